@@ -1,0 +1,50 @@
+"""Where a transcription factor binds in your cells, and why."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from epibind.runtime.errors import (
+    AlphabetMismatch,
+    EpibindError,
+    GenomeMismatch,
+    InputError,
+    OptionError,
+)
+from epibind.runtime.progress import reporting_to
+from epibind.runtime.version import __version__
+
+if TYPE_CHECKING:
+    from epibind.api.demo import demo
+    from epibind.api.discover import discover
+    from epibind.api.inputs import load_genome, load_methylome, load_motifs
+    from epibind.api.methylome import methylome
+    from epibind.api.score import score
+
+__all__ = [
+    "AlphabetMismatch",
+    "EpibindError",
+    "GenomeMismatch",
+    "InputError",
+    "OptionError",
+    "__version__",
+    "demo",
+    "discover",
+    "load_genome",
+    "load_methylome",
+    "load_motifs",
+    "methylome",
+    "reporting_to",
+    "score",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load a function when it is first used, so that `epibind --help` starts at once."""
+    if name not in __all__:
+        raise AttributeError(f"module 'epibind' has no attribute {name!r}")
+    module = "inputs" if name.startswith("load_") else name
+    return getattr(import_module(f"epibind.api.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from epibind.cli.main import main
+
+main()

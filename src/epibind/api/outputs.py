@@ -1,0 +1,68 @@
+"""Where results go. A destination is checked when it is made, and written only at the end."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from epibind.formats.summary import earlier_files, write_summary
+from epibind.formats.tables import table_format, write_table
+from epibind.formats.text import FilePath
+from epibind.runtime.atomic import atomic_file, atomic_folder, check_destination
+
+STANDARD_OUTPUT = "-"
+
+
+class TableOutput:
+    """A file, standard output, or (for None) nowhere."""
+
+    def __init__(
+        self, output: FilePath | None, inputs: Iterable[Any], piped_as: str = "tsv"
+    ) -> None:
+        self._output, self._kind = output, piped_as
+        if output is not None and output != STANDARD_OUTPUT:
+            check_destination(Path(output), folder=False, inputs=_flattened(inputs))
+            self._kind = table_format(Path(output))
+
+    def write(self, table: pl.DataFrame | Iterable[pl.DataFrame]) -> None:
+        if self._output == STANDARD_OUTPUT:
+            write_table(table, None, self._kind)
+        elif self._output is not None:
+            with atomic_file(Path(self._output)) as scratch:
+                write_table(table, scratch, self._kind)
+
+
+class FolderOutput:
+    """A folder of tables, plots and a report, with a summary.json that records the run."""
+
+    def __init__(
+        self, output: FilePath, command: str, inputs: dict[str, Any], parameters: dict[str, Any]
+    ) -> None:
+        self.path = Path(output)
+        self.run: dict[str, Any] = {"command": command, "inputs": inputs, "parameters": parameters}
+        check_destination(self.path, folder=True)
+
+    @contextmanager
+    def writing(self, findings: dict[str, Any]) -> Iterator[Path]:
+        """Yield a scratch folder. Its files then replace all those of an earlier run."""
+        inputs = _flattened(self.run["inputs"].values())
+        read = {Path(given).resolve() for given in inputs if isinstance(given, str | Path)}
+        stale = earlier_files(self.path, self.run["command"])
+        with atomic_folder(self.path) as scratch:
+            yield scratch
+            write_summary(scratch, self.run, findings)
+            for file in scratch.rglob("*"):
+                target = self.path / file.relative_to(scratch)
+                check_destination(target, folder=file.is_dir(), inputs=read)
+                stale.discard(target)
+        for file in stale:
+            if file.resolve() not in read:
+                file.unlink(missing_ok=True)
+
+
+def _flattened(inputs: Iterable[Any]) -> list[Any]:
+    return [
+        item for given in inputs for item in (given if isinstance(given, list | tuple) else [given])
+    ]

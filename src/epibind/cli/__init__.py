@@ -1,0 +1,1 @@
+"""The command line: flags in, one call to the API. Heavy imports wait until a command runs."""

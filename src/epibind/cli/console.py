@@ -1,0 +1,60 @@
+"""Progress and messages, on standard error."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from epibind.runtime.errors import require_range
+from epibind.runtime.progress import Listener, reporting_to
+
+
+@contextmanager
+def running(threads: int | None, quiet: bool) -> Iterator[Callable[[str], None]]:
+    """Cap the libraries' threads and show progress. Yields a function that leaves a message."""
+    require_range("threads", threads, 1)
+    # Both libraries read these once, when they are first imported.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    if threads:
+        os.environ["POLARS_MAX_THREADS"] = str(threads)
+    messages: list[str] = []
+    with _progress(quiet) as listener, reporting_to(listener):
+        yield messages.append
+    if messages and not quiet:
+        print(*messages, sep="\n", file=sys.stderr)
+
+
+@contextmanager
+def _progress(quiet: bool) -> Iterator[Listener | None]:
+    if quiet:
+        yield None
+    elif not sys.stderr.isatty():
+        yield _step_logger()
+    else:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        console = Console(stderr=True)
+        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+            bar.add_task("Starting", total=None)
+
+            def show(step: str, done: float | None) -> None:
+                if bar.tasks[0].description != step:
+                    bar.remove_task(bar.task_ids[0])
+                    bar.add_task(step, total=None if done is None else 1)
+                bar.update(bar.task_ids[0], completed=done)
+
+            yield show
+
+
+def _step_logger() -> Listener:
+    """For log files: one line as each step begins."""
+    shown = set()
+
+    def log(step: str, _: float | None) -> None:
+        if step not in shown:
+            shown.add(step)
+            print(f"{step}...", file=sys.stderr, flush=True)
+
+    return log

@@ -1,0 +1,58 @@
+"""The `epibind` command, and the one place where errors become messages and exit codes."""
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from epibind.cli.demo import demo
+from epibind.cli.discover import discover
+from epibind.cli.methylome import methylome
+from epibind.cli.score import score
+from epibind.runtime.errors import EpibindError, OptionError
+from epibind.runtime.version import __version__
+
+app = App(
+    name="epibind",
+    help="Find where a transcription factor binds in your cells, and why.",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+COMMANDS: list[Callable[..., None]] = [demo, methylome, discover, score]
+for rank, command in enumerate(COMMANDS):
+    app.command(command, sort_key=rank)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # A cluster's SIGTERM should clean up temporary files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except (CycloptsError, OptionError) as error:
+        _fail(str(error), 2)
+    except EpibindError as error:
+        _fail(str(error), 1)
+    except BrokenPipeError:
+        # The reader has all it wants. Keep Python from failing again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
+    except MemoryError:
+        _fail("Out of memory. Try fewer --threads, or a smaller input.", 1)
+    except KeyboardInterrupt:
+        _fail("Interrupted.", 130)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    if os.environ.get("EPIBIND_TRACEBACK"):
+        traceback.print_exc()
+    print(f"epibind: error: {message}", file=sys.stderr)
+    sys.exit(status)

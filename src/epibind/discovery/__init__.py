@@ -1,0 +1,1 @@
+"""Discriminative motif discovery in peaks."""

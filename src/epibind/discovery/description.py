@@ -1,0 +1,83 @@
+"""From a trained model to a finding: its name, its sites and their methylation."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from epibind.discovery.examples import Examples
+from epibind.discovery.refinement import Refined
+from epibind.discovery.result import Finding
+from epibind.discovery.search import Candidate
+from epibind.discovery.sites import Sites
+from epibind.genome.alphabet import decode_rows, strand_signs
+from epibind.genome.regions import Regions
+from epibind.methylation.effect import Matches, MethylationEffect, methylation_effect
+from epibind.methylation.sensitivity import sensitivity_profile
+from epibind.motifs.comparison import Library
+from epibind.motifs.motif import Motif, count_letters
+from epibind.runtime.jit import Array
+from epibind.runtime.progress import announce
+
+
+@dataclass(frozen=True)
+class Describer:
+    peaks: Regions
+    examples: Examples
+    unbound: Regions | None
+    library: Library
+    methylated_share: float | None
+    findings: list[Finding] = field(default_factory=list)
+
+    def add(self, candidate: Candidate, refined: Refined) -> None:
+        sites = Sites.likeliest(refined.fit, self.examples).at_least(refined.threshold)
+        if not len(sites):
+            return
+        letters, model = sites.letters(), refined.fit.scorer.model
+        frequencies = count_letters(letters, self.peaks.sequences.alphabet.size) / len(sites)
+        matches, rank = self.library.matches(frequencies), len(self.findings) + 1
+        motif = Motif(f"motif{rank}", "", model, frequencies, len(sites), self.methylated_share)
+        name = matches[0].motif.name if matches else motif.consensus
+        taken = {finding.motif.name for finding in self.findings}
+        motif = replace(motif, name=f"{name}_{rank}" if name in taken else name)
+        sensitivity = effect = None
+        if self.methylated_share is not None:
+            announce(f"Measuring the methylation of motif {rank}")
+            sensitivity = sensitivity_profile(motif, letters)
+            effect = self._effect(candidate, motif)
+        table = self._site_table(motif, sites, letters)
+        self.findings.append(
+            Finding(
+                motif,
+                matches,
+                candidate.enrichment,
+                refined.curve,
+                table,
+                letters,
+                sensitivity,
+                effect,
+            )
+        )
+
+    def _site_table(self, motif: Motif, sites: Sites, letters: Array) -> pl.DataFrame:
+        start = pl.col("start") + sites.starts
+        return self.peaks.table[sites.rows].select(
+            "chrom",
+            start=start,
+            end=start + motif.width,
+            name=pl.lit(motif.label),
+            score=motif.scorer().score_sites(letters).round(4),
+            strand=strand_signs(sites.reverse),
+            site=decode_rows(letters),
+            peak="name",
+            offset=sites.starts + motif.width // 2 - self.examples.anchors[sites.rows],
+        )
+
+    def _effect(self, candidate: Candidate, motif: Motif) -> MethylationEffect:
+        """At the plain PWM's sites: the final model would pick the states that it prefers."""
+        pwm = candidate.pwm
+        sites = Sites.likeliest(pwm, self.examples.unmethylated()).at_least(candidate.threshold)
+        least = float(np.quantile(pwm.scorer.score_sites(sites.letters()), 0.25))
+        bound = Matches(self.peaks, sites.rows, sites.starts, sites.reverse, motif.width)
+        unbound = None if self.unbound is None else Matches.scan(self.unbound, pwm.scorer, least)
+        return methylation_effect(bound, unbound, motif.core)

@@ -1,0 +1,119 @@
+"""What a motif is trained on: weighted sequences, and where in them a site is expected."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from epibind.genome.alphabet import N
+from epibind.genome.regions import Regions
+from epibind.genome.sequences import Sequences
+from epibind.runtime.jit import Array
+
+_HALF_BOUND = 0.9
+"""The share of peaks that are stronger than the one that counts as half bound."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    sequences: Sequences
+    anchors: Array
+    """Each sequence's summit, or its middle."""
+    bound: Array
+    """Each sequence's weight as an example of binding."""
+    unbound: Array
+    """Each sequence's weight as an example of no binding."""
+
+    @classmethod
+    def from_peaks(cls, peaks: Regions) -> Self:
+        """Dimont's weights: the weakest peaks count partly as unbound. Without signal, none do."""
+        ranks = peaks.table["signal"].rank("min", descending=True).fill_null(1).to_numpy() - 1
+        weaker = ranks / len(peaks)
+        bound = 1 / (1 + weaker / (1 - weaker) * (1 - _HALF_BOUND) / _HALF_BOUND)
+        return cls(peaks.sequences, peaks.anchors, bound, 1 - bound)
+
+    @classmethod
+    def unbound_only(cls, sequences: Sequences, anchors: Array) -> Self:
+        return cls(sequences, anchors, np.zeros(len(anchors)), np.ones(len(anchors)))
+
+    @classmethod
+    def concatenate(cls, parts: list["Examples"]) -> Self:
+        return cls(
+            Sequences.concatenate([part.sequences for part in parts]),
+            np.concatenate([part.anchors for part in parts]),
+            np.concatenate([part.bound for part in parts]),
+            np.concatenate([part.unbound for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.anchors)
+
+    def take(self, rows: Array) -> Self:
+        return self._with(self.sequences.take(rows), rows)
+
+    def unmethylated(self) -> Self:
+        return replace(self, sequences=self.sequences.unmethylated())
+
+    def weighing(self, total: float) -> Self:
+        """With the unbound weights scaled to this sum."""
+        return replace(self, unbound=self.unbound * total / max(self.unbound.sum(), 1e-9))
+
+    def around_anchors(self, reach: int) -> Self:
+        starts = np.maximum(self.anchors - reach, 0)
+        cropped = self.sequences.crop(np.arange(len(self)), starts, self.anchors + reach)
+        return replace(self, sequences=cropped, anchors=self.anchors - starts)
+
+    @cached_property
+    def blocks(self) -> list[Self]:
+        return [self._with(block, rows) for rows, block in self.sequences.blocks()]
+
+    def _with(self, sequences: Sequences, rows: Array | slice) -> Self:
+        return type(self)(sequences, self.anchors[rows], self.bound[rows], self.unbound[rows])
+
+
+class Split(NamedTuple):
+    peaks: Examples
+    negatives: Examples
+    test_peaks: Examples
+    test_negatives: Examples
+
+    def erased(self, places: list[Array]) -> "Split":
+        """With N at the given places of each part's letters."""
+        parts = []
+        for part, covered in zip(self, places, strict=True):
+            letters = part.sequences.letters.copy()
+            letters[covered] = N
+            parts.append(replace(part, sequences=replace(part.sequences, letters=letters)))
+        return Split(*parts)
+
+
+@dataclass(frozen=True)
+class PositionPrior:
+    """A site's centre is Gaussian about the anchor or, with probability `flat`, anywhere."""
+
+    spread: float = 50.0
+    flat: float = 0.5
+
+    @property
+    def is_flat(self) -> bool:
+        return self.flat == 1
+
+    def by_distance(self, longest: int, typical_length: float) -> Array:
+        return self._gaussian(np.arange(longest + 1)) + self.flat / typical_length
+
+    def refitted(self, distances: Array, weights: Array, lengths: Array) -> Self:
+        """Fit both parameters to weighted sites by expectation maximisation."""
+        prior = self
+        for _ in range(10):
+            near = prior._gaussian(distances)
+            near = weights * near / (near + prior.flat / lengths)
+            # One pseudo-site each way keeps a set with few sites from collapsing the prior.
+            spread = np.sqrt((near @ distances**2 + self.spread**2) / (near.sum() + 1))
+            flat = 1 - (near.sum() + 1) / (weights.sum() + 2)
+            prior = type(self)(max(float(spread), 10.0), max(float(flat), 0.02))
+        return prior
+
+    def _gaussian(self, distances: Array) -> Array:
+        density = np.exp(-0.5 * (distances / self.spread) ** 2) / np.sqrt(2 * np.pi)
+        return (1 - self.flat) * density / self.spread

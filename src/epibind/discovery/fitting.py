@@ -1,0 +1,85 @@
+"""From enriched words to a plain PWM that covers its sites."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from epibind.discovery.centrality import is_central
+from epibind.discovery.examples import Examples, PositionPrior
+from epibind.discovery.negatives import flanks
+from epibind.discovery.parameters import Family
+from epibind.discovery.seeds import WORD, enriched_words
+from epibind.discovery.sites import call_sites
+from epibind.discovery.training import Fit, train
+from epibind.discovery.width import informative_columns
+from epibind.motifs.models import UNIFORM
+from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
+from epibind.stats.folds import evenly_spaced
+
+_NEGATIVE_WEIGHT = 1.5
+_FLANK_WEIGHT = 2.5
+_SEEDS = 8
+_SEED_MARGIN = 3
+_SEED_PEAKS = 1000
+_SEED_LETTERS = 500_000
+
+
+def training_set(peaks: Examples, negatives: Examples, fit: Fit | None = None) -> Examples:
+    """Peaks, negatives and, if the fit's sites keep close to the summit, the peaks' flanks."""
+    weight = peaks.bound.sum()
+    parts = [peaks, negatives.weighing(_NEGATIVE_WEIGHT * weight)]
+    if fit and fit.prior.flat < 0.5:
+        reach = int(3 * fit.prior.spread) + fit.family.width // 2
+        sides = flanks(peaks, reach)
+        parts.append(sides.weighing(_FLANK_WEIGHT * weight * len(sides) / len(peaks) / 2))
+    return Examples.concatenate(parts)
+
+
+def seed_subset(peaks: Examples, negatives: Examples) -> tuple[Examples, Examples]:
+    """Few enough to try many seeds on. Strong peaks are the likeliest to be bound directly."""
+    strongest = np.argsort(-peaks.bound, kind="stable")[: max(len(peaks) // 5, _SEED_PEAKS // 2)]
+    if np.ptp(peaks.bound) == 0:
+        strongest = np.arange(len(peaks))
+    count = int(np.clip(_SEED_LETTERS / peaks.sequences.lengths.mean(), 1, _SEED_PEAKS))
+    chosen = strongest[evenly_spaced(len(strongest), count)]
+    return peaks.take(chosen), negatives.take(
+        evenly_spaced(len(negatives), max(len(chosen), count // 2))
+    )
+
+
+def grow_seeds(everything: Examples, peaks: Examples, negatives: Examples) -> list[Fit]:
+    """A short PWM from each word enriched in `everything`, trained on the subset.
+
+    Those whose sites gather at the summits come first, then those that fit best.
+    """
+    subset = training_set(peaks, negatives)
+    words = enriched_words(
+        [subset.around_anchors(50), everything.around_anchors(50), everything], _SEEDS
+    )
+    seeds = ordered_map(partial(_grow_seed, peaks, subset), words)
+    return sorted(seeds, key=lambda fit: (fit.prior.is_flat, fit.loss))
+
+
+def _grow_seed(peaks: Examples, examples: Examples, word: Array) -> Fit:
+    fit = Fit(Family("pwm", WORD, UNIFORM), {"letter": 2.5 * (np.eye(4)[word] - 0.25)})
+    fit = train(fit.reframed(-_SEED_MARGIN, WORD + _SEED_MARGIN), examples, rounds=1, steps=8)
+    return train(_with_due_prior(fit, peaks), examples, rounds=1, steps=8)
+
+
+def _with_due_prior(fit: Fit, peaks: Examples) -> Fit:
+    """Left to itself, a position prior narrows around chance matches; it needs a reason."""
+    if not is_central(fit.scorer, peaks):
+        return replace(fit, prior=PositionPrior(flat=1))
+    return replace(fit, prior=PositionPrior()) if fit.prior.is_flat else fit
+
+
+def shaped(fit: Fit, peaks: Examples, negatives: Examples, width: int | None) -> Fit:
+    """Shift, widen or trim a plain PWM until it covers its sites."""
+    fit = _with_due_prior(fit, peaks)
+    for _ in range(2):
+        fit = train(fit, training_set(peaks, negatives, fit), rounds=1, steps=10)
+        if len(sites := call_sites(fit, peaks, negatives)[0]):
+            fit = fit.reframed(*informative_columns(sites, width))
+    return train(fit, training_set(peaks, negatives, fit), rounds=1, steps=10)

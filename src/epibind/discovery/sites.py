@@ -1,0 +1,87 @@
+"""Each sequence's likeliest site under a fit, and what can be done with such sites."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from epibind.discovery.examples import Examples
+from epibind.discovery.objective import find_candidates
+from epibind.discovery.training import Fit
+from epibind.genome.alphabet import UNMETHYLATED, N
+from epibind.genome.sequences import Sequences
+from epibind.motifs.motif import Motif, column_bits, count_letters
+from epibind.motifs.scoring import Scorer
+from epibind.runtime.jit import Array
+from epibind.stats.enrichment import best_threshold
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    sequences: Sequences
+    width: int
+    rows: Array
+    starts: Array
+    reverse: Array
+    evidence: Array
+    """Log2 of the site's odds times its position's prior; -inf if the sequence has no window."""
+
+    @classmethod
+    def likeliest(cls, fit: Fit, examples: Examples) -> Self:
+        count = len(examples)
+        starts, reverse = np.zeros(count, np.int64), np.zeros(count, bool)
+        evidence, first = np.full(count, -np.inf), 0
+        for block in find_candidates(examples, fit.scorer, fit.prior, keep=1):
+            owners = block.owners
+            starts[first + owners] = block.starts
+            reverse[first + owners], evidence[first + owners] = block.reverse, block.bits
+            first += len(block.examples)
+        return cls(
+            examples.sequences, fit.family.width, np.arange(count), starts, reverse, evidence
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def at_least(self, threshold: float) -> Self:
+        kept = (self.evidence >= threshold) & np.isfinite(self.evidence)
+        fields = ("rows", "starts", "reverse", "evidence")
+        return replace(self, **{name: getattr(self, name)[kept] for name in fields})
+
+    def letters(self, margin: int = 0) -> Array:
+        """One row per site along its own strand, with `margin` more letters on each side."""
+        starts, width = self.starts - margin, self.width + 2 * margin
+        return self.sequences.windows(self.rows, starts, self.reverse, width)
+
+    def profile(self, margin: int) -> tuple[Array, Array]:
+        """By column, plain letter frequencies and bits beyond chance over the outermost columns."""
+        counts = count_letters(UNMETHYLATED[self.letters(margin)], 4) + 0.25
+        outer = counts[: margin // 2].sum(axis=0) + counts[-margin // 2 :].sum(axis=0)
+        totals = counts.sum(axis=1)
+        frequencies = counts / totals[:, None]
+        # Twice the bits that a column of that many random letters shows on average.
+        return frequencies, column_bits(frequencies, outer / outer.sum()) - 3 / np.log(2) / totals
+
+    @cached_property
+    def outline(self) -> Motif:
+        """A nameless plain PWM of these sites."""
+        return Motif.from_counts("", "", count_letters(UNMETHYLATED[self.letters()], 4))
+
+
+def call_sites(fit: Fit, peaks: Examples, negatives: Examples) -> tuple[Sites, float]:
+    """The peaks' sites above the threshold that best tells them from the negatives."""
+    sites = Sites.likeliest(fit, peaks)
+    threshold = best_threshold(sites.evidence, Sites.likeliest(fit, negatives).evidence)
+    return sites.at_least(threshold), threshold
+
+
+def covered_letters(
+    examples: Examples, scorer: Scorer, least_score: float, columns: range
+) -> Array:
+    """The places in the examples' letters that the given columns of any match cover."""
+    starts, reverse = scorer.matches(examples.sequences, least_score)
+    firsts = starts + np.where(reverse, scorer.width - columns.stop, columns.start)
+    places = firsts[:, None] + np.arange(len(columns))
+    places = places.clip(0, len(examples.sequences.letters) - 1).ravel()
+    return places[examples.sequences.letters[places] != N]

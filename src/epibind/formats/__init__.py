@@ -1,0 +1,1 @@
+"""Bytes to core objects and back: the only code that knows a file layout."""

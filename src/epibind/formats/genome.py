@@ -1,0 +1,122 @@
+"""Genome files as sources of sequence. Nothing is written beside them."""
+
+import gzip
+import tempfile
+import threading
+import weakref
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from epibind.formats.fasta import fasta_pieces, record_name
+from epibind.formats.text import FilePath, existing_file, is_gzip
+from epibind.genome.alphabet import PLAIN, Alphabet
+from epibind.genome.source import Genome
+from epibind.runtime.errors import InputError
+from epibind.runtime.jit import Array
+from epibind.runtime.progress import announce
+
+
+def open_genome(path: FilePath, alphabet: Alphabet = PLAIN) -> Genome:
+    """A FASTA file, plain or gzipped, indexed or not."""
+    file = existing_file(path)
+    return IndexedFasta.open(file, alphabet) or DecodedFasta.open(file, alphabet)
+
+
+@dataclass(frozen=True, eq=False)
+class DecodedFasta:
+    """A FASTA file without a usable index, decoded once into a temporary file of letters."""
+
+    letters: Path
+    offsets: dict[str, int]
+    lengths: dict[str, int]
+    alphabet: Alphabet
+
+    @classmethod
+    def open(cls, path: Path, alphabet: Alphabet) -> "DecodedFasta":
+        announce("Reading the genome")
+        translation = alphabet.translation
+        with tempfile.NamedTemporaryFile(prefix="epibind-genome-", delete=False) as file:
+            genome = cls(Path(file.name), {}, {}, alphabet)
+            weakref.finalize(genome, genome.letters.unlink, missing_ok=True)
+            for header, text in fasta_pieces(path):
+                if header is not None:
+                    chrom = record_name(header)
+                    if chrom in genome.lengths:
+                        raise InputError(f"two contigs are named {chrom!r}. Rename one.", path)
+                    genome.offsets[chrom], genome.lengths[chrom] = file.tell(), 0
+                genome.lengths[chrom] += file.write(text.translate(translation, b" \t\n"))
+        return genome
+
+    def fetch(self, chrom: str, start: int, end: int) -> Array:
+        letters = np.empty(end - start, np.uint8)
+        with self.letters.open("rb") as file:
+            file.seek(self.offsets[chrom] + start)
+            file.readinto(letters.data)
+        return letters
+
+
+class IndexedFasta:
+    """Random access through the file's own .fai (and .gzi) index."""
+
+    def __init__(self, path: Path, lengths: dict[str, int], alphabet: Alphabet) -> None:
+        self.path, self.lengths, self.alphabet = path, lengths, alphabet
+        self._per_thread = threading.local()
+
+    @classmethod
+    def open(cls, path: Path, alphabet: Alphabet) -> "IndexedFasta | None":
+        """None unless the index is there, and describes the file as it is now."""
+        indices = [
+            Path(f"{path}.{kind}") for kind in (["fai", "gzi"] if is_gzip(path) else ["fai"])
+        ]
+        # Copying a folder leaves its files' times slightly out of order.
+        oldest = path.stat().st_mtime - 60
+        if not all(index.is_file() and index.stat().st_mtime >= oldest for index in indices):
+            return None
+        try:
+            rows = [line.split("\t") for line in indices[0].read_text().splitlines()]
+            fits = _index_fits(path, [(row[0], *map(int, row[1:5])) for row in rows])
+        except (ValueError, IndexError, OSError, EOFError, ZeroDivisionError):
+            return None
+        return cls(path, {row[0]: int(row[1]) for row in rows}, alphabet) if fits else None
+
+    def fetch(self, chrom: str, start: int, end: int) -> Array:
+        import pysam
+
+        try:
+            if not hasattr(self._per_thread, "file"):
+                self._per_thread.file = pysam.FastaFile(str(self.path))
+            letters = self.alphabet.encode(self._per_thread.file.fetch(chrom, start, end))
+        except (OSError, ValueError):
+            letters = np.empty(0, np.uint8)
+        if len(letters) != end - start:
+            raise InputError(
+                "the file is damaged, or its index is stale. Index it again.", self.path
+            )
+        return letters
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path, self.lengths, self.alphabet)
+
+
+def _index_fits(path: Path, rows: list[tuple[Any, ...]]) -> bool:
+    """Whether the file's last contig is where the index puts it, and ends the file."""
+    name, length, offset, per_line, line_bytes = rows[-1]
+    end = offset + (length - 1) // per_line * line_bytes + (length - 1) % per_line + 1
+    tail = _read_at(path, end - 1, 4096)
+    header = _read_at(path, max(offset - 4096, 0), min(offset, 4096)).rstrip(b"\r\n")
+    named = header.rpartition(b"\n")[2].split()[:1] == [f">{name}".encode()]
+    return named and tail[:1].isalpha() and not tail[1:].strip()
+
+
+def _read_at(path: Path, offset: int, size: int) -> bytes:
+    with path.open("rb") as file:
+        if not is_gzip(path):
+            file.seek(offset)
+            return file.read(size)
+        blocks = np.vstack([[0, 0], np.fromfile(f"{path}.gzi", "<i8", offset=8).reshape(-1, 2)])
+        block, reached = blocks[np.searchsorted(blocks[:, 1], offset, side="right") - 1].tolist()
+        file.seek(block)
+        return gzip.GzipFile(fileobj=file).read(offset - reached + size)[offset - reached :]

@@ -1,0 +1,62 @@
+"""The stored methylome: a Parquet table of CpGs, with a JSON description in its metadata."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import polars as pl
+
+from epibind.formats.text import FilePath, read_start
+from epibind.genome.methylome import CpGs, Methylome
+from epibind.runtime.errors import InputError
+from epibind.stats.betamix import BetaMixture
+
+FORMAT_VERSION = 1
+_KEY = "epibind.methylome"
+
+
+def is_stored_methylome(path: FilePath) -> bool:
+    return read_start(path, 4) == b"PAR1"
+
+
+def write_methylome(methylome: Methylome, path: Path) -> None:
+    description = {
+        "format_version": FORMAT_VERSION,
+        "cutoff": methylome.cutoff,
+        "min_depth": methylome.min_depth,
+        "genome_lengths": dict(methylome.genome_lengths),
+        "genome_fingerprint": methylome.genome_fingerprint,
+        "mixture": methylome.mixture and asdict(methylome.mixture),
+        "notes": methylome.notes,
+    }
+    with path.open("wb") as file:
+        methylome.table.write_parquet(file, metadata={_KEY: json.dumps(description)})
+
+
+def read_methylome(path: FilePath) -> Methylome:
+    try:
+        with Path(path).open("rb") as file:
+            stored = json.loads(pl.read_parquet_metadata(file)[_KEY])
+        if stored["format_version"] > FORMAT_VERSION:
+            raise InputError("a newer epibind wrote this methylome. Upgrade epibind.", path)
+        table = pl.read_parquet(Path(path), glob=False)
+    except (KeyError, pl.exceptions.PolarsError):
+        raise InputError(
+            "this is not a whole epibind methylome. Build it again with `epibind methylome`.", path
+        ) from None
+    contigs, first = {}, 0
+    for count, chrom in table["chrom"].rle().struct.unnest().iter_rows():
+        position, level, depth = table.slice(first, count).select("position", "level", "depth")
+        depths = None if depth.has_nulls() else depth.to_numpy()
+        contigs[chrom] = CpGs(position.to_numpy(), level.to_numpy(), depths)
+        first += count
+    mixture = stored["mixture"]
+    return Methylome(
+        contigs,
+        stored["cutoff"],
+        stored["min_depth"],
+        stored["genome_lengths"],
+        stored["genome_fingerprint"],
+        mixture and BetaMixture(**{name: tuple(values) for name, values in mixture.items()}),
+        tuple(stored["notes"]),
+    )

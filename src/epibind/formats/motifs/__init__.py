@@ -1,0 +1,59 @@
+"""Motif files of any supported kind, told apart by their content."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from epibind.formats.motifs.fasta_like import parse_fasta_like
+from epibind.formats.motifs.meme import parse_meme
+from epibind.formats.motifs.stored import parse_stored
+from epibind.formats.motifs.tagged import parse_tagged
+from epibind.formats.text import FilePath, decode_lines, line_chunks
+from epibind.motifs.motif import Motif
+from epibind.runtime.errors import InputError
+
+JASPAR_PREFIX = "jaspar:"
+_JASPAR = Path(__file__).parent / "jaspar2024"
+
+
+def read_motifs(source: FilePath) -> list[Motif]:
+    """From a file, or from `jaspar:` followed by names, ids or taxonomic groups."""
+    if isinstance(source, str) and source.lower().startswith(JASPAR_PREFIX):
+        keys = source[len(JASPAR_PREFIX) :].split(",")
+        return [motif for key in keys for motif in _from_jaspar(key.strip())]
+    lines = decode_lines(b"".join(line_chunks(source)))
+    text = "\n".join(lines)
+    if text.lstrip().startswith("{"):
+        parse = parse_stored
+    elif re.search(r"(?mi)^\s*(MEME version|letter-probability matrix)", text):
+        parse = parse_meme
+    elif re.search(r"(?mi)^\s*(P[0O]|Pos)\b|^(XX|//)\s*$", text):
+        parse = parse_tagged
+    else:
+        parse = parse_fasta_like
+    if not (motifs := parse(lines, source)):
+        raise InputError(
+            "it holds no motif. Give a motifs.json with motifs in it, or a JASPAR, MEME, TRANSFAC, "
+            "HOMER, HOCOMOCO or CIS-BP file.",
+            source,
+        )
+    return motifs
+
+
+def _from_jaspar(key: str) -> list[Motif]:
+    """A name is looked up in vertebrates first, since groups reuse names."""
+    groups = sorted(file.name.partition(".")[0] for file in _JASPAR.glob("*.gz"))
+    if key.lower() in groups:
+        return _jaspar_group(key.lower())
+    for group in ["vertebrates", *groups]:
+        if found := [motif for motif in _jaspar_group(group) if motif.answers_to(key)]:
+            return found
+    raise InputError(
+        f"JASPAR 2024 CORE has no current matrix {key!r}. Give a name (CTCF), an id (MA0139 or "
+        f"MA0139.2) or a group ({', '.join(groups)})."
+    )
+
+
+@cache
+def _jaspar_group(group: str) -> list[Motif]:
+    return read_motifs(_JASPAR / f"{group}.jaspar.gz")

@@ -1,0 +1,75 @@
+"""Result tables out, in the format that the file's name asks for."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, cast
+
+import polars as pl
+from isal import igzip
+from polars.io.plugins import register_io_source
+
+from epibind.runtime.errors import OptionError
+
+TABLE_FORMATS = ("tsv", "csv", "bed", "parquet")
+# A spreadsheet runs a cell that starts like a formula; a lone strand sign or a number is safe.
+_FORMULA = r"^([=@]|[+-].*[^\d.eE+-])"
+
+
+def table_format(path: Path) -> str:
+    kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    if path.exists() and not path.is_file():
+        return "tsv"
+    if kind not in TABLE_FORMATS or path.name.lower().endswith(".parquet.gz"):
+        raise OptionError(
+            f"Cannot tell the format of {path}. End its name in .tsv, .csv, .bed or .parquet."
+        )
+    return kind
+
+
+def write_table(
+    table: pl.DataFrame | Iterable[pl.DataFrame], path: Path | None, kind: str | None = None
+) -> None:
+    """A table, or at least one batch of it, to `path` or else to standard output."""
+    batches = iter([table] if isinstance(table, pl.DataFrame) else table)
+    kind = kind or (table_format(path) if path else "tsv")
+    with open_output(path) as file:
+        if kind == "parquet":
+            _write_parquet(batches, file)
+            return
+        for index, batch in enumerate(batches):
+            _as_text(batch, kind).write_csv(
+                file,
+                include_header=index == 0 and kind != "bed",
+                separator="," if kind == "csv" else "\t",
+                quote_style="never" if kind == "bed" else "necessary",
+            )
+
+
+@contextmanager
+def open_output(path: Path | None) -> Iterator[IO[bytes]]:
+    """Gzipped if the name ends in .gz."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with path.open("wb") as file:
+        if path.suffix.lower() != ".gz":
+            yield file
+            return
+        with igzip.IGzipFile(fileobj=file, mode="wb", mtime=0) as compressed:
+            yield cast(IO[bytes], compressed)
+
+
+def _as_text(batch: pl.DataFrame, kind: str) -> pl.DataFrame:
+    names = [name for name, type_ in batch.schema.items() if type_ == pl.String]
+    text = pl.col(names).replace("", None).str.replace_many(["\t", "\n", "\r"], [" "] * 3)
+    return batch.with_columns(text if kind == "bed" else text.str.replace(_FORMULA, "'$1"))
+
+
+def _write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    first = next(batches)
+    stream = register_io_source(lambda *_: chain([first], batches), schema=first.schema)
+    stream.sink_parquet(file)

@@ -1,0 +1,73 @@
+"""Reading text files, gzipped or not, in chunks of whole lines."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import IO, cast
+
+from isal import igzip, isal_zlib
+
+from epibind.runtime.errors import InputError
+
+FilePath = str | PathLike[str]
+
+CHUNK_BYTES = 1 << 23
+_BOM = b"\xef\xbb\xbf"
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+
+def existing_file(path: FilePath) -> Path:
+    file = Path(path)
+    if not file.is_file():
+        problem = "this is not a regular file" if file.exists() else "no such file"
+        raise InputError(f"{problem}. Give the path of a file on disk.", path)
+    return file
+
+
+def is_gzip(path: FilePath) -> bool:
+    """Also refuses bgzip cut off between two blocks, which would decompress without complaint."""
+    with existing_file(path).open("rb") as file:
+        start = file.read(16)
+        if start[:4] == _BGZF_END[:4] and start[12:14] == b"BC":
+            file.seek(max(file.seek(0, io.SEEK_END) - len(_BGZF_END), 0))
+            if file.read() != _BGZF_END:
+                raise _truncated(path)
+    return start[:2] == b"\x1f\x8b"
+
+
+@contextmanager
+def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
+    try:
+        with igzip.IGzipFile(path) if is_gzip(path) else Path(path).open("rb") as file:
+            yield cast(IO[bytes], file)
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error):
+        raise _truncated(path) from None
+
+
+def read_start(path: FilePath, size: int = 1 << 16) -> bytes:
+    with open_bytes(path) as file:
+        return file.read(size).removeprefix(_BOM)
+
+
+def line_chunks(path: FilePath, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    """Each chunk ends with a newline, and holds no carriage return."""
+    with open_bytes(path) as file:
+        chunk = file.read(size).removeprefix(_BOM)
+        if b"\0" in chunk[:1024]:
+            raise InputError("this is not plain text. Save it as UTF-8 text.", path)
+        while chunk:
+            chunk += file.readline()
+            if b"\r" in chunk:
+                chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            yield chunk if chunk.endswith(b"\n") else chunk + b"\n"
+            chunk = file.read(size)
+
+
+def decode_lines(chunk: bytes) -> list[str]:
+    return chunk.decode(errors="replace").split("\n")[:-1]
+
+
+def _truncated(path: FilePath) -> InputError:
+    return InputError("the compressed file is truncated or damaged. Download it again.", path)

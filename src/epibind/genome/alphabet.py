@@ -1,0 +1,74 @@
+"""Plain and methylated DNA, and their letters as small integers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from epibind.runtime.errors import require_choice
+from epibind.runtime.jit import Array
+
+LETTERS = "ACGTMHN"
+A, C, G, T, M, H, N = range(7)
+"""M is a methylated C and H the G opposite one, so a methylated CpG reads MH on both strands."""
+
+COMPLEMENT = np.array([T, G, C, A, H, M, N], np.uint8)
+UNMETHYLATED = np.array([A, C, G, T, C, G, N], np.uint8)
+_TEXT = LETTERS.encode().ljust(256, b"N")
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    name: str
+    letters: str
+
+    @property
+    def size(self) -> int:
+        return len(self.letters)
+
+    @property
+    def translation(self) -> bytes:
+        """A table for `bytes.translate`: either case of a letter to its code, all else to N."""
+        table = bytearray([N]) * 256
+        for code, letter in enumerate(self.letters):
+            table[ord(letter)] = table[ord(letter.lower())] = code
+        table[ord("U")] = table[ord("u")] = T
+        return bytes(table)
+
+    def encode(self, text: str | bytes) -> Array:
+        data = text.encode() if isinstance(text, str) else text
+        return np.frombuffer(bytearray(data).translate(self.translation), np.uint8)
+
+
+PLAIN = Alphabet("plain", "ACGT")
+METHYL = Alphabet("methyl", "ACGTMH")
+ALPHABETS = {alphabet.name: alphabet for alphabet in (PLAIN, METHYL)}
+
+
+def alphabet_named(name: str) -> Alphabet:
+    require_choice("alphabet", name, ALPHABETS)
+    return ALPHABETS[name]
+
+
+def decode(letters: Array) -> str:
+    return letters.tobytes().translate(_TEXT).decode()
+
+
+def decode_rows(windows: Array) -> pl.Series:
+    text = np.frombuffer(windows.tobytes().translate(_TEXT), f"S{windows.shape[1]}")
+    return pl.Series(text, dtype=pl.Binary).cast(pl.String)
+
+
+def strand_signs(reverse: Array) -> pl.Series:
+    return pl.Series(["+", "-"]).gather(reverse.astype(np.uint32))
+
+
+def reverse_complement(letters: Array) -> Array:
+    """Of one sequence, or of each row."""
+    return COMPLEMENT[letters[..., ::-1]]
+
+
+def cpg_starts(letters: Array) -> Array:
+    """A mask, one shorter along the last axis, of where a CpG starts, methylated or not."""
+    first, second = letters[..., :-1], letters[..., 1:]
+    return ((first == C) | (first == M)) & ((second == G) | (second == H))

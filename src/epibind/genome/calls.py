@@ -1,0 +1,27 @@
+"""Where methylation calls come from."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import polars as pl
+
+
+class CallSource(Protocol):
+    """One replicate's calls."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def layout(self) -> str: ...
+
+    @property
+    def has_depth(self) -> bool: ...
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The columns line, chrom, position, strand, methylated and depth.
+
+        The position is the cytosine's, 0-based if the file is what it seems. The strand is 1, -1
+        or, if not given, 0. Without read counts, depth is 1 and methylated is the level.
+        """
+        ...

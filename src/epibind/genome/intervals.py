@@ -1,0 +1,47 @@
+"""Overlaps between tables with the columns chrom, start and end."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from epibind.runtime.jit import Array
+
+_CONTIG_STRIDE = 1 << 40
+
+
+def by_contig(table: pl.DataFrame) -> Iterator[tuple[str, Array]]:
+    """Each contig with the numbers of its rows, in order of appearance."""
+    rows = table.select("chrom").with_row_index().drop_nulls()
+    groups = rows.group_by("chrom", maintain_order=True).agg("index")
+    for chrom, numbers in zip(groups["chrom"], groups["index"], strict=True):
+        yield chrom, numbers.to_numpy()
+
+
+def overlaps_any(queries: pl.DataFrame, targets: pl.DataFrame) -> Array:
+    """For each query, whether it shares a base with any target."""
+    (starts, ends), (target_starts, target_ends) = on_one_axis(queries, targets)
+    begun = np.searchsorted(np.sort(target_starts), ends, side="left")
+    ended = np.searchsorted(np.sort(target_ends), starts, side="right")
+    return begun > ended
+
+
+def overlap_groups(table: pl.DataFrame) -> Array:
+    """A number for each row, shared by the rows that a chain of overlaps connects."""
+    ((starts, ends),) = on_one_axis(table)
+    order = np.argsort(starts, kind="stable")
+    reach = np.maximum.accumulate(ends[order])
+    groups = np.zeros(len(table), np.int64)
+    groups[order[1:]] = np.cumsum(starts[order[1:]] >= reach[:-1])
+    return groups
+
+
+def on_one_axis(*tables: pl.DataFrame) -> list[tuple[Array, Array]]:
+    """Each table's starts and ends, with the contigs laid far apart along one axis."""
+    chroms = [table["chrom"].cast(pl.String) for table in tables]
+    contigs = pl.Enum(pl.concat([chrom.unique() for chrom in chroms]).unique().sort())
+    axes = []
+    for table, chrom in zip(tables, chroms, strict=True):
+        origins = chrom.cast(contigs).to_physical().to_numpy().astype(np.int64) * _CONTIG_STRIDE
+        axes.append((origins + table["start"].to_numpy(), origins + table["end"].to_numpy()))
+    return axes

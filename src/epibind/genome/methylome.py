@@ -1,0 +1,160 @@
+"""A cell type's CpG methylation, laid over its genome as sequence is fetched."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from epibind.genome.alphabet import METHYL, Alphabet, C, G, H, M, N, cpg_starts
+from epibind.genome.contigs import ContigNames
+from epibind.genome.intervals import by_contig
+from epibind.genome.source import Genome, fetch_windows, fingerprint
+from epibind.runtime.errors import GenomeMismatch
+from epibind.runtime.jit import Array
+from epibind.stats.betamix import BetaMixture, count_levels
+
+LEAST_SHARE_ON_CPG = 0.8
+"""Calls for the right genome miss its CpGs only at the sample's own variants."""
+
+
+class CpGs(NamedTuple):
+    """One contig's measured CpGs, sorted, with both strands pooled at the forward C."""
+
+    position: Array
+    level: Array
+    depth: Array | None
+
+
+def level_counts(contigs: Collection[CpGs]) -> Array:
+    """Of well-covered CpGs where there are enough: a few reads give only a few distinct levels."""
+    for least in (10, 5, 1):
+        levels = (c.level if c.depth is None else c.level[c.depth >= least] for c in contigs)
+        counts = np.sum([count_levels(part) for part in levels], axis=0)
+        if counts.sum() >= 1000:
+            break
+    return counts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Methylome:
+    contigs: Mapping[str, CpGs]
+    cutoff: float
+    """A CpG reads MH when its level is at least this."""
+    min_depth: int = 1
+    """A CpG with fewer reads counts as unmeasured."""
+    genome_lengths: Mapping[str, int] = field(default_factory=dict)
+    genome_fingerprint: str | None = None
+    mixture: BetaMixture | None = None
+    """The fit that chose the cut-off, if one did."""
+    notes: tuple[str, ...] = ()
+    """What was read, and what was set aside."""
+
+    def __len__(self) -> int:
+        return sum(len(cpgs.position) for cpgs in self.contigs.values())
+
+    def __repr__(self) -> str:
+        return f"<Methylome of {len(self):,} CpGs, methylated from {self.cutoff:g}>"
+
+    @property
+    def histogram(self) -> Array:
+        """Well-covered CpGs in 20 equal bins of level."""
+        counts = level_counts(self.contigs.values())
+        return np.add.reduceat(counts, np.arange(20) * (len(counts) // 20))
+
+    def is_methylated(self, levels: Array) -> Array:
+        return levels >= np.float32(self.cutoff)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """The columns chrom, position, level and depth (null where the calls gave none)."""
+        contigs = self.contigs.values()
+        counts = [len(cpgs.position) for cpgs in contigs]
+        chroms = pl.Series(list(self.contigs), dtype=pl.Enum(list(self.contigs)))
+        depths = [pl.Series(cpgs.depth) for cpgs in contigs if cpgs.depth is not None]
+        return pl.DataFrame(
+            {
+                "chrom": chroms.gather(np.repeat(np.arange(len(counts), dtype=np.uint32), counts)),
+                "position": pl.concat([pl.Series(cpgs.position) for cpgs in contigs]),
+                "level": pl.concat([pl.Series(cpgs.level) for cpgs in contigs]),
+            }
+        ).with_columns(depth=pl.concat(depths) if depths else pl.lit(None, pl.Int32))
+
+    def measured(self, chrom: str, start: int = 0, end: int | None = None) -> tuple[Array, Array]:
+        """Positions and levels of the CpGs of enough depth whose C lies in a stretch."""
+        if chrom not in self.contigs:
+            return np.empty(0, np.int32), np.empty(0, np.float32)
+        position, level, depth = self.contigs[chrom]
+        limits = np.array([start, np.iinfo(np.int32).max if end is None else end], position.dtype)
+        rows = slice(*np.searchsorted(position, limits))
+        if depth is None or self.min_depth <= 1:
+            return position[rows], level[rows]
+        deep = depth[rows] >= self.min_depth
+        return position[rows][deep], level[rows][deep]
+
+    def levels_at(self, chroms: pl.Series, positions: Array) -> Array:
+        """The level of the CpG starting at each position; NaN where none is measured."""
+        levels = np.full(len(positions), np.nan)
+        for chrom, rows in by_contig(chroms.to_frame("chrom")):
+            known, known_levels = self.measured(chrom)
+            if len(known):
+                wanted = positions[rows].astype(known.dtype)
+                found = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+                levels[rows] = np.where(known[found] == wanted, known_levels[found], np.nan)
+        return levels
+
+    def matched_to(self, genome: Genome, path: str | None = None) -> Self:
+        """This methylome under the genome's contig names, once it is shown to fit that genome."""
+        names = ContigNames(genome.lengths)
+        shared = names.mapping(self.contigs)
+        if not shared:
+            raise names.none_shared(self.contigs, path)
+        matched = replace(self, contigs={own: self.contigs[name] for name, own in shared.items()})
+        if self.genome_fingerprint != fingerprint(genome):
+            remedy = "Give the genome that it was built with, or build it again for this one."
+            for name, own in shared.items():
+                built_for, length = self.genome_lengths.get(name), genome.lengths[own]
+                if built_for not in (None, length):
+                    raise GenomeMismatch(
+                        f"the methylome is for another genome build: its {name} has "
+                        f"{built_for:,} bases, and this genome's has {length:,}. {remedy}",
+                        path,
+                    )
+            if (share := matched._share_on_cpg(genome)) < LEAST_SHARE_ON_CPG:
+                raise GenomeMismatch(
+                    f"the methylome is for another genome build: only {share:.0%} of its CpGs "
+                    f"are CpGs in this genome. {remedy}",
+                    path,
+                )
+        return matched
+
+    def _share_on_cpg(self, genome: Genome) -> float:
+        sample = self.table.gather_every(len(self) // 2000 + 1)
+        start = pl.col("position").cast(pl.Int64)
+        pairs = fetch_windows(genome, sample.select("chrom", start=start, end=start + 2))
+        letters = pairs.letters.reshape(-1, 3)[:, :2]
+        known = letters[(letters != N).all(axis=1)]
+        return float(cpg_starts(known).mean()) if len(known) else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class MethylatedGenome:
+    """A plain genome whose methylated CpGs read MH. Unmeasured ones read CG."""
+
+    plain: Genome
+    methylome: Methylome
+    alphabet: Alphabet = METHYL
+
+    @property
+    def lengths(self) -> Mapping[str, int]:
+        return self.plain.lengths
+
+    def fetch(self, chrom: str, start: int, end: int) -> Array:
+        letters = self.plain.fetch(chrom, start, end)
+        positions, levels = self.methylome.measured(chrom, start - 1, end)
+        methylated = positions[self.methylome.is_methylated(levels)] - start
+        for at, plain, marked in ((methylated, C, M), (methylated + 1, G, H)):
+            at = at[(at >= 0) & (at < len(letters))]
+            letters[at[letters[at] == plain]] = marked
+        return letters

@@ -1,0 +1,159 @@
+"""Many short sequences in one array."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from epibind.genome.alphabet import COMPLEMENT, METHYL, PLAIN, UNMETHYLATED, Alphabet, N
+from epibind.runtime.jit import Array, kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Sequence `i` starts at `letters[bounds[i]]` and is followed by one N.
+
+    That N keeps any window from spanning two sequences, so kernels can run over all at once.
+    """
+
+    letters: Array
+    bounds: Array
+    alphabet: Alphabet
+
+    @classmethod
+    def from_text(cls, texts: Iterable[str | bytes], alphabet: Alphabet = PLAIN) -> Self:
+        encoded = [text.encode() if isinstance(text, str) else text for text in texts]
+        lengths = np.array([len(text) for text in encoded], np.int64)
+        return cls(alphabet.encode(b"N".join([*encoded, b""])), _bounds(lengths), alphabet)
+
+    @classmethod
+    def blank(cls, lengths: Array, alphabet: Alphabet) -> Self:
+        """Sequences of N."""
+        bounds = _bounds(lengths)
+        return cls(np.full(bounds[-1], N, np.uint8), bounds, alphabet)
+
+    @classmethod
+    def cut(cls, letters: Array, starts: Array, ends: Array, alphabet: Alphabet) -> Self:
+        """Stretches of one long sequence. Whatever overhangs it reads N."""
+        cut = cls.blank(ends - starts, alphabet)
+        _copy_stretches(letters, starts.astype(np.int64), cut.lengths, cut.letters, cut.starts)
+        return cut
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Sequences"]) -> Self:
+        letters = np.concatenate([part.letters for part in parts])
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(letters, _bounds(lengths), parts[0].alphabet)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, index: int) -> Array:
+        return self.letters[self.bounds[index] : self.bounds[index + 1] - 1]
+
+    @property
+    def starts(self) -> Array:
+        return self.bounds[:-1]
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.diff(self.bounds) - 1
+
+    @cached_property
+    def composition(self) -> Array:
+        """Each sequence's count of A, C, G, T, M, H and N."""
+        return _count_letters(self.letters, self.starts, self.lengths)
+
+    def fill(self, rows: Array, source: "Sequences") -> None:
+        """Write `source` over the given blank sequences of the same lengths."""
+        _copy_stretches(
+            source.letters, source.starts, source.lengths, self.letters, self.starts[rows]
+        )
+
+    def take(self, rows: Array) -> Self:
+        return self.crop(rows, 0, self.lengths[rows])
+
+    def crop(self, rows: Array, starts: Array | int, ends: Array) -> Self:
+        """Parts of the given sequences, cut short at each sequence's own ends."""
+        origins, lengths = self.starts[rows], self.lengths[rows]
+        starts, ends = origins + np.clip(starts, 0, lengths), origins + np.clip(ends, 0, lengths)
+        return self.cut(self.letters, starts, ends, self.alphabet)
+
+    def windows(self, rows: Array, starts: Array, reverse: Array, width: int) -> Array:
+        """One row of letters per window, along its own strand. Whatever overhangs reads N."""
+        return _oriented_windows(self.letters, self.bounds, rows, starts, reverse, width)
+
+    def unmethylated(self) -> Self:
+        """The same sequences, with C for M and G for H."""
+        if self.alphabet != METHYL:
+            return self
+        return replace(self, letters=_recode(self.letters, UNMETHYLATED), alphabet=PLAIN)
+
+    def blocks(self, letters: int = 1 << 18) -> list[tuple[slice, Self]]:
+        """Consecutive partitions of about `letters` letters, as views, each with its rows."""
+        cuts = np.searchsorted(self.bounds, np.arange(0, self.bounds[-1], letters))
+        blocks = []
+        for first, last in pairwise(np.unique([*cuts, len(self)])):
+            bounds = self.bounds[first : last + 1]
+            view = self.letters[bounds[0] : bounds[-1]]
+            blocks.append((slice(first, last), type(self)(view, bounds - bounds[0], self.alphabet)))
+        return blocks
+
+
+def count_letters_in(letters: Array, starts: Array, length: int) -> Array:
+    """The `composition` of windows, without copying them."""
+    return _count_letters(letters, starts, np.full(len(starts), length))
+
+
+def _bounds(lengths: Array) -> Array:
+    return np.concatenate([[0], np.cumsum(lengths + 1)]).astype(np.int64)
+
+
+@kernel
+def _copy_stretches(
+    source: Array, starts: Array, lengths: Array, target: Array, target_starts: Array
+) -> None:
+    for row in range(len(starts)):
+        first = max(starts[row], 0)
+        stretch = source[first : max(starts[row] + lengths[row], 0)]
+        place = target[target_starts[row] + first - starts[row] :]
+        for at in range(len(stretch)):
+            place[at] = stretch[at]
+
+
+@kernel
+def _oriented_windows(
+    letters: Array, bounds: Array, rows: Array, starts: Array, reverse: Array, width: int
+) -> Array:
+    windows = np.empty((len(rows), width), np.uint8)
+    for window, row in enumerate(rows):
+        own = letters[bounds[row] : bounds[row + 1]]
+        for column in range(width):
+            at = starts[window] + (width - 1 - column if reverse[window] else column)
+            letter = own[at] if 0 <= at < len(own) else np.uint8(N)
+            windows[window, column] = COMPLEMENT[letter] if reverse[window] else letter
+    return windows
+
+
+@kernel
+def _count_letters(letters: Array, starts: Array, lengths: Array) -> Array:
+    counts = np.zeros((len(starts), N + 1), np.int32)
+    for row in range(len(starts)):
+        stretch = letters[starts[row] : starts[row] + lengths[row]]
+        for code in range(N + 1):  # seven vectorised passes beat one that scatters
+            count = np.int32(0)
+            for at in range(len(stretch)):
+                count = np.int32(count + (stretch[at] == np.uint8(code)))
+            counts[row, code] = count
+    return counts
+
+
+@kernel
+def _recode(letters: Array, table: Array) -> Array:
+    recoded = np.empty(len(letters), np.uint8)
+    for at in range(len(letters)):
+        recoded[at] = table[letters[at]]
+    return recoded

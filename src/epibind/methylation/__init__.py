@@ -1,0 +1,1 @@
+"""Methylomes from calls, and what methylation does to binding."""

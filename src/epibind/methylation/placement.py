@@ -1,0 +1,57 @@
+"""Confirm a file's coordinates and build by where its calls land in the genome."""
+
+import numpy as np
+import polars as pl
+
+from epibind.genome.alphabet import UNMETHYLATED, C, G, N
+from epibind.genome.methylome import LEAST_SHARE_ON_CPG
+from epibind.genome.source import Genome, fetch_windows
+from epibind.runtime.errors import GenomeMismatch
+
+_SHIFTS = (0, -1, 1)
+_SAMPLE = 1000
+_LEAST_SHARE_ON_CYTOSINE = 0.95
+
+
+class Placement:
+    """A running tally, over a sample of each batch, for each possible off-by-one."""
+
+    def __init__(self, genome: Genome, path: str) -> None:
+        self._genome, self._path = genome, path
+        self._seen = 0
+        self._on_cpg, self._on_cytosine = np.zeros(len(_SHIFTS)), np.zeros(len(_SHIFTS))
+
+    @property
+    def shift(self) -> int:
+        """What to add to the file's positions."""
+        return _SHIFTS[int((self._on_cytosine if self.all_contexts else self._on_cpg).argmax())]
+
+    @property
+    def all_contexts(self) -> bool:
+        """Whether the file also lists cytosines outside CpGs."""
+        return bool(self._on_cpg.max() < LEAST_SHARE_ON_CPG * self._seen)
+
+    def observe(self, calls: pl.DataFrame) -> None:
+        sample, position = calls.gather_every(len(calls) // _SAMPLE + 1), pl.col("position")
+        windows = sample.select("chrom", start=position - 2, end=position + 3)
+        letters = UNMETHYLATED[fetch_windows(self._genome, windows).letters.reshape(-1, 6)]
+        # Calls on N say nothing about the build, but calls past a contig's end do.
+        lengths = np.array([self._genome.lengths[chrom] for chrom in sample["chrom"]])
+        telling = (letters[:, 1:4] != N).all(axis=1) | (sample["position"].to_numpy() > lengths)
+        letters, strand = letters[telling], sample["strand"].to_numpy()[telling]
+        self._seen += len(letters)
+        for index, shift in enumerate(_SHIFTS):
+            before, own, after = letters[:, 1 + shift : 4 + shift].T
+            forward, reverse = (own == C) & (strand >= 0), (own == G) & (strand <= 0)
+            self._on_cytosine[index] += (forward | reverse).sum()
+            self._on_cpg[index] += ((forward & (after == G)) | (reverse & (before == C))).sum()
+        if self._seen >= 100:
+            self.confirm()
+
+    def confirm(self) -> None:
+        if self.all_contexts and self._on_cytosine.max() < _LEAST_SHARE_ON_CYTOSINE * self._seen:
+            raise GenomeMismatch(
+                f"only {self._on_cpg.max() / self._seen:.0%} of the calls fall on a CpG of the "
+                "genome, even if shifted by a base. Give the genome build that they were made for.",
+                self._path,
+            )

@@ -1,0 +1,158 @@
+"""Pool strands and replicates of calls into a methylome.
+
+Reads are added up in one slot per CpG of the genome, so memory does not grow with the input.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from epibind.genome.alphabet import cpg_starts
+from epibind.genome.calls import CallSource
+from epibind.genome.contigs import ContigNames
+from epibind.genome.intervals import by_contig
+from epibind.genome.methylome import CpGs, Methylome, level_counts
+from epibind.genome.source import CHUNK, Genome, fingerprint
+from epibind.methylation.placement import Placement
+from epibind.runtime.errors import InputError, require_range
+from epibind.runtime.jit import Array, kernel
+from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import announce
+from epibind.stats.betamix import fit_betamix
+
+FALLBACK_CUTOFF = 0.5
+
+
+class _Slots(NamedTuple):
+    position: Array
+    methylated: Array
+    depth: Array
+    strands_seen: Array
+
+
+def pool_calls(
+    sources: Sequence[CallSource], genome: Genome, *, cutoff: float | None, min_depth: int
+) -> Methylome:
+    """Without a `cutoff`, betamix chooses one."""
+    require_range("cutoff", cutoff, 0.001, 1)
+    require_range("min-depth", min_depth, 1)
+    has_depth = sources[0].has_depth
+    if odd := [source for source in sources if source.has_depth != has_depth]:
+        raise InputError(
+            "files with and without read counts cannot be pooled. Give calls with counts, such "
+            "as Bismark's .cov files.",
+            odd[0].name,
+        )
+    slots: dict[str, _Slots] = {}
+    notes = [_add_source(source, genome, slots) for source in sources]
+    contigs = {}
+    for chrom in filter(slots.__contains__, genome.lengths):
+        position, methylated, depth, _ = slots.pop(chrom)
+        if (covered := depth > 0).any():
+            depths = depth[covered].astype(np.int32) if has_depth else None
+            contigs[chrom] = CpGs(position[covered], methylated[covered] / depth[covered], depths)
+    mixture = None
+    if cutoff is None:
+        mixture = fit_betamix(level_counts(contigs.values()))
+        cutoff = mixture.cutoff if mixture else None
+    if cutoff is None:
+        mixture, cutoff = None, FALLBACK_CUTOFF
+        notes.append(f"The levels do not form two groups, so the cut-off is {cutoff}.")
+    lengths = {chrom: genome.lengths[chrom] for chrom in contigs}
+    return Methylome(
+        contigs, cutoff, min_depth, lengths, fingerprint(genome), mixture, tuple(notes)
+    )
+
+
+def _add_source(source: CallSource, genome: Genome, slots: dict[str, _Slots]) -> str:
+    """Returns a note on what was read."""
+    names, placement = ContigNames(genome.lengths), Placement(genome, source.name)
+    given: dict[str, None] = {}
+    rows = on_genome = used = 0
+    for contig in slots.values():
+        contig.strands_seen[:] = 0
+    for batch in source.batches():
+        announce("Reading methylation calls")
+        rows += len(batch)
+        chroms = batch["chrom"].drop_nulls().unique(maintain_order=True)
+        given |= dict.fromkeys(chroms)
+        if not (shared := names.mapping(chroms)):
+            continue
+        batch = batch.with_columns(pl.col("chrom").replace_strict(shared, default=None)).drop_nulls(
+            "chrom"
+        )
+        on_genome += len(batch)
+        placement.observe(batch)
+        columns = [batch[name].to_numpy() for name in ("position", "strand", "methylated", "depth")]
+        for chrom, own in by_contig(batch):
+            if chrom not in slots:
+                slots[chrom] = _empty_slots(genome, chrom)
+            added, repeated = _add_calls(*slots[chrom], placement.shift, *(c[own] for c in columns))
+            if repeated >= 0:
+                raise InputError(
+                    "this cytosine is listed twice. Give each replicate as a file of its own.",
+                    source.name,
+                    batch["line"][int(own[repeated])],
+                )
+            used += added
+    if rows and not on_genome:
+        raise names.none_shared(given, source.name)
+    placement.confirm()
+    if not used:
+        raise InputError(
+            "no covered call falls on a CpG of the genome. Check the build.", source.name
+        )
+    parts = [f"{used:,} calls used"]
+    if placement.shift:
+        parts.append(f"positions shifted by {placement.shift:+} to fit the genome's CpGs")
+    if on_genome > used:
+        parts.append(f"{on_genome - used:,} on N or outside CpGs set aside")
+    if rows > on_genome:
+        parts.append(f"{rows - on_genome:,} on other contigs set aside")
+    return f"{source.name} ({source.layout}): {'; '.join(parts)}."
+
+
+def _empty_slots(genome: Genome, chrom: str) -> _Slots:
+    chunks = ordered_map(partial(_find_cpgs, genome, chrom), range(0, genome.lengths[chrom], CHUNK))
+    position = np.concatenate([np.empty(0, np.int32), *chunks])
+    return _Slots(position, *(np.zeros(len(position), kind) for kind in ("f4", "f4", "u1")))
+
+
+def _find_cpgs(genome: Genome, chrom: str, start: int) -> Array:
+    letters = genome.fetch(chrom, start, min(start + CHUNK + 1, genome.lengths[chrom]))
+    return (start + np.flatnonzero(cpg_starts(letters))).astype(np.int32)
+
+
+@kernel
+def _add_calls(
+    cpgs: Array,
+    pooled_methylated: Array,
+    pooled_depth: Array,
+    strands_seen: Array,
+    shift: int,
+    positions: Array,
+    strands: Array,
+    methylated: Array,
+    depth: Array,
+) -> tuple[int, int]:
+    """Returns how many calls were added, and the first repeated one or -1."""
+    added = slot = 0
+    for row in range(len(positions) if len(cpgs) else 0):
+        position = positions[row] + shift
+        # Sorted calls, the usual case, are found within a step or two of the last one.
+        if slot + 2 < len(cpgs) and cpgs[slot] <= position < cpgs[slot + 2]:
+            slot += cpgs[slot + 1] <= position
+        else:
+            slot = max(np.searchsorted(cpgs, position + 1) - 1, 0)
+        on_g = position - cpgs[slot]
+        if (on_g == 0 and strands[row] >= 0) or (on_g == 1 and strands[row] <= 0):
+            if strands_seen[slot] & (1 << on_g):
+                return added, row
+            strands_seen[slot] |= 1 << on_g
+            pooled_methylated[slot] += methylated[row]
+            pooled_depth[slot] += depth[row]
+            added += 1
+    return added, -1

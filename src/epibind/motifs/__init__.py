@@ -1,0 +1,1 @@
+"""Motif models, and scoring and comparing with them."""

@@ -1,0 +1,122 @@
+"""A named model, with what is needed to score, draw and store it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from epibind.genome.alphabet import METHYL, UNMETHYLATED, Alphabet
+from epibind.motifs.models import (
+    UNIFORM,
+    MarkovModel,
+    Model,
+    alphabet_of,
+    model_from_dict,
+    split_background,
+)
+from epibind.motifs.scoring import Scorer
+from epibind.runtime.jit import Array
+
+PSEUDOCOUNT = 1.0
+"""Added to each column of a count matrix, spread over the letters."""
+
+CORE_BITS = 0.5
+_IUPAC = dict(zip(range(1, 16), "ACMGRSVTWYHKDBN", strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Motif:
+    id: str
+    name: str
+    model: Model
+    frequencies: Array
+    """Letter frequencies of its sites, by position: what a logo shows."""
+    site_count: int | None = None
+    methylated_share: float | None = None
+    """The share of background C and G that a six-letter model expects to be methylated."""
+
+    @classmethod
+    def from_counts(
+        cls, id: str, name: str, counts: Array, methylated_share: float | None = None
+    ) -> Self:
+        totals = counts.sum(axis=1, keepdims=True)
+        prior = PSEUDOCOUNT * split_background(UNIFORM, methylated_share)
+        model = MarkovModel.pwm((counts + prior) / (totals + PSEUDOCOUNT))
+        return cls(id, name, model, counts / totals, round(totals.max()), methylated_share)
+
+    @property
+    def label(self) -> str:
+        return f"{self.id} {self.name}" if self.name not in ("", self.id) else self.id
+
+    def answers_to(self, key: str) -> bool:
+        """Whether `key` is its name, its label, or its id with or without the version."""
+        names = (self.id, self.id.partition(".")[0], self.name, self.label)
+        return key.lower() in map(str.lower, names)
+
+    @property
+    def width(self) -> int:
+        return len(self.frequencies)
+
+    @property
+    def alphabet(self) -> Alphabet:
+        return alphabet_of(self.model)
+
+    @property
+    def core(self) -> range:
+        """From the first to the last position with over half a bit of information."""
+        information = column_bits(plain_frequencies(self.frequencies))
+        informative = np.flatnonzero(information > min(CORE_BITS, information.max() / 2))
+        return range(informative[0], informative[-1] + 1) if len(informative) else range(self.width)
+
+    @property
+    def consensus(self) -> str:
+        """In IUPAC codes, methylation aside, without uninformative ends."""
+        plain = plain_frequencies(self.frequencies)
+        common = plain >= 0.4 * plain.max(axis=1, keepdims=True)
+        codes = np.where(common.sum(axis=1) > 2, 15, common @ [1, 2, 4, 8])
+        letters = "".join(_IUPAC[code] for code in codes)
+        return letters.strip("N") or letters
+
+    def scorer(self, background: Array = UNIFORM) -> Scorer:
+        """Against the given frequencies of A, C, G and T."""
+        return Scorer(self.model, split_background(background, self.methylated_share))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "name": self.name,
+            "alphabet": self.alphabet.letters,
+            "methylated_share": self.methylated_share,
+            "site_count": self.site_count,
+            "frequencies": self.frequencies.tolist(),
+            "model": self.model.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        model, share = model_from_dict(stored["model"]), stored["methylated_share"]
+        frequencies = np.array(stored["frequencies"], float)
+        if frequencies.shape != (len(model.terms), alphabet_of(model).size):
+            raise ValueError("its frequencies do not match its model")
+        if not (0 < share < 1 if alphabet_of(model) == METHYL else share is None):
+            raise ValueError("its methylated share does not match its alphabet")
+        return cls(
+            str(stored["id"]), str(stored["name"]), model, frequencies, stored["site_count"], share
+        )
+
+    def __repr__(self) -> str:
+        return f"<Motif {self.label}: {self.consensus}, {self.alphabet.name} {self.model.kind}>"
+
+
+def count_letters(sites: Array, size: int, weights: Array | None = None) -> Array:
+    """Counts by position and letter. N is not counted."""
+    columns = [np.bincount(column, weights, size)[:size] for column in sites.T]
+    return np.array(columns, float)
+
+
+def plain_frequencies(frequencies: Array) -> Array:
+    return frequencies @ np.eye(4)[UNMETHYLATED[: frequencies.shape[1]]]
+
+
+def column_bits(frequencies: Array, background: Array = UNIFORM) -> Array:
+    return (frequencies * np.log2(np.maximum(frequencies, 1e-12) / background)).sum(axis=1)

@@ -1,0 +1,222 @@
+"""The scoring engine: log2 odds of windows, from k-mer lookup tables."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from epibind.genome.alphabet import COMPLEMENT, N
+from epibind.genome.sequences import Sequences
+from epibind.motifs.models import Model
+from epibind.runtime.jit import Array, kernel
+from epibind.runtime.parallel import ordered_map
+
+LONGEST_WORD = 6
+"""Tables over longer words would not stay in the processor's cache."""
+
+_TILE = 2048
+_UNITS_PER_BIT = 1 << 18
+_LEAST_ODDS = 2.0**-60
+
+
+class BestSites(NamedTuple):
+    """Per sequence. The score is -inf where no window is free of N."""
+
+    start: Array
+    reverse: Array
+    score: Array
+
+
+class LookupTables(NamedTuple):
+    """A window's score is the sum over blocks of `entries[block, word at offsets[block]]`.
+
+    An entry packs two fixed-point numbers, so that one addition serves both strands.
+    """
+
+    entries: Array
+    offsets: Array
+    word: int
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A model against background letter frequencies."""
+
+    model: Model
+    background: Array
+
+    @property
+    def width(self) -> int:
+        return len(self.model.terms)
+
+    @cached_property
+    def odds(self) -> Array:
+        """The model's terms, each divided by its letter's background frequency."""
+        return np.ascontiguousarray(self.model.terms / self.background)
+
+    def score_sites(self, sites: Array) -> Array:
+        """Score aligned rows of letters, without N, by the model's formula."""
+        sites = np.ascontiguousarray(sites)
+        contexts = contexts_of(sites, self.model.order, len(self.background))
+        return _formula_scores(sites, contexts, self.odds)
+
+    def score_windows(self, letters: Array) -> Array:
+        """Scores by window start and strand; -inf where the window holds N or overhangs."""
+        scores = np.empty((len(letters), 2), np.float32)
+        if tables := self.tables:
+            _table_scores(letters, *tables, len(self.background), self.width, scores)
+            return scores
+        scores[:] = -np.inf
+        blocked = np.concatenate([[0], np.cumsum(letters == N)])
+        starts = np.flatnonzero(blocked[self.width :] == blocked[: -self.width])
+        if len(starts):
+            windows = np.lib.stride_tricks.sliding_window_view(letters, self.width)[starts]
+            scores[starts, 0] = self.score_sites(windows)
+            scores[starts, 1] = self.score_sites(COMPLEMENT[windows[:, ::-1]])
+        return scores
+
+    def best_sites(self, sequences: Sequences) -> BestSites:
+        """The first of equal windows wins, and the forward strand before the reverse."""
+        blocks = [block for _, block in sequences.blocks()] or [sequences]
+        parts = zip(*ordered_map(self.compiled()._best_in_block, blocks), strict=True)
+        return BestSites(*(np.concatenate(part) for part in parts))
+
+    def matches(self, sequences: Sequences, least_score: float) -> tuple[Array, Array]:
+        """Where in `sequences.letters` each match starts, and whether it is reversed."""
+        blocks = [block.letters for _, block in sequences.blocks()]
+        parts = ordered_map(partial(self.compiled()._matches_in, least_score), blocks)
+        origins = np.cumsum([0, *map(len, blocks)])
+        found = np.concatenate(
+            [2 * origin + part for origin, part in zip(origins, parts, strict=False)]
+        )
+        return found // 2, found % 2 == 1
+
+    def compiled(self) -> "Scorer":
+        """Build the tables now, so that workers share them."""
+        _ = self.tables
+        return self
+
+    def _matches_in(self, least_score: float, letters: Array) -> Array:
+        return np.flatnonzero(self.score_windows(letters) >= least_score)
+
+    def _best_in_block(self, block: Sequences) -> tuple[Array, Array, Array]:
+        return _best_per_sequence(self.score_windows(block.letters), block.bounds)
+
+    @cached_property
+    def tables(self) -> LookupTables | None:
+        """None where the context is too long to tabulate, as in a full Slim model."""
+        width, lags, _, size = self.odds.shape
+        reach = min(self.model.order + lags - 1, width - 1)
+        if reach >= LONGEST_WORD:
+            return None
+        word = min(width, max(reach + 1, 5 if size == 4 else 4))
+        ends = [*range(word, width, word - reach), width]
+        blocks: dict[int, Array] = {}
+        for first, end in zip([0, *ends], ends, strict=False):
+            bits = sum(self._position_bits(at, end - word, word) for at in range(first, end))
+            units = np.rint(np.broadcast_to(bits, (size,) * word) * _UNITS_PER_BIT)
+            forward = units.astype(np.int64).ravel()
+            reverse = forward[_reverse_complement_words(size, word)] << 32
+            for offset, entries in ((end - word, forward), (width - end, reverse)):
+                blocks[offset] = blocks.get(offset, 0) + entries
+        return LookupTables(np.array(list(blocks.values())), np.array(list(blocks)), word)
+
+    def _position_bits(self, position: int, offset: int, word: int) -> Array:
+        """One position's log2 odds, with an axis for each letter of the word at `offset`."""
+        size, order = len(self.background), self.model.order
+        total: Array = np.zeros(())
+        for lag in range(min(self.odds.shape[1], max(position, 1))):
+            context = range(max(position - lag - order, 0), position - lag)
+            shape = [size if at in context or at == position else 1 for at in range(self.width)]
+            term = self.odds[position, lag, : size ** len(context)]
+            total = total + term.reshape(shape[offset : offset + word])
+        return np.log2(np.maximum(total, _LEAST_ODDS))
+
+
+@cache
+def _reverse_complement_words(size: int, word: int) -> Array:
+    words = np.arange(size**word).reshape((size,) * word)
+    return words[np.ix_(*[COMPLEMENT[:size]] * word)].T.ravel()
+
+
+@kernel
+def contexts_of(sites: Array, order: int, size: int) -> Array:
+    """For each letter, the `order` letters before it as one number."""
+    contexts = np.zeros(sites.shape, np.uint16)
+    for row in range(len(sites)):
+        for position in range(sites.shape[1]):
+            context = 0
+            for at in range(max(position - order, 0), position):
+                context = context * size + sites[row, at]
+            contexts[row, position] = context
+    return contexts
+
+
+@kernel
+def _formula_scores(sites: Array, contexts: Array, odds: Array) -> Array:
+    scores = np.empty(len(sites))
+    for row in range(len(sites)):
+        bits, product = 0.0, 1.0
+        for position in range(sites.shape[1]):
+            total = 0.0
+            for lag in range(min(odds.shape[1], max(position, 1))):
+                total += odds[position, lag, contexts[row, position - lag], sites[row, position]]
+            product *= max(total, _LEAST_ODDS)
+            if product < 1e-200:  # about to underflow
+                bits, product = bits + np.log2(product), 1.0
+        scores[row] = bits + np.log2(product)
+    return scores
+
+
+@kernel
+def _table_scores(
+    letters: Array, entries: Array, offsets: Array, word: int, size: int, width: int, scores: Array
+) -> None:
+    windows = max(len(letters) - width + 1, 0)
+    known = np.empty(_TILE + width, np.uint8)
+    words = np.empty(_TILE + width, np.uint16)
+    sums = np.empty(_TILE, np.int64)
+    flat = scores.reshape(-1)
+    for first in range(0, windows, _TILE):
+        count = min(_TILE, windows - first)
+        tile = letters[first : first + count + width - 1]
+        for at in range(len(tile)):
+            known[at] = tile[at] if tile[at] < size else 0
+            words[at] = 0
+        for place in range(word):
+            shifted = known[place:]
+            for at in range(len(tile) - word + 1):
+                words[at] = words[at] * size + shifted[at]
+        for at in range(count):
+            sums[at] = 0
+        for block in range(len(offsets)):
+            table, codes = entries[block], words[offsets[block] :]
+            for at in range(count):
+                sums[at] += table[codes[at]]
+        out = flat[2 * first :]
+        for at in range(count):
+            forward = np.int32(sums[at])
+            out[2 * at] = np.float32(forward) / _UNITS_PER_BIT
+            out[2 * at + 1] = np.float32(np.int32((sums[at] - forward) >> 32)) / _UNITS_PER_BIT
+    cleared = 0
+    for at in range(len(letters) + 1):
+        if at == len(letters) or letters[at] >= size:
+            for start in range(max(at - width + 1, cleared), min(at + 1, len(letters))):
+                scores[start, 0] = scores[start, 1] = -np.inf
+            cleared = at + 1
+
+
+@kernel
+def _best_per_sequence(scores: Array, bounds: Array) -> tuple[Array, Array, Array]:
+    count = len(bounds) - 1
+    starts, reverse = np.zeros(count, np.int64), np.zeros(count, np.bool_)
+    best = np.empty(count)
+    for row in range(count):
+        own = scores[bounds[row] : bounds[row + 1]].reshape(-1)
+        top, where = -np.inf, 0
+        for at in range(len(own)):
+            if own[at] > top:
+                top, where = own[at], at
+        starts[row], reverse[row], best[row] = where // 2, where % 2, top
+    return starts, reverse, best

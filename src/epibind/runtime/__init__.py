@@ -1,0 +1,1 @@
+"""Errors, progress, atomic writes, compilation and the parallel map."""

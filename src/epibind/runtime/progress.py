@@ -1,0 +1,34 @@
+"""Analyses say what they are doing; whoever runs them decides whether to show it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Listener = Callable[[str, float | None], None]
+"""Called with the current step and, where known, the share of it that is done."""
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def reporting_to(listener: Listener | None) -> Iterator[None]:
+    """Send the progress of everything run inside the block to `listener`."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def announce(step: str, done: float | None = None) -> None:
+    if listener := _listener.get():
+        listener(step, done)
+
+
+def tracked(items: Iterable[Item], step: str, total: int) -> Iterator[Item]:
+    announce(step, 0.0)
+    for count, item in enumerate(items, 1):
+        announce(step, count / total)
+        yield item

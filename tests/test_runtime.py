@@ -1,0 +1,57 @@
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+import epibind
+from epibind.genome.sequences import Sequences
+from epibind.runtime.atomic import atomic_file, atomic_folder
+from epibind.runtime.parallel import ordered_map, workers
+
+
+def nested_sum(count):
+    return sum(ordered_map(abs, range(count)))
+
+
+def test_results_keep_their_order_and_nested_maps_do_not_deadlock():
+    with workers(2):
+        assert list(ordered_map(nested_sum, range(50))) == [sum(range(n)) for n in range(50)]
+
+
+def test_work_in_flight_is_bounded():
+    partitions = iter(range(1000))
+    with workers(2):
+        next(ordered_map(abs, partitions))
+    assert next(partitions) < 10
+
+
+def test_partitions_survive_a_spawned_process_pool(cell, cell_files):
+    options = {"genome": cell_files / "genome.fa.gz", "methylation": cell_files / "calls.cov"}
+    serial = epibind.discover(cell.peaks, max_motifs=1, threads=1, **options)
+    scorer, sequences = (
+        serial.motifs[0].scorer(),
+        Sequences.concatenate([serial.peaks.sequences] * 9),
+    )
+    with (
+        ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool,
+        workers(executor=pool),
+    ):
+        pooled = epibind.discover(cell.peaks, max_motifs=1, **options)
+        scores = scorer.best_sites(sequences).score
+    assert pooled.motifs[0].to_dict() == serial.motifs[0].to_dict()
+    assert (scores == scorer.best_sites(sequences).score).all()
+
+
+def fail_after_writing(scratch):
+    scratch.write_text("new")
+    raise ZeroDivisionError
+
+
+def test_a_failed_write_leaves_things_as_they_were(write, tmp_path):
+    earlier = write("result.tsv", "old")
+    with pytest.raises(ZeroDivisionError), atomic_file(earlier) as scratch:
+        fail_after_writing(scratch)
+    with pytest.raises(ZeroDivisionError), atomic_folder(tmp_path / "a" / "b") as scratch:
+        fail_after_writing(scratch / "file")
+    assert list(tmp_path.iterdir()) == [earlier]
+    assert earlier.read_text() == "old"
