@@ -20,8 +20,10 @@ from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
 
 
-@dataclass(frozen=True)
+@dataclass
 class Describer:
+    """Each site goes to the first motif that claims it."""
+
     peaks: Regions
     examples: Examples
     unbound: Regions | None
@@ -46,6 +48,7 @@ class Describer:
             sensitivity = sensitivity_profile(motif, letters)
             effect = self._effect(candidate, motif)
         table = self._site_table(motif, sites, letters)
+        self.examples = self.examples.erased(sites.core_places())
         self.findings.append(
             Finding(
                 motif,

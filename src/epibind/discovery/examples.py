@@ -55,6 +55,12 @@ class Examples:
     def unmethylated(self) -> Self:
         return replace(self, sequences=self.sequences.unmethylated())
 
+    def erased(self, places: Array) -> Self:
+        """With N at the given places of the sequences' letters."""
+        letters = self.sequences.letters.copy()
+        letters[places] = N
+        return replace(self, sequences=replace(self.sequences, letters=letters))
+
     def weighing(self, total: float) -> Self:
         """With the unbound weights scaled to this sum."""
         return replace(self, unbound=self.unbound * total / max(self.unbound.sum(), 1e-9))
@@ -79,13 +85,7 @@ class Split(NamedTuple):
     test_negatives: Examples
 
     def erased(self, places: list[Array]) -> "Split":
-        """With N at the given places of each part's letters."""
-        parts = []
-        for part, covered in zip(self, places, strict=True):
-            letters = part.sequences.letters.copy()
-            letters[covered] = N
-            parts.append(replace(part, sequences=replace(part.sequences, letters=letters)))
-        return Split(*parts)
+        return Split(*map(Examples.erased, self, places))
 
 
 @dataclass(frozen=True)

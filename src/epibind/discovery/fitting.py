@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from epibind.discovery.blends import unblended
 from epibind.discovery.centrality import is_central
 from epibind.discovery.examples import Examples, PositionPrior
 from epibind.discovery.negatives import flanks
@@ -76,10 +77,16 @@ def _with_due_prior(fit: Fit, peaks: Examples) -> Fit:
 
 
 def shaped(fit: Fit, peaks: Examples, negatives: Examples, width: int | None) -> Fit:
-    """Shift, widen or trim a plain PWM until it covers its sites."""
+    """Shift, widen or trim a plain PWM until it covers its sites.
+
+    It learns only from the peaks where it has a site, or it would bend towards the others' motifs.
+    """
     fit = _with_due_prior(fit, peaks)
-    for _ in range(2):
-        fit = train(fit, training_set(peaks, negatives, fit), rounds=1, steps=10)
-        if len(sites := call_sites(fit, peaks, negatives)[0]):
+    for step in range(3):
+        sites = unblended(call_sites(fit, peaks, negatives)[0])
+        if not len(sites):
+            break
+        if step:
             fit = fit.reframed(*informative_columns(sites, width))
-    return train(fit, training_set(peaks, negatives, fit), rounds=1, steps=10)
+        fit = train(fit, training_set(peaks.take(sites.rows), negatives, fit), rounds=1, steps=10)
+    return fit

@@ -94,7 +94,7 @@ class Search:
 
     def _erase(self, fit: Fit, sites: Sites, reach: int = 0) -> list[Array]:
         """Erase the core of every match as good as the weaker of these sites."""
-        least = float(np.quantile(fit.scorer.score_sites(sites.letters()), 0.1))
+        least = float(np.quantile(fit.scorer.score_sites(sites.letters()), 0.02))
         core = sites.outline.core
         columns = range(core.start - reach, core.stop + reach)
         covered = [covered_letters(part, fit.scorer, least, columns) for part in self._data]

@@ -45,7 +45,9 @@ class Sites:
         return len(self.rows)
 
     def at_least(self, threshold: float) -> Self:
-        kept = (self.evidence >= threshold) & np.isfinite(self.evidence)
+        return self.take((self.evidence >= threshold) & np.isfinite(self.evidence))
+
+    def take(self, kept: Array) -> Self:
         fields = ("rows", "starts", "reverse", "evidence")
         return replace(self, **{name: getattr(self, name)[kept] for name in fields})
 
@@ -53,6 +55,11 @@ class Sites:
         """One row per site along its own strand, with `margin` more letters on each side."""
         starts, width = self.starts - margin, self.width + 2 * margin
         return self.sequences.windows(self.rows, starts, self.reverse, width)
+
+    def core_places(self) -> Array:
+        """Where the sites' cores lie in the sequences' letters."""
+        starts = self.sequences.starts[self.rows] + self.starts
+        return _places(self.sequences, starts, self.reverse, self.width, self.outline.core)
 
     def profile(self, margin: int) -> tuple[Array, Array]:
         """By column, plain letter frequencies and bits beyond chance over the outermost columns."""
@@ -81,7 +88,10 @@ def covered_letters(
 ) -> Array:
     """The places in the examples' letters that the given columns of any match cover."""
     starts, reverse = scorer.matches(examples.sequences, least_score)
-    firsts = starts + np.where(reverse, scorer.width - columns.stop, columns.start)
-    places = firsts[:, None] + np.arange(len(columns))
-    places = places.clip(0, len(examples.sequences.letters) - 1).ravel()
-    return places[examples.sequences.letters[places] != N]
+    return _places(examples.sequences, starts, reverse, scorer.width, columns)
+
+
+def _places(sequences: Sequences, starts: Array, reverse: Array, width: int, columns: range) -> Array:
+    firsts = starts + np.where(reverse, width - columns.stop, columns.start)
+    places = (firsts[:, None] + np.arange(len(columns))).clip(0, len(sequences.letters) - 1).ravel()
+    return places[sequences.letters[places] != N]

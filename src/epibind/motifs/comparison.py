@@ -41,17 +41,17 @@ class Library:
         shifts = np.lib.stride_tricks.sliding_window_view(strands, widest, axis=1)
         return np.tensordot(self._profiles, shifts, ([1, 2], [3, 2])).max(axis=2)
 
-    def matches(self, frequencies: Array) -> list[Match]:
+    def matches(self, frequencies: Array, least: float = MATCH_SIMILARITY) -> list[Match]:
         """Best first."""
         similarities = self.similarities(frequencies)
         best = similarities.max(axis=1)
         return [
             Match(self.motifs[index], float(best[index]), bool(similarities[index].argmax()))
-            for index in np.argsort(-best, kind="stable")[: (best >= MATCH_SIMILARITY).sum()]
+            for index in np.argsort(-best, kind="stable")[: (best >= least).sum()]
         ]
 
 
-def is_variant(first: Motif, second: Motif) -> bool:
+def is_variant(first: Motif, second: Motif, least: float = MATCH_SIMILARITY) -> bool:
     """Whether two motifs match as they are, or with a short spacer let into the core of one."""
     for query, target in ((first, second), (second, first)):
         plain = plain_frequencies(query.frequencies)
@@ -60,7 +60,7 @@ def is_variant(first: Motif, second: Motif) -> bool:
             for at in query.core
             for gap in range(_LONGEST_SPACER + 1)
         ]
-        if Library(spaced).matches(target.frequencies):
+        if Library(spaced).matches(target.frequencies, least):
             return True
     return False
 
