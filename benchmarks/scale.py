@@ -36,13 +36,18 @@ def main(scratch):
             with ProcessPoolExecutor(1) as apart:  # or its memory would count against the command
                 apart.submit(simulate, folder, peaks).result()
         inputs = {"genome": folder / "genome.fa.gz", "methylation": folder / "calls.cov.gz"}
-        options = {name: str(path) for name, path in inputs.items()} | {"length": 1000, "output": str(folder / "out")}
+        options = {name: str(path) for name, path in inputs.items()} | {
+            "length": 1000,
+            "output": str(folder / "out"),
+        }
         flags = [f"--{name}={value}" for name, value in options.items()]
         command = [*EPIBIND, "discover", folder / "peaks.narrowPeak", *flags, "-q"]
         for threads in (1, 2):
             cost = measure(*command, "--threads", threads, repeats=3)
             print(f"{peaks} peaks of 1,000 bp, {threads} threads:", cost, flush=True)
-        call = f"import epibind; epibind.discover({str(folder / 'peaks.narrowPeak')!r}, **{options})"
+        call = (
+            f"import epibind; epibind.discover({str(folder / 'peaks.narrowPeak')!r}, **{options})"
+        )
         print(f"{peaks} peaks of 1,000 bp, from Python:", measure(sys.executable, "-c", call))
 
 

@@ -27,7 +27,7 @@ def problem(kind, share, scale=0.5):
 def test_gradient_agrees_with_finite_differences(kind, share):
     _, examples, family, vector = problem(kind, share)
     scorer = Scorer(family.model(vector[:-2]), family.background)
-    objective = Objective(family, find_candidates(examples, scorer, PositionPrior(5, 0.3)))
+    objective = Objective(family, find_candidates([examples], scorer, PositionPrior(5, 0.3)))
     steps = 1e-5 * np.eye(len(vector))
     numeric = [(objective(vector + step)[0] - objective(vector - step)[0]) / 2e-5 for step in steps]
     np.testing.assert_allclose(objective(vector)[1], numeric, atol=1e-6)
@@ -42,7 +42,7 @@ def test_loss_is_the_zoops_posterior():
         odds = sum(2**score for _, _, score, _ in all_windows(motif, text)) / (2 * (len(text) - 6))
         chance = 1 / (1 + np.exp(-intercept) * (1 + np.exp(site_rate) * odds) ** -SLOPE)
         expected -= bound * np.log(chance) + (1 - bound) * np.log(1 - chance)
-    candidates = find_candidates(examples, motif.scorer(), PositionPrior(flat=1), keep=100)
+    candidates = find_candidates([examples], motif.scorer(), PositionPrior(flat=1), keep=100)
     assert Objective(family, candidates)(vector)[0] == pytest.approx(expected)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import partial
+from importlib import import_module
 
 from epibind.api.inputs import (
     GenomeInput,
@@ -23,7 +24,7 @@ from epibind.formats.text import FilePath
 from epibind.genome.regions import peak_windows
 from epibind.motifs.comparison import Library
 from epibind.runtime.errors import OptionError, require_range
-from epibind.runtime.parallel import workers
+from epibind.runtime.parallel import meanwhile, workers
 from epibind.runtime.progress import announce
 
 SHORTEST_SEQUENCE = 16
@@ -81,7 +82,9 @@ def discover(
                 background, regions.genome or genome, None, alphabet, windows, letters
             )
             unbound = unbound.usable(least, path_of(background))
-        found = discover_motifs(regions, settings, known, unbound)
+        # Matplotlib takes a third of a second to load, which training hides.
+        with meanwhile(lambda: folder and report and import_module("epibind.reports.discovery")):
+            found = discover_motifs(regions, settings, known, unbound)
         if folder:
             _save(found, folder, report)
     return found

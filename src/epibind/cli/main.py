@@ -1,5 +1,7 @@
 """The `epibind` command, and the one place where errors become messages and exit codes."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -33,6 +35,10 @@ for rank, command in enumerate(COMMANDS):
 def main(arguments: Sequence[str] | None = None) -> None:
     # A cluster's SIGTERM should clean up temporary files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    # Importing Numba and Matplotlib makes many lasting objects. Collecting among them, along
+    # the way and again at exit, would take a fifth of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, OptionError) as error:

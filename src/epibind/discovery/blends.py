@@ -7,8 +7,10 @@ from epibind.discovery.sites import Sites
 from epibind.motifs.comparison import is_variant
 from epibind.motifs.motif import column_bits
 from epibind.runtime.jit import Array
+from epibind.stats.folds import evenly_spaced
 
 _LEAST_SITES = 15
+_MOST_SITES = 2000
 _RELATED = 0.7
 
 
@@ -18,18 +20,22 @@ def unblended(sites: Sites) -> Sites:
         return sites
     second = _two_groups(sites.letters())
     groups = sites.take(~second), sites.take(second)
-    if min(map(len, groups)) < _LEAST_SITES or is_variant(groups[0].outline, groups[1].outline, _RELATED):
+    if min(map(len, groups)) < _LEAST_SITES or is_variant(
+        groups[0].outline, groups[1].outline, _RELATED
+    ):
         return sites
     return max(groups, key=lambda group: len(group) * column_bits(group.outline.frequencies).sum())
 
 
 def _two_groups(letters: Array) -> Array:
     """A mixture of two PWMs by expectation maximisation, from the first principal component."""
-    present = (letters[:, :, None] == np.arange(4)).reshape(len(letters), -1).astype(float)
+    every = (letters[:, :, None] == np.arange(4)).reshape(len(letters), -1).astype(np.float32)
+    present = every[evenly_spaced(len(every), _MOST_SITES)]
     centred = present - present.mean(axis=0)
     second = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1] > 0
     shares = np.column_stack([~second, second]).astype(float)
     for _ in range(10):
         sizes = shares.sum(axis=0) + 2
-        shares = softmax(present @ np.log((present.T @ shares + 0.5) / sizes) + np.log(sizes), axis=1)
-    return shares[:, 1] > 0.5
+        logs, priors = np.log((present.T @ shares + 0.5) / sizes), np.log(sizes)
+        shares = softmax(present @ logs + priors, axis=1)
+    return (every @ logs + priors).argmax(axis=1) == 1

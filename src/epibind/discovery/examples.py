@@ -37,15 +37,6 @@ class Examples:
     def unbound_only(cls, sequences: Sequences, anchors: Array) -> Self:
         return cls(sequences, anchors, np.zeros(len(anchors)), np.ones(len(anchors)))
 
-    @classmethod
-    def concatenate(cls, parts: list["Examples"]) -> Self:
-        return cls(
-            Sequences.concatenate([part.sequences for part in parts]),
-            np.concatenate([part.anchors for part in parts]),
-            np.concatenate([part.bound for part in parts]),
-            np.concatenate([part.unbound for part in parts]),
-        )
-
     def __len__(self) -> int:
         return len(self.anchors)
 
@@ -60,10 +51,6 @@ class Examples:
         letters = self.sequences.letters.copy()
         letters[places] = N
         return replace(self, sequences=replace(self.sequences, letters=letters))
-
-    def weighing(self, total: float) -> Self:
-        """With the unbound weights scaled to this sum."""
-        return replace(self, unbound=self.unbound * total / max(self.unbound.sum(), 1e-9))
 
     def around_anchors(self, reach: int) -> Self:
         starts = np.maximum(self.anchors - reach, 0)

@@ -22,20 +22,28 @@ from epibind.stats.folds import evenly_spaced
 _NEGATIVE_WEIGHT = 1.5
 _FLANK_WEIGHT = 2.5
 _SEEDS = 8
+_SUMMIT_REACH = 50
 _SEED_MARGIN = 3
 _SEED_PEAKS = 1000
 _SEED_LETTERS = 500_000
 
 
-def training_set(peaks: Examples, negatives: Examples, fit: Fit | None = None) -> Examples:
-    """Peaks, negatives and, if the fit's sites keep close to the summit, the peaks' flanks."""
-    weight = peaks.bound.sum()
-    parts = [peaks, negatives.weighing(_NEGATIVE_WEIGHT * weight)]
+def training_set(
+    peaks: list[Examples], negatives: list[Examples], fit: Fit | None = None
+) -> list[Examples]:
+    """Peaks, negatives and, if the fit's sites keep close to the summit, the peaks' flanks.
+
+    All come and go as blocks, so that no letters are copied.
+    """
+    weight = sum(block.bound.sum() for block in peaks)
+    each = _NEGATIVE_WEIGHT * weight / sum(map(len, negatives))
+    blocks = [*peaks, *(replace(block, unbound=each * block.unbound) for block in negatives)]
     if fit and fit.prior.flat < 0.5:
         reach = int(3 * fit.prior.spread) + fit.family.width // 2
-        sides = flanks(peaks, reach)
-        parts.append(sides.weighing(_FLANK_WEIGHT * weight * len(sides) / len(peaks) / 2))
-    return Examples.concatenate(parts)
+        each = _FLANK_WEIGHT * weight / sum(map(len, peaks)) / 2
+        sides = ordered_map(partial(flanks, reach=reach), peaks)
+        blocks += [replace(block, unbound=each * block.unbound) for block in sides if len(block)]
+    return blocks
 
 
 def seed_subset(peaks: Examples, negatives: Examples) -> tuple[Examples, Examples]:
@@ -50,20 +58,20 @@ def seed_subset(peaks: Examples, negatives: Examples) -> tuple[Examples, Example
     )
 
 
-def grow_seeds(everything: Examples, peaks: Examples, negatives: Examples) -> list[Fit]:
+def grow_seeds(everything: list[Examples], peaks: Examples, negatives: Examples) -> list[Fit]:
     """A short PWM from each word enriched in `everything`, trained on the subset.
 
     Those whose sites gather at the summits come first, then those that fit best.
     """
-    subset = training_set(peaks, negatives)
+    subset = training_set(peaks.blocks, negatives.blocks)
     words = enriched_words(
-        [subset.around_anchors(50), everything.around_anchors(50), everything], _SEEDS
+        [(subset, _SUMMIT_REACH), (everything, _SUMMIT_REACH), (everything, None)], _SEEDS
     )
     seeds = ordered_map(partial(_grow_seed, peaks, subset), words)
     return sorted(seeds, key=lambda fit: (fit.prior.is_flat, fit.loss))
 
 
-def _grow_seed(peaks: Examples, examples: Examples, word: Array) -> Fit:
+def _grow_seed(peaks: Examples, examples: list[Examples], word: Array) -> Fit:
     fit = Fit(Family("pwm", WORD, UNIFORM), {"letter": 2.5 * (np.eye(4)[word] - 0.25)})
     fit = train(fit.reframed(-_SEED_MARGIN, WORD + _SEED_MARGIN), examples, rounds=1, steps=8)
     return train(_with_due_prior(fit, peaks), examples, rounds=1, steps=8)
@@ -88,5 +96,10 @@ def shaped(fit: Fit, peaks: Examples, negatives: Examples, width: int | None) ->
             break
         if step:
             fit = fit.reframed(*informative_columns(sites, width))
-        fit = train(fit, training_set(peaks.take(sites.rows), negatives, fit), rounds=1, steps=10)
+        fit = train(
+            fit,
+            training_set(peaks.take(sites.rows).blocks, negatives.blocks, fit),
+            rounds=1,
+            steps=10,
+        )
     return fit

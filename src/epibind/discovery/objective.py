@@ -38,13 +38,12 @@ class Candidates(NamedTuple):
 
 
 def find_candidates(
-    examples: Examples, scorer: Scorer, prior: PositionPrior, keep: int = 4
+    blocks: list[Examples], scorer: Scorer, prior: PositionPrior, keep: int = 4
 ) -> list[Candidates]:
-    """One entry per block of `examples`."""
-    lengths = examples.sequences.lengths
+    lengths = np.concatenate([block.sequences.lengths for block in blocks])
     by_distance = prior.by_distance(lengths.max() + scorer.width, lengths.mean())
     find = partial(_block_candidates, scorer.compiled(), by_distance, keep)
-    return list(ordered_map(find, examples.blocks))
+    return list(ordered_map(find, blocks))
 
 
 def _block_candidates(scorer: Scorer, by_distance: Array, keep: int, block: Examples) -> Candidates:

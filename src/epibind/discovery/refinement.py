@@ -4,18 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from epibind.discovery.examples import Examples, Split
+from epibind.discovery.examples import Split
 from epibind.discovery.fitting import training_set
 from epibind.discovery.parameters import Family
 from epibind.discovery.search import Candidate
 from epibind.discovery.settings import Settings
-from epibind.discovery.sites import call_sites
+from epibind.discovery.sites import likeliest_windows
 from epibind.discovery.training import Fit, train
 from epibind.motifs.comparison import Library
 from epibind.motifs.dependencies import mutual_information
 from epibind.motifs.models import UNIFORM, split_background
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve
+from epibind.stats.enrichment import best_threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +51,16 @@ def refine(
     width = candidate.sites.width
     family = Family(settings.model, width, background, settings.order, settings.distance)
     fit = _promoted(candidate.pwm, family, candidate.sites.letters())
-    fit = train(fit, training_set(data.peaks, data.negatives, fit), rounds=2, steps=20)
+    fit = train(
+        fit, training_set(data.peaks.blocks, data.negatives.blocks, fit), rounds=2, steps=20
+    )
     held_out = whole.test_peaks, whole.test_negatives
     curve = Curve.of(*(fit.scorer.best_sites(part.sequences).score for part in held_out))
-    peaks = Examples.concatenate([data.peaks, data.test_peaks])
-    negatives = Examples.concatenate([data.negatives, data.test_negatives])
+    peaks = data.peaks.blocks + data.test_peaks.blocks
+    negatives = data.negatives.blocks + data.test_negatives.blocks
     fit = train(fit, training_set(peaks, negatives, fit), rounds=2, steps=20)
-    return Refined(fit, call_sites(fit, peaks, negatives)[1], curve)
+    threshold = best_threshold(*(likeliest_windows(fit, part)[2] for part in (peaks, negatives)))
+    return Refined(fit, threshold, curve)
 
 
 def _promoted(pwm: Fit, family: Family, sites: Array) -> Fit:

@@ -66,7 +66,7 @@ class Search:
     def _next_candidate(self) -> Candidate | None:
         peaks, negatives, test_peaks, test_negatives = self._data
         subset = seed_subset(peaks, negatives)
-        for seed in grow_seeds(training_set(peaks, negatives), *subset):
+        for seed in grow_seeds(training_set(peaks.blocks, negatives.blocks), *subset):
             if not self._rejected(seed, call_sites(seed, *subset)[0], peaks):
                 break
         else:

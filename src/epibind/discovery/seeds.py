@@ -1,5 +1,7 @@
 """Starting points: the words that most set bound sequences apart."""
 
+from functools import partial, reduce
+
 import numpy as np
 
 from epibind.discovery.examples import Examples
@@ -11,9 +13,12 @@ WORD = 7
 _MAX_SHIFT = 2
 
 
-def enriched_words(views: list[Examples], count: int) -> list[Array]:
-    """The best words in any view, none of which nearly repeats a better one on either strand."""
-    excess = np.max([_excess(examples) for examples in views], axis=0)
+def enriched_words(views: list[tuple[list[Examples], int | None]], count: int) -> list[Array]:
+    """The best words in any view, none of which nearly repeats a better one on either strand.
+
+    A view is blocks of examples, and how far from their anchors to look.
+    """
+    excess = np.max([_excess(*view) for view in views], axis=0)
     kept: list[Array] = []
     for code in np.argsort(-excess, kind="stable")[: 50 * count]:
         word = (code >> 2 * np.arange(WORD)[::-1] & 3).astype(np.uint8)
@@ -25,16 +30,17 @@ def enriched_words(views: list[Examples], count: int) -> list[Array]:
     return kept
 
 
-def _excess(examples: Examples) -> Array:
+def _excess(blocks: list[Examples], reach: int | None) -> Array:
     """For each word, by how many standard errors it is commoner in bound sequences."""
-    bound, unbound = np.sum(list(ordered_map(_weigh_block, examples.blocks)), axis=0).T
-    unbound *= examples.bound.sum() / examples.unbound.sum()
+    bound, unbound = reduce(np.add, ordered_map(partial(_weigh_block, reach), blocks)).T
+    unbound *= sum(b.bound.sum() for b in blocks) / sum(b.unbound.sum() for b in blocks)
     return (bound - unbound) / np.sqrt(bound + unbound + 1)
 
 
-def _weigh_block(block: Examples) -> Array:
+def _weigh_block(reach: int | None, block: Examples) -> Array:
+    sequences = (block.around_anchors(reach) if reach else block).sequences
     weights = np.column_stack([block.bound, block.unbound])
-    return _weigh_words(block.sequences.letters, block.sequences.bounds, weights)
+    return _weigh_words(sequences.letters, sequences.bounds, weights)
 
 
 @kernel

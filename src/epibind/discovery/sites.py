@@ -29,17 +29,8 @@ class Sites:
 
     @classmethod
     def likeliest(cls, fit: Fit, examples: Examples) -> Self:
-        count = len(examples)
-        starts, reverse = np.zeros(count, np.int64), np.zeros(count, bool)
-        evidence, first = np.full(count, -np.inf), 0
-        for block in find_candidates(examples, fit.scorer, fit.prior, keep=1):
-            owners = block.owners
-            starts[first + owners] = block.starts
-            reverse[first + owners], evidence[first + owners] = block.reverse, block.bits
-            first += len(block.examples)
-        return cls(
-            examples.sequences, fit.family.width, np.arange(count), starts, reverse, evidence
-        )
+        windows = likeliest_windows(fit, examples.blocks)
+        return cls(examples.sequences, fit.family.width, np.arange(len(examples)), *windows)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -76,6 +67,21 @@ class Sites:
         return Motif.from_counts("", "", count_letters(UNMETHYLATED[self.letters()], 4))
 
 
+def likeliest_windows(fit: Fit, blocks: list[Examples]) -> tuple[Array, Array, Array]:
+    """Each sequence's start, strand and evidence."""
+    count, first = sum(map(len, blocks)), 0
+    starts, reverse, evidence = (
+        np.zeros(count, np.int64),
+        np.zeros(count, bool),
+        np.full(count, -np.inf),
+    )
+    for block in find_candidates(blocks, fit.scorer, fit.prior, keep=1):
+        rows = first + block.owners
+        starts[rows], reverse[rows], evidence[rows] = block.starts, block.reverse, block.bits
+        first += len(block.examples)
+    return starts, reverse, evidence
+
+
 def call_sites(fit: Fit, peaks: Examples, negatives: Examples) -> tuple[Sites, float]:
     """The peaks' sites above the threshold that best tells them from the negatives."""
     sites = Sites.likeliest(fit, peaks)
@@ -91,7 +97,9 @@ def covered_letters(
     return _places(examples.sequences, starts, reverse, scorer.width, columns)
 
 
-def _places(sequences: Sequences, starts: Array, reverse: Array, width: int, columns: range) -> Array:
+def _places(
+    sequences: Sequences, starts: Array, reverse: Array, width: int, columns: range
+) -> Array:
     firsts = starts + np.where(reverse, width - columns.stop, columns.start)
     places = (firsts[:, None] + np.arange(len(columns))).clip(0, len(sequences.letters) - 1).ravel()
     return places[sequences.letters[places] != N]

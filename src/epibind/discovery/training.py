@@ -43,7 +43,7 @@ class Fit:
         return replace(self, effects={"letter": self.effects["letter"][::-1, ::-1]})
 
 
-def train(fit: Fit, examples: Examples, *, rounds: int, steps: int) -> Fit:
+def train(fit: Fit, examples: list[Examples], *, rounds: int, steps: int) -> Fit:
     for _ in range(rounds):
         candidates = find_candidates(examples, fit.scorer, fit.prior)
         result = minimize(

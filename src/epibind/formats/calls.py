@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -23,9 +24,10 @@ class Layout:
     shape: str
     """A pattern over a row's fields: n for a number, s for a strand, . for missing, t for text."""
     columns: dict[str, int]
-    origin: int = 0
-    percent: bool | None = True
-    """Whether levels run to 100; None where only the values can tell."""
+    origin: int | None = 0
+    """The first base's position; None where the layout comes in both kinds."""
+    either_scale: bool = False
+    """Whether levels may be fractions as well as percentages."""
     contexts: str = ""
     """The values of the context column that are CpG methylation."""
 
@@ -50,9 +52,9 @@ LAYOUTS = (
     Layout("pb-CpG-tools", r".nnntnnn.+", _columns("chrom position _ _ context depth methylated"),
            contexts=r"(?i)^(total|hap\d)$"),
     Layout("Bismark or MethylDackel coverage", r".nn[n.]nn",
-           _columns("chrom position _ level methylated unmethylated"), percent=None),
-    Layout("BISCUIT", r".nn[n.]nt?", _columns("chrom position _ level depth"), percent=None),
-    Layout("bedGraph", r".nnn", _columns("chrom position _ level"), percent=None),
+           _columns("chrom position _ level methylated unmethylated"), origin=None, either_scale=True),
+    Layout("BISCUIT", r".nn[n.]nt?", _columns("chrom position _ level depth"), origin=None, either_scale=True),
+    Layout("bedGraph", r".nnn", _columns("chrom position _ level"), origin=None, either_scale=True),
 )  # fmt: skip
 _EXPECTED = "methylation calls (bedMethyl, Bismark, MethylDackel or another format in the manual)"
 
@@ -86,38 +88,41 @@ class CallFile:
         return "depth" in self.format.columns or "unmethylated" in self.format.columns
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        layout, first = self.format, self.file.sample[0]
-        # Bismark's .cov counts from 1 and has start = end; its 0-based kin do not.
-        origin = int(first[1] == first[2]) if layout.percent is None else layout.origin
-        full = self._full_level()
-        strand = pl.col("strand").str.to_uppercase().replace_strict(_STRANDS, default=0)
-        for batch in self._rows():
-            if layout.contexts:
-                batch = batch.filter(pl.col("context").str.contains(layout.contexts))
-            yield self._counted(batch, full).select(
-                "line",
-                "chrom",
-                pl.col("position") - origin,
-                (strand if "strand" in layout.columns else pl.lit(0)).cast(pl.Int8).alias("strand"),
-                pl.col("methylated", "depth").cast(pl.Float32),
-            )
+        return self.file.batches(self._columns, partial(self._calls, self._full_level()))
 
-    def _rows(self) -> Iterator[pl.DataFrame]:
-        return self.file.batches(
-            {
-                name: Column(at, _TYPES.get(name, int), required=name != "level")
-                for name, at in self.format.columns.items()
-            }
-        )
+    @property
+    def _columns(self) -> dict[str, Column]:
+        places = self.format.columns.items()
+        return {name: Column(at, _TYPES.get(name, int), name != "level") for name, at in places}
 
     def _full_level(self) -> int:
         """100 for percentages, 1 for fractions."""
-        if self.format.percent is not None:
+        if not self.format.either_scale:
             return 100
-        for batch in self._rows():
-            if (batch["level"] > 1).any():
-                return 100
-        return 1
+        column = self._columns["level"]
+        if any(
+            re.match(r"[1-9]\d", row[column.index])
+            for row in self.file.sample
+            if row[column.index :]
+        ):
+            return 100
+        batches = self.file.batches({"level": column})
+        return 100 if any((batch["level"] > 1).any() for batch in batches) else 1
+
+    def _calls(self, full: int, batch: pl.DataFrame) -> pl.DataFrame:
+        layout, first = self.format, self.file.sample[0]
+        # Bismark's .cov counts from 1 and has start = end; its 0-based kin do not.
+        origin = int(first[1] == first[2]) if layout.origin is None else layout.origin
+        strand = pl.col("strand").str.to_uppercase().replace_strict(_STRANDS, default=0)
+        if layout.contexts:
+            batch = batch.filter(pl.col("context").str.contains(layout.contexts))
+        return self._counted(batch, full).select(
+            "line",
+            "chrom",
+            pl.col("position") - origin,
+            (strand if "strand" in layout.columns else pl.lit(0)).cast(pl.Int8).alias("strand"),
+            pl.col("methylated", "depth").cast(pl.Float32),
+        )
 
     def _counted(self, batch: pl.DataFrame, full: int) -> pl.DataFrame:
         level, methylated, depth = pl.col("level") / full, pl.col("methylated"), pl.col("depth")

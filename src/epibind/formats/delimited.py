@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from epibind.formats.text import FilePath, decode_lines, line_chunks
 from epibind.runtime.errors import InputError
-from epibind.runtime.parallel import ordered_map
+from epibind.runtime.parallel import ordered_map, read_ahead
 
 MISSING = ("", ".", "na", "nan", "n/a", "null", "none", "#n/a")
 _SEPARATORS = ("\t", ",", ";", "|", " ")
@@ -69,9 +70,13 @@ class DelimitedFile:
     def read(self, columns: Mapping[str, Column]) -> pl.DataFrame:
         return pl.concat(self.batches(columns))
 
-    def batches(self, columns: Mapping[str, Column]) -> Iterator[pl.DataFrame]:
-        """The named columns, and each row's `line`."""
-        return ordered_map(partial(self._parse, columns), self._chunks())
+    def batches(
+        self,
+        columns: Mapping[str, Column],
+        then: Callable[[pl.DataFrame], pl.DataFrame] | None = None,
+    ) -> Iterator[pl.DataFrame]:
+        """The named columns, and each row's `line`; workers pass each batch through `then`."""
+        return ordered_map(partial(self._parse, columns, then), read_ahead(self._chunks()))
 
     def require(self, table: pl.DataFrame, condition: pl.Expr, problem: str) -> None:
         """Refuse the first row that fails `condition`."""
@@ -85,9 +90,14 @@ class DelimitedFile:
             if line < self.first_line:
                 chunk, line = chunk.split(b"\n", self.first_line - 1)[-1], self.first_line
             yield line, chunk
-            line += chunk.count(b"\n")
+            line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
 
-    def _parse(self, columns: Mapping[str, Column], chunk: tuple[int, bytes]) -> pl.DataFrame:
+    def _parse(
+        self,
+        columns: Mapping[str, Column],
+        then: Callable[[pl.DataFrame], pl.DataFrame] | None,
+        chunk: tuple[int, bytes],
+    ) -> pl.DataFrame:
         first_line, text = chunk
         separator = self.separator
         if separator == " ":
@@ -112,7 +122,8 @@ class DelimitedFile:
             )
         except pl.exceptions.PolarsError:
             raise InputError("a quotation mark is never closed. Remove it.", self.path) from None
-        return self._typed(fields, columns)
+        table = self._typed(fields, columns)
+        return then(table) if then else table
 
     def _typed(self, fields: pl.DataFrame, columns: Mapping[str, Column]) -> pl.DataFrame:
         numbers = {name: column for name, column in columns.items() if column.kind is not str}

@@ -14,7 +14,7 @@ from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import CHUNK, Genome
 from epibind.runtime.errors import AlphabetMismatch, InputError
-from epibind.runtime.parallel import ordered_map
+from epibind.runtime.parallel import ordered_map, read_ahead
 
 _SPACE = b" \t\n"
 _LINE = 60
@@ -34,7 +34,7 @@ def fasta_pieces(path: FilePath) -> Iterator[tuple[str | None, bytes]]:
     if not is_fasta(path):
         raise InputError("this is not FASTA: no line near the top starts with '>'.", path)
     started = False
-    for chunk in line_chunks(path):
+    for chunk in read_ahead(line_chunks(path)):
         continued, *records = _split_records(chunk)
         if started:
             yield None, continued

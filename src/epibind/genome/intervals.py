@@ -12,6 +12,10 @@ _CONTIG_STRIDE = 1 << 40
 
 def by_contig(table: pl.DataFrame) -> Iterator[tuple[str, Array]]:
     """Each contig with the numbers of its rows, in order of appearance."""
+    chroms = table["chrom"]
+    if len(chroms) and chroms.eq_missing(chroms[0]).all() and chroms[0] is not None:
+        yield chroms[0], np.arange(len(chroms))  # the usual batch of a sorted file
+        return
     rows = table.select("chrom").with_row_index().drop_nulls()
     groups = rows.group_by("chrom", maintain_order=True).agg("index")
     for chrom, numbers in zip(groups["chrom"], groups["index"], strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -57,7 +58,7 @@ class Methylome:
     def __repr__(self) -> str:
         return f"<Methylome of {len(self):,} CpGs, methylated from {self.cutoff:g}>"
 
-    @property
+    @cached_property
     def histogram(self) -> Array:
         """Well-covered CpGs in 20 equal bins of level."""
         counts = level_counts(self.contigs.values())

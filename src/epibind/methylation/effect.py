@@ -6,6 +6,7 @@ matches then takes out what the motif's sequence does to methylation on its own.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from epibind.genome.methylome import MethylatedGenome
 from epibind.genome.regions import Regions
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
 from epibind.stats.estimates import Estimate, log_odds_ratio, mean_estimate
 from epibind.stats.folds import evenly_spaced
 
@@ -46,7 +48,7 @@ class Matches:
     @classmethod
     def scan(cls, regions: Regions, scorer: Scorer, least_score: float) -> Self:
         sequences = regions.sequences
-        places, reverse = scorer.matches(sequences.unmethylated(), least_score)
+        places, reverse = scorer.matches(sequences, least_score)
         # A palindrome matches both strands, and neighbours would share their flanks.
         apart = np.flatnonzero(np.diff(places, prepend=-FLANK) >= FLANK)
         kept = apart[evenly_spaced(len(apart), _MOST_UNBOUND)]
@@ -92,7 +94,7 @@ class Group(NamedTuple):
 @dataclass(frozen=True)
 class MethylationEffect:
     bound: Group
-    unbound: Group | None
+    unbound: Group | None = None
 
     @property
     def site(self) -> Estimate | None:
@@ -146,7 +148,9 @@ class MethylationEffect:
 
 
 def methylation_effect(bound: Matches, unbound: Matches | None, core: range) -> MethylationEffect:
-    return MethylationEffect(_group(bound, core), _group(unbound, core) if unbound else None)
+    return MethylationEffect(
+        *ordered_map(partial(_group, core=core), filter(None, (bound, unbound)))
+    )
 
 
 def _group(matches: Matches, core: range) -> Group:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epibind.genome.alphabet import COMPLEMENT, N
+from epibind.genome.alphabet import COMPLEMENT, PLAIN, N
 from epibind.genome.sequences import Sequences
 from epibind.motifs.models import Model
 from epibind.runtime.jit import Array, kernel
@@ -83,10 +83,13 @@ class Scorer:
         return BestSites(*(np.concatenate(part) for part in parts))
 
     def matches(self, sequences: Sequences, least_score: float) -> tuple[Array, Array]:
-        """Where in `sequences.letters` each match starts, and whether it is reversed."""
-        blocks = [block.letters for _, block in sequences.blocks()]
+        """Where in `sequences.letters` each match starts, and whether it is reversed.
+
+        A plain model is blind to methylation.
+        """
+        blocks = [block for _, block in sequences.blocks()]
         parts = ordered_map(partial(self.compiled()._matches_in, least_score), blocks)
-        origins = np.cumsum([0, *map(len, blocks)])
+        origins = np.cumsum([0, *(len(block.letters) for block in blocks)])
         found = np.concatenate(
             [2 * origin + part for origin, part in zip(origins, parts, strict=False)]
         )
@@ -97,8 +100,9 @@ class Scorer:
         _ = self.tables
         return self
 
-    def _matches_in(self, least_score: float, letters: Array) -> Array:
-        return np.flatnonzero(self.score_windows(letters) >= least_score)
+    def _matches_in(self, least_score: float, block: Sequences) -> Array:
+        block = block.unmethylated() if len(self.background) == PLAIN.size else block
+        return np.flatnonzero(self.score_windows(block.letters) >= least_score)
 
     def _best_in_block(self, block: Sequences) -> tuple[Array, Array, Array]:
         return _best_per_sequence(self.score_windows(block.letters), block.bounds)

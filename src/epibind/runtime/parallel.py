@@ -69,3 +69,28 @@ def ordered_map(
     finally:
         for future in pending:
             future.cancel()
+
+
+def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
+    """Given a second thread, fetch each item while the one before is in use."""
+    if _active.get() is None:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = reader.submit(next, items, None)
+            yield item
+
+
+@contextmanager
+def meanwhile(task: Callable[[], object]) -> Iterator[None]:
+    """Given a second thread, run `task` beside the block, and else after it."""
+    if _active.get() is None:
+        yield
+        task()
+        return
+    with ThreadPoolExecutor(1) as helper:
+        running = helper.submit(task)
+        yield
+        running.result()
