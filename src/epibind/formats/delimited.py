@@ -16,6 +16,7 @@ from epibind.runtime.parallel import ordered_map, read_ahead
 
 MISSING = ("", ".", "na", "nan", "n/a", "null", "none", "#n/a")
 _SEPARATORS = ("\t", ",", ";", "|", " ")
+_MINUS_SIGN = "\u2212"
 _SAMPLE_BYTES = 1 << 18
 _NOT_DATA = r"^(#|track\b|browser\b)"
 
@@ -53,6 +54,8 @@ class DelimitedFile:
                 if not is_row(fields):
                     continue
                 sample = [split_fields(row, separator) for _, row in data[rank : rank + 200]]
+                if 2 * sum(map(is_row, sample[:9])) < len(sample[:9]) - 1:
+                    continue
                 above = [row for n, row in content if n < number]
                 header = split_fields(above[-1].lstrip("# ").lower(), separator) if above else []
                 if rank and any(map(is_number, header[1:])) and len(header) >= min(len(fields), 3):
@@ -66,6 +69,11 @@ class DelimitedFile:
     def find(self, *names: str) -> int | None:
         """The index of the first of these columns that the header has."""
         return next((self.header.index(name) for name in names if name in self.header), None)
+
+    def is_numeric(self, index: int) -> bool:
+        """Whether most of the first rows hold a number in this column."""
+        numbers = [is_number(row[index]) for row in self.sample if row[index:]]
+        return 2 * sum(numbers) > len(numbers) or (any(numbers) and len(numbers) <= 2)
 
     def read(self, columns: Mapping[str, Column]) -> pl.DataFrame:
         return pl.concat(self.batches(columns))
@@ -161,7 +169,7 @@ def _number(text: pl.Expr, kind: type) -> pl.Expr:
     """Also reads 1e+05 as R writes it, 1,234,567 and the decimal comma."""
     if kind is int:
         text = text.str.replace_all(r"[, '](\d{3})", "$1")
-    value = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+    value = text.str.replace_many([",", _MINUS_SIGN], [".", "-"]).cast(pl.Float64, strict=False)
     if kind is int:
         return pl.when(value == value.floor()).then(value).cast(pl.Int64, strict=False)
     return pl.when(value.is_finite()).then(value)
@@ -179,4 +187,4 @@ def split_fields(line: str, separator: str) -> list[str]:
 
 
 def is_number(text: str) -> bool:
-    return re.fullmatch(r"[-+]?(\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?", text) is not None
+    return re.fullmatch(rf"[-+{_MINUS_SIGN}]?(\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?", text) is not None

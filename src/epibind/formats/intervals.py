@@ -42,6 +42,7 @@ def read_intervals(path: FilePath) -> pl.DataFrame:
         }
     )
     start, end = pl.col("start"), pl.col("end")
+    table = table.filter(pl.col("chrom").str.to_lowercase().ne_missing("total"))
     file.require(table, pl.col("chrom").fill_null("") != "", "the contig's name is missing.")
     table = table.with_columns(start - one_based)
     file.require(table, start.is_between(0, end), "the start must lie between 0 and the end.")
@@ -104,8 +105,8 @@ def _layout(file: DelimitedFile) -> tuple[dict[str, int], bool]:
         homer_columns = ("name", "chrom", "start", "end", "strand", "signal")
         return _leading(homer_columns, file), True
     places = _leading(("chrom", "start", "end", "name", "score", "strand"), file)
-    if len(first) >= 9 and all(map(is_number, first[6:9])) and not _has_thick_range(file):
-        places |= {"signal": 6} | ({"summit": 9} if first[9:] and is_number(first[9]) else {})
+    if file.is_numeric(6) and len(first) >= 9 and not _has_thick_range(file):
+        places |= {"signal": 6} | ({"summit": 9} if file.is_numeric(9) else {})
     return places, False
 
 
@@ -115,7 +116,7 @@ def _leading(names: tuple[str, ...], file: DelimitedFile) -> dict[str, int]:
     return {
         name: at
         for at, name in enumerate(names[: len(first)])
-        if _TYPES.get(name) is not float or is_number(first[at])
+        if _TYPES.get(name) is not float or file.is_numeric(at)
     }
 
 
