@@ -16,9 +16,13 @@ from epibind.runtime.version import __version__
 if TYPE_CHECKING:
     from epibind.api.demo import demo
     from epibind.api.discover import discover
+    from epibind.api.evaluate import evaluate
+    from epibind.api.explain import explain
     from epibind.api.inputs import load_genome, load_methylome, load_motifs
     from epibind.api.methylome import methylome
+    from epibind.api.scan import scan
     from epibind.api.score import score
+    from epibind.api.variants import variants
 
 __all__ = [
     "AlphabetMismatch",
@@ -29,12 +33,16 @@ __all__ = [
     "__version__",
     "demo",
     "discover",
+    "evaluate",
+    "explain",
     "load_genome",
     "load_methylome",
     "load_motifs",
     "methylome",
     "reporting_to",
+    "scan",
     "score",
+    "variants",
 ]
 
 

@@ -21,14 +21,11 @@ from epibind.formats.motifs.meme import write_meme
 from epibind.formats.motifs.stored import write_stored
 from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath
-from epibind.genome.regions import peak_windows
+from epibind.genome.regions import LONGEST_WINDOW, SHORTEST_SEQUENCE, peak_windows
 from epibind.motifs.comparison import Library
 from epibind.runtime.errors import OptionError, require_range
 from epibind.runtime.parallel import meanwhile, workers
 from epibind.runtime.progress import announce
-
-SHORTEST_SEQUENCE = 16
-LONGEST_WINDOW = 10_000
 
 
 def discover(

@@ -13,11 +13,13 @@ from epibind.formats.methylome import is_stored_methylome, read_methylome
 from epibind.formats.motifs import read_motifs
 from epibind.formats.text import FilePath, existing_file
 from epibind.genome.alphabet import METHYL, PLAIN, Alphabet, alphabet_named
+from epibind.genome.contigs import ContigNames
 from epibind.genome.methylome import MethylatedGenome, Methylome
 from epibind.genome.regions import Regions, placed_on
 from epibind.genome.source import Genome
 from epibind.methylation.pooling import pool_calls
 from epibind.motifs.motif import Motif
+from epibind.motifs.scanning.pbm import EScores
 from epibind.runtime.errors import AlphabetMismatch, InputError, OptionError
 
 GenomeInput = FilePath | Genome
@@ -141,7 +143,19 @@ def load_regions(
     return Regions.from_windows(windows(placed_on(source, intervals, path)), source)
 
 
-def require_same_alphabet(motif: Motif, alphabet: Alphabet) -> None:
+def choose_contigs(genome: Genome, chroms: str | Sequence[str] | None) -> list[str] | None:
+    """A list, or comma-separated text, of contigs under the genome's names."""
+    if chroms is None:
+        return None
+    names = ContigNames(genome.lengths)
+    given = [name.strip() for name in (chroms.split(",") if isinstance(chroms, str) else chroms)]
+    found = names.mapping(given)
+    if unknown := [name for name in given if name not in found]:
+        raise OptionError(f"--chroms names {unknown[0]!r}, which is not a contig of the genome.")
+    return list(found.values())
+
+
+def require_same_alphabet(motif: Motif | EScores, alphabet: Alphabet) -> None:
     if motif.alphabet == METHYL and alphabet == PLAIN:
         raise AlphabetMismatch(
             f"Motif {motif.label} has the methylated alphabet ACGTMH, but the sequences are plain. "

@@ -26,12 +26,14 @@ class TableOutput:
             check_destination(Path(output), folder=False, inputs=_flattened(inputs))
             self._kind = table_format(Path(output))
 
-    def write(self, table: pl.DataFrame | Iterable[pl.DataFrame]) -> None:
+    def write(
+        self, table: pl.DataFrame | Iterable[pl.DataFrame], record: dict[str, Any] | None = None
+    ) -> None:
         if self._output == STANDARD_OUTPUT:
             write_table(table, None, self._kind)
         elif self._output is not None:
             with atomic_file(Path(self._output)) as scratch:
-                write_table(table, scratch, self._kind)
+                write_table(table, scratch, self._kind, record)
 
 
 class FolderOutput:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from epibind.runtime.errors import require_range
 from epibind.runtime.progress import Listener, reporting_to
@@ -22,6 +23,10 @@ def running(threads: int | None, quiet: bool) -> Iterator[Callable[[str], None]]
         yield messages.append
     if messages and not quiet:
         print(*messages, sep="\n", file=sys.stderr)
+
+
+def where_to_look(output: Path, no_report: bool) -> str:
+    return f"Results: {output}" if no_report else f"Report: {output / 'report.html'}"
 
 
 @contextmanager

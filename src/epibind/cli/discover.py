@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import epibind
-from epibind.cli.console import running
+from epibind.cli.console import running, where_to_look
 from epibind.cli.options import (
     AlphabetName,
     Methylation,
@@ -85,5 +85,4 @@ def discover(
 def describe(found: "Discovery", output: Path, no_report: bool) -> str:
     from epibind.reports.discovery_text import finding_lines
 
-    where = f"Results: {output}" if no_report else f"Report: {output / 'report.html'}"
-    return "\n".join([*finding_lines(found), where])
+    return "\n".join([*finding_lines(found), where_to_look(output, no_report)])

@@ -13,8 +13,12 @@ from cyclopts import App, CycloptsError, Parameter
 
 from epibind.cli.demo import demo
 from epibind.cli.discover import discover
+from epibind.cli.evaluate import evaluate
+from epibind.cli.explain import explain
 from epibind.cli.methylome import methylome
+from epibind.cli.scan import scan
 from epibind.cli.score import score
+from epibind.cli.variants import variants
 from epibind.runtime.errors import EpibindError, OptionError
 from epibind.runtime.version import __version__
 
@@ -27,7 +31,16 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-COMMANDS: list[Callable[..., None]] = [demo, methylome, discover, score]
+COMMANDS: list[Callable[..., None]] = [
+    demo,
+    methylome,
+    discover,
+    score,
+    scan,
+    evaluate,
+    explain,
+    variants,
+]
 for rank, command in enumerate(COMMANDS):
     app.command(command, sort_key=rank)
 

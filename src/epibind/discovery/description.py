@@ -10,6 +10,7 @@ from epibind.discovery.refinement import Refined
 from epibind.discovery.result import Finding
 from epibind.discovery.search import Candidate
 from epibind.discovery.sites import Sites
+from epibind.discovery.training import Fit
 from epibind.genome.alphabet import decode_rows, strand_signs
 from epibind.genome.regions import Regions
 from epibind.methylation.effect import Matches, MethylationEffect, methylation_effect
@@ -18,6 +19,11 @@ from epibind.motifs.comparison import Library
 from epibind.motifs.motif import Motif, count_letters
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
+
+
+def motif_of(id: str, fit: Fit, sites: Sites, methylated_share: float | None) -> Motif:
+    frequencies = count_letters(sites.letters(), sites.sequences.alphabet.size) / len(sites)
+    return Motif(id, id, fit.scorer.model, frequencies, len(sites), methylated_share)
 
 
 @dataclass
@@ -35,10 +41,9 @@ class Describer:
         sites = Sites.likeliest(refined.fit, self.examples).at_least(refined.threshold)
         if not len(sites):
             return
-        letters, model = sites.letters(), refined.fit.scorer.model
-        frequencies = count_letters(letters, self.peaks.sequences.alphabet.size) / len(sites)
-        matches, rank = self.library.matches(frequencies), len(self.findings) + 1
-        motif = Motif(f"motif{rank}", "", model, frequencies, len(sites), self.methylated_share)
+        letters, rank = sites.letters(), len(self.findings) + 1
+        motif = motif_of(f"motif{rank}", refined.fit, sites, self.methylated_share)
+        matches = self.library.matches(motif.frequencies)
         name = matches[0].motif.name if matches else motif.consensus
         taken = {finding.motif.name for finding in self.findings}
         motif = replace(motif, name=f"{name}_{rank}" if name in taken else name)

@@ -71,6 +71,9 @@ class Split(NamedTuple):
     test_peaks: Examples
     test_negatives: Examples
 
+    def unmethylated(self) -> "Split":
+        return Split(*map(Examples.unmethylated, self))
+
     def erased(self, places: list[Array]) -> "Split":
         return Split(*map(Examples.erased, self, places))
 

@@ -39,7 +39,7 @@ def draw_negatives(
         wanted, offered = gc_strata(peaks.sequences.composition)[rows], gc_strata(tiles.composition)
         chosen = match_strata(wanted * (kind == "gc"), offered * (kind == "gc"), rng)
         drawn = chosen >= 0
-        parts.append(tiles.take(chosen[drawn], lengths[drawn]).sequences)
+        parts.append(tiles.take(chosen[drawn], lengths[drawn]))
     if not drawn.all():
         parts.append(shuffle_dinucleotides(peaks.sequences.take(rows[~drawn]), rng))
     rows = np.concatenate([rows[drawn], rows[~drawn]])

@@ -1,26 +1,26 @@
 """Discovery from end to end: prepare the data, search, then describe each motif."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from epibind.discovery.description import Describer
+from epibind.discovery.description import Describer, motif_of
 from epibind.discovery.examples import Examples, Split
-from epibind.discovery.negatives import Negatives, draw_negatives, given_negatives
+from epibind.discovery.preparation import prepare
 from epibind.discovery.refinement import facing_its_match, refine
 from epibind.discovery.result import Discovery
 from epibind.discovery.search import Search
 from epibind.discovery.settings import Settings
-from epibind.genome.alphabet import METHYL, C, G, H, M
+from epibind.discovery.sites import Sites
 from epibind.genome.background import sample_genome
 from epibind.genome.regions import Regions
 from epibind.motifs.comparison import Library
-from epibind.runtime.errors import InputError, OptionError
-from epibind.runtime.jit import Array
+from epibind.motifs.motif import Motif
+from epibind.runtime.errors import OptionError
 from epibind.runtime.progress import announce
-from epibind.stats.folds import assign_folds, evenly_spaced
 
-LEAST_PEAKS = 10
-MOST_TRAINING_PEAKS = 20_000
-_FOLDS = 4
+_SAMPLE_PER_PEAK_LETTER = 50
 _SAMPLE_LETTERS = (30_000_000, 150_000_000)
 
 
@@ -30,50 +30,49 @@ def discover_motifs(
     """`library` names the motifs. A `background` replaces the negatives of `settings`."""
     if peaks.genome is None and settings.negatives in ("gc", "uniform"):
         raise OptionError("Genomic negatives need peaks with a --genome, not FASTA.")
-    rng = np.random.default_rng(settings.seed)
     announce("Drawing negatives")
-    examples = Examples.from_peaks(peaks)
-    rows = np.argsort(-examples.bound, kind="stable")[
-        evenly_spaced(len(peaks), MOST_TRAINING_PEAKS)
-    ]
-    training, held_out = examples.take(rows), _hold_out(peaks.groups[rows], "peaks", rng)
-    sample = None
+    rng, sample = np.random.default_rng(settings.seed), None
     if peaks.genome is not None:
-        letters = int(np.clip(50 * len(training.sequences.letters), *_SAMPLE_LETTERS))
-        sample = sample_genome(peaks.genome, peaks.table, letters, rng)
-    if background is None:
-        negatives = draw_negatives(training, held_out, settings.negatives or "gc", sample, rng)
-    else:
-        unseen = _hold_out(background.groups, "background sequences", rng)
-        negatives = given_negatives(background, unseen, MOST_TRAINING_PEAKS)
-
-    share = _methylated_share(training, negatives) if peaks.sequences.alphabet == METHYL else None
-    parts = [
-        part.take(np.flatnonzero(unseen == test))
-        for test in (False, True)
-        for part, unseen in ((training, held_out), negatives[:2])
-    ]
-    data = Split(*parts)
-    search = Search(data, settings, negatives.natural)
+        letters = np.clip(_SAMPLE_PER_PEAK_LETTER * len(peaks.sequences.letters), *_SAMPLE_LETTERS)
+        sample = sample_genome(peaks.genome, peaks.table, int(letters), rng)
+    data, negatives, natural, share = prepare(
+        peaks, settings.negatives or "gc", sample, background, rng
+    )
+    search = Search(data, settings, natural)
     search.run()
-    describer = Describer(peaks, examples, background if sample is None else sample, library, share)
+    unbound = background if sample is None else sample
+    describer = Describer(peaks, Examples.from_peaks(peaks), unbound, library, share)
     for rank, candidate in enumerate(search.candidates[: settings.max_motifs], 1):
         announce(f"Training motif {rank}")
         others = [other for other in search.candidates if other is not candidate]
         turned = facing_its_match(candidate, library)
         describer.add(turned, refine(turned, others, data, settings, share))
-    return Discovery(describer.findings, peaks, negatives.description, search.set_aside, settings)
+    return Discovery(describer.findings, peaks, negatives, search.set_aside, settings)
 
 
-def _hold_out(groups: Array, what: str, rng: np.random.Generator) -> Array:
-    if (distinct := len(np.unique(groups))) < LEAST_PEAKS:
-        raise InputError(
-            f"Only {distinct} distinct, usable {what}: at least {LEAST_PEAKS} are needed, so that "
-            "some can be held out for testing."
-        )
-    return assign_folds(groups, _FOLDS, rng) == 0
+def first_motif_in_each_form(
+    peaks: Regions, background: Regions | None, kinds: Sequence[str], seed: int
+) -> list[Motif]:
+    """The first motif, significant or not, as each kind of model over each alphabet available.
 
-
-def _methylated_share(peaks: Examples, negatives: Negatives) -> float:
-    counts = np.vstack([part.sequences.composition for part in (peaks, negatives.examples)]).sum(0)
-    return float(np.clip(counts[[M, H]].sum() / (counts[[C, G, M, H]].sum() + 1), 0.01, 0.5))
+    All grow from one PWM, so they differ only in what is compared. Each is named by its form.
+    """
+    settings = Settings(seed=seed)
+    data, _, natural, share = prepare(
+        peaks, "shuffled", None, background, np.random.default_rng(seed)
+    )
+    search = Search(data, settings, natural)
+    search.run()
+    if not (candidates := search.candidates or search.near_misses[:1]):
+        return []
+    forms: list[tuple[str, Split, float | None]] = [("plain", data.unmethylated(), None)]
+    motifs = []
+    for alphabet, letters, split in [*forms, ("methyl", data, share)] if share else forms:
+        for kind in kinds:
+            refined = refine(
+                candidates[0], candidates[1:], letters, replace(settings, model=kind), split
+            )
+            sites = Sites.likeliest(refined.fit, letters.peaks).at_least(refined.threshold)
+            if len(sites):
+                motifs.append(motif_of(f"{kind}_{alphabet}", refined.fit, sites, split))
+    return motifs

@@ -29,7 +29,7 @@ _REPEAT_REACH = 20
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A significant PWM."""
+    """A PWM, and its held-out test."""
 
     pwm: Fit
     sites: Sites
@@ -43,9 +43,11 @@ class Candidate:
 class Search:
     def __init__(self, data: Split, settings: Settings, natural: bool) -> None:
         """`natural` says that the negatives are real DNA, and so have repeats too."""
-        self._data = Split(*(part.unmethylated() for part in data))
+        self._data = data.unmethylated()
         self._settings, self._natural = settings, natural
         self.candidates: list[Candidate] = []
+        self.near_misses: list[Candidate] = []
+        """PWMs that were not significant."""
         self.set_aside: dict[str, str] = {}
         """The consensus of each enriched pattern that is not a motif, and why."""
 
@@ -74,7 +76,10 @@ class Search:
         pwm = shaped(seed, peaks, negatives, self._settings.width)
         sites, threshold = call_sites(pwm, peaks, negatives)
         enrichment = held_out_enrichment(pwm, threshold, test_peaks, test_negatives)
-        if enrichment.p_value > self._settings.p_value or self._rejected(pwm, sites, test_peaks):
+        if len(sites) and enrichment.p_value > self._settings.p_value:
+            self.near_misses.append(Candidate(pwm, sites, threshold, enrichment, []))
+            return None
+        if self._rejected(pwm, sites, test_peaks):
             return None
         return Candidate(pwm, sites, threshold, enrichment, self._erase(pwm, sites))
 

@@ -15,7 +15,7 @@ from epibind.runtime.errors import InputError
 from epibind.runtime.parallel import ordered_map, read_ahead
 
 MISSING = ("", ".", "na", "nan", "n/a", "null", "none", "#n/a")
-_SEPARATORS = ("\t", ",", ";", "|", " ")
+SEPARATORS = ("\t", ",", ";", "|", " ")
 _MINUS_SIGN = "\u2212"
 _SAMPLE_BYTES = 1 << 18
 _NOT_DATA = r"^(#|track\b|browser\b)"
@@ -45,11 +45,15 @@ class DelimitedFile:
     @classmethod
     def open(cls, path: FilePath, is_row: Callable[[list[str]], bool], expected: str) -> Self:
         """The data start at the first line that `is_row` accepts."""
-        lines = decode_lines(next(line_chunks(path, _SAMPLE_BYTES), b""))
+        lines = []
+        for chunk in line_chunks(path, _SAMPLE_BYTES):
+            lines += decode_lines(chunk)
+            if not lines[-1].startswith("#"):  # a VCF's metadata can run to megabytes
+                break
         content = [(n, line) for n, line in enumerate(lines) if re.search(r"\w", line)]
         data = [(n, line) for n, line in content if not re.match(_NOT_DATA, line)]
         for rank, (number, line) in enumerate(data[:100]):
-            for separator in _SEPARATORS:
+            for separator in SEPARATORS:
                 fields = split_fields(line, separator)
                 if not is_row(fields):
                     continue
@@ -96,7 +100,8 @@ class DelimitedFile:
         line = 1
         for chunk in line_chunks(self.path):
             if line < self.first_line:
-                chunk, line = chunk.split(b"\n", self.first_line - 1)[-1], self.first_line
+                *skipped, chunk = chunk.split(b"\n", self.first_line - line)
+                line += len(skipped)
             yield line, chunk
             line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
 
@@ -187,4 +192,6 @@ def split_fields(line: str, separator: str) -> list[str]:
 
 
 def is_number(text: str) -> bool:
-    return re.fullmatch(rf"[-+{_MINUS_SIGN}]?(\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?", text) is not None
+    return (
+        re.fullmatch(rf"[-+{_MINUS_SIGN}]?(\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?", text) is not None
+    )

@@ -19,6 +19,10 @@ from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
 
 
+class RepeatedContig(InputError):
+    """The file may be a set of sequences, but is no genome."""
+
+
 def open_genome(path: FilePath, alphabet: Alphabet = PLAIN) -> Genome:
     """A FASTA file, plain or gzipped, indexed or not."""
     file = existing_file(path)
@@ -45,7 +49,7 @@ class DecodedFasta:
                 if header is not None:
                     chrom = record_name(header)
                     if chrom in genome.lengths:
-                        raise InputError(f"two contigs are named {chrom!r}. Rename one.", path)
+                        raise RepeatedContig(f"two contigs are named {chrom!r}. Rename one.", path)
                     genome.offsets[chrom], genome.lengths[chrom] = file.tell(), 0
                 genome.lengths[chrom] += file.write(text.translate(translation, b" \t\n"))
         return genome

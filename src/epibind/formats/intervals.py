@@ -11,8 +11,9 @@ from epibind.runtime.errors import InputError
 
 LONGEST_CONTIG = 2**31 - 1
 
+CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "contig")
 _NAMES = {
-    "chrom": ("chrom", "chr", "chromosome", "seqnames", "contig"),
+    "chrom": CHROM_NAMES,
     "start": ("start", "chromstart"),
     "end": ("end", "chromend", "stop"),
     "name": ("name", "id", "peakid"),

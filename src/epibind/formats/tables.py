@@ -1,11 +1,12 @@
 """Result tables out, in the format that the file's name asks for."""
 
+import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import polars as pl
 from isal import igzip
@@ -30,14 +31,20 @@ def table_format(path: Path) -> str:
 
 
 def write_table(
-    table: pl.DataFrame | Iterable[pl.DataFrame], path: Path | None, kind: str | None = None
+    table: pl.DataFrame | Iterable[pl.DataFrame],
+    path: Path | None,
+    kind: str | None = None,
+    record: dict[str, Any] | None = None,
 ) -> None:
-    """A table, or at least one batch of it, to `path` or else to standard output."""
+    """A table, or at least one batch of it, to `path` or else to standard output.
+
+    Parquet also keeps the `record` of how it was made.
+    """
     batches = iter([table] if isinstance(table, pl.DataFrame) else table)
     kind = kind or (table_format(path) if path else "tsv")
     with open_output(path) as file:
         if kind == "parquet":
-            _write_parquet(batches, file)
+            _write_parquet(batches, file, record)
             return
         for index, batch in enumerate(batches):
             _as_text(batch, kind).write_csv(
@@ -69,7 +76,9 @@ def _as_text(batch: pl.DataFrame, kind: str) -> pl.DataFrame:
     return batch.with_columns(text if kind == "bed" else text.str.replace(_FORMULA, "'$1"))
 
 
-def _write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+def _write_parquet(
+    batches: Iterator[pl.DataFrame], file: IO[bytes], record: dict[str, Any] | None
+) -> None:
     first = next(batches)
     stream = register_io_source(lambda *_: chain([first], batches), schema=first.schema)
-    stream.sink_parquet(file)
+    stream.sink_parquet(file, compression="lz4", metadata={"epibind": json.dumps(record or {})})

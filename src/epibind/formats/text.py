@@ -65,6 +65,10 @@ def line_chunks(path: FilePath, size: int = CHUNK_BYTES) -> Iterator[bytes]:
             chunk = file.read(size)
 
 
+def read_lines(path: FilePath) -> list[str]:
+    return decode_lines(b"".join(line_chunks(path)))
+
+
 def decode_lines(chunk: bytes) -> list[str]:
     return chunk.decode(errors="replace").split("\n")[:-1]
 

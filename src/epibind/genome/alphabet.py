@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from epibind.runtime.errors import require_choice
-from epibind.runtime.jit import Array
+from epibind.runtime.jit import Array, kernel
 
 LETTERS = "ACGTMHN"
 A, C, G, T, M, H, N = range(7)
@@ -14,7 +14,7 @@ A, C, G, T, M, H, N = range(7)
 
 COMPLEMENT = np.array([T, G, C, A, H, M, N], np.uint8)
 UNMETHYLATED = np.array([A, C, G, T, C, G, N], np.uint8)
-_TEXT = LETTERS.encode().ljust(256, b"N")
+_TEXT = LETTERS.encode().ljust(256, b"\n")
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,29 @@ def decode(letters: Array) -> str:
 
 
 def decode_rows(windows: Array) -> pl.Series:
-    text = np.frombuffer(windows.tobytes().translate(_TEXT), f"S{windows.shape[1]}")
-    return pl.Series(text, dtype=pl.Binary).cast(pl.String)
+    count, width = windows.shape
+    starts, reverse = np.arange(count) * width, np.zeros(count, bool)
+    return decode_stretches(windows.ravel(), starts, np.full(count, width), reverse)
+
+
+def decode_stretches(letters: Array, starts: Array, widths: Array, reverse: Array) -> pl.Series:
+    """Each along its own strand."""
+    lines = _lines(letters, starts, widths, reverse)[:-1].tobytes().translate(_TEXT).decode()
+    return pl.Series([lines]).str.split("\n").explode().head(len(starts))
+
+
+@kernel
+def _lines(letters: Array, starts: Array, widths: Array, reverse: Array) -> Array:
+    text, at = np.empty(widths.sum() + len(starts), np.uint8), np.uint64(0)
+    for row in range(len(starts)):
+        step, place = (-1, starts[row] + widths[row] - 1) if reverse[row] else (1, starts[row])
+        for _ in range(widths[row]):
+            letter = letters[np.uint64(place)]
+            text[at] = COMPLEMENT[letter] if reverse[row] else letter
+            at, place = at + np.uint64(1), place + step
+        text[at] = N + 1
+        at += np.uint64(1)
+    return text
 
 
 def strand_signs(reverse: Array) -> pl.Series:

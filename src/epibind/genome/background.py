@@ -1,6 +1,5 @@
 """Unbound sequence from the genome: a sample of it, and windows drawn from that sample."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import polars as pl
 from epibind.genome.alphabet import C, G, H, M, N
 from epibind.genome.intervals import on_one_axis
 from epibind.genome.regions import Regions
-from epibind.genome.sequences import count_letters_in
+from epibind.genome.sequences import Sequences, count_letters_in
 from epibind.genome.source import CHUNK, Genome
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
@@ -59,18 +58,21 @@ class Tiles:
         composition = np.concatenate(list(ordered_map(count, parts)))
         whole = composition[:, N] == 0
         self._sample, self._rows, self._offsets = sample, rows[whole], offsets[whole]
+        self._length = length
         self.composition = composition[whole]
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def take(self, tiles: Array, lengths: Array | int) -> Regions:
+    @property
+    def windows(self) -> pl.DataFrame:
+        start = pl.col("start") + self._offsets
+        return self._sample.table[self._rows].select("chrom", start=start, end=start + self._length)
+
+    def take(self, tiles: Array, lengths: Array) -> Sequences:
         """The chosen tiles, cut to the given lengths."""
         rows, offsets = self._rows[tiles], self._offsets[tiles]
-        start = pl.col("start") + offsets
-        table = self._sample.table[rows].with_columns(start=start, end=start + lengths)
-        sequences = self._sample.sequences.crop(rows, offsets, offsets + lengths)
-        return replace(self._sample, table=table, sequences=sequences)
+        return self._sample.sequences.crop(rows, offsets, offsets + lengths)
 
 
 def gc_strata(composition: Array) -> Array:

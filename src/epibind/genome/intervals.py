@@ -40,6 +40,13 @@ def overlap_groups(table: pl.DataFrame) -> Array:
     return groups
 
 
+def merged(table: pl.DataFrame) -> pl.DataFrame:
+    """Each chain of overlaps as one interval, sorted."""
+    chains = table.group_by(pl.Series("group", overlap_groups(table)))
+    spans = chains.agg(pl.col("chrom").first(), pl.col("start").min(), pl.col("end").max())
+    return spans.sort("group").drop("group")
+
+
 def on_one_axis(*tables: pl.DataFrame) -> list[tuple[Array, Array]]:
     """Each table's starts and ends, with the contigs laid far apart along one axis."""
     chroms = [table["chrom"].cast(pl.String) for table in tables]

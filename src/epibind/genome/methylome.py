@@ -105,6 +105,26 @@ class Methylome:
                 levels[rows] = np.where(known[found] == wanted, known_levels[found], np.nan)
         return levels
 
+    def mean_levels(self, windows: pl.DataFrame) -> Array:
+        """Over the measured CpGs that overlap each window; NaN where there is none."""
+        means = np.full(len(windows), np.nan)
+        starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
+        for chrom, rows in by_contig(windows):
+            positions, levels = self.measured(chrom)
+            sums = np.append(0, levels.cumsum(dtype=float))
+            first, last = np.searchsorted(positions, [starts[rows] - 1, ends[rows]])
+            means[rows] = (sums[last] - sums[first]) / np.where(last > first, last - first, np.nan)
+        return means
+
+    def shared_with(self, other: "Methylome", cutoff: float) -> "Methylome":
+        """Only the CpGs that both measure, and under a given cut-off."""
+        contigs = {}
+        for chrom in self.contigs:
+            positions, levels = self.measured(chrom)
+            shared = np.isin(positions, other.measured(chrom)[0], assume_unique=True)
+            contigs[chrom] = CpGs(positions[shared], levels[shared], None)
+        return Methylome(contigs, cutoff)
+
     def matched_to(self, genome: Genome, path: str | None = None) -> Self:
         """This methylome under the genome's contig names, once it is shown to fit that genome."""
         names = ContigNames(genome.lengths)
@@ -159,3 +179,7 @@ class MethylatedGenome:
             at = at[(at >= 0) & (at < len(letters))]
             letters[at[letters[at] == plain]] = marked
         return letters
+
+
+def with_methylome(genome: Genome, methylome: Methylome | None) -> Genome:
+    return genome if methylome is None else MethylatedGenome(genome, methylome)

@@ -17,6 +17,8 @@ from epibind.runtime.jit import Array
 
 PEAK_LENGTH = 200
 LONGEST_PEAK = 1000
+SHORTEST_SEQUENCE = 16
+LONGEST_WINDOW = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,7 @@ class Regions:
     def take(self, rows: Array) -> Self:
         return replace(self, table=self.table[rows], sequences=self.sequences.take(rows))
 
-    def usable(self, least: int, path: str | None = None) -> Self:
+    def usable(self, least: int = SHORTEST_SEQUENCE, path: str | None = None) -> Self:
         """Without the regions that lie off the genome, are mostly N or are very short."""
         lengths = self.sequences.lengths
         reasons = np.full(len(self), "", object)

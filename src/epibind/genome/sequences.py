@@ -67,6 +67,10 @@ class Sequences:
         """Each sequence's count of A, C, G, T, M, H and N."""
         return _count_letters(self.letters, self.starts, self.lengths)
 
+    def joined(self) -> Self:
+        """All as one sequence, with N between them."""
+        return replace(self, bounds=np.array([0, len(self.letters)]))
+
     def fill(self, rows: Array, source: "Sequences") -> None:
         """Write `source` over the given blank sequences of the same lengths."""
         _copy_stretches(

@@ -51,6 +51,8 @@ class MemoryGenome:
 def fetch_windows(genome: Genome, windows: pl.DataFrame) -> Sequences:
     """One sequence per row. Whatever the genome does not hold reads N."""
     starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
+    if len(windows) == 1 and windows["chrom"][0] in genome.lengths:
+        return _fetch_sorted(genome, (windows["chrom"][0], starts, ends))
     fetched = Sequences.blank(ends - starts, genome.alphabet)
     groups, partitions = [], []
     for chrom, rows in by_contig(windows):

@@ -1,27 +1,39 @@
-"""Each region's best site, as a table."""
+"""Each sequence's best site, as columns of a table."""
 
 import numpy as np
 import polars as pl
 
 from epibind.genome.alphabet import decode_rows, strand_signs
 from epibind.genome.regions import Regions
+from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif
+from epibind.motifs.scoring import Scorer
+from epibind.runtime.jit import Array
+
+
+def best_site_columns(scorer: Scorer, sequences: Sequences, origins: Array) -> dict[str, pl.Series]:
+    """Start (counted from `origins`), strand, score and site; null where no window is scorable."""
+    best = scorer.best_sites(sequences)
+    rows = np.flatnonzero(np.isfinite(best.score))
+    starts, reverse = best.start[rows], best.reverse[rows]
+    sites = sequences.windows(rows, starts, reverse, scorer.width)
+    columns = {
+        "start": pl.Series(origins[rows] + starts),
+        "strand": strand_signs(reverse),
+        "score": pl.Series(scorer.score_sites(sites)),
+        "site": decode_rows(sites),
+    }
+    if len(rows) == len(sequences):
+        return columns
+    places = pl.Series(dtype=pl.Int64).clear(len(sequences)).scatter(rows, np.arange(len(rows)))
+    return {name: column.gather(places) for name, column in columns.items()}
 
 
 def best_site_table(motif: Motif, regions: Regions) -> pl.DataFrame:
-    """The columns name, start, strand, score and site, and chrom for regions of a genome.
-
-    A region with no scorable window keeps its row, with nulls.
-    """
-    sequences = regions.sequences
-    best = motif.scorer().best_sites(sequences)
-    sites = sequences.windows(np.arange(len(regions)), best.start, best.reverse, motif.width)
-    found = pl.when(pl.Series(np.isfinite(best.score)))
-    return regions.table.select(
-        "name",
-        found.then(pl.col("start") + best.start).alias("start"),
-        found.then(strand_signs(best.reverse)).alias("strand"),
-        found.then(pl.Series(best.score.round(4))).alias("score"),
-        found.then(decode_rows(sites)).alias("site"),
-        *([] if regions.genome is None else ["chrom"]),
+    """With each region's name first and, for regions of a genome, its chrom last."""
+    table = regions.table
+    columns = best_site_columns(motif.scorer(), regions.sequences, table["start"].to_numpy())
+    chrom = {} if regions.genome is None else {"chrom": table["chrom"]}
+    return pl.DataFrame({"name": table["name"]} | columns | chrom).with_columns(
+        pl.col("score").round(4)
     )

@@ -83,10 +83,7 @@ class Scorer:
         return BestSites(*(np.concatenate(part) for part in parts))
 
     def matches(self, sequences: Sequences, least_score: float) -> tuple[Array, Array]:
-        """Where in `sequences.letters` each match starts, and whether it is reversed.
-
-        A plain model is blind to methylation.
-        """
+        """Where in `sequences.letters` each match starts, and whether it is reversed."""
         blocks = [block for _, block in sequences.blocks()]
         parts = ordered_map(partial(self.compiled()._matches_in, least_score), blocks)
         origins = np.cumsum([0, *(len(block.letters) for block in blocks)])
@@ -101,11 +98,15 @@ class Scorer:
         return self
 
     def _matches_in(self, least_score: float, block: Sequences) -> Array:
-        block = block.unmethylated() if len(self.background) == PLAIN.size else block
-        return np.flatnonzero(self.score_windows(block.letters) >= least_score)
+        return np.flatnonzero(self._block_scores(block) >= least_score)
+
+    def _block_scores(self, block: Sequences) -> Array:
+        """A plain model is blind to methylation."""
+        plain = len(self.background) == PLAIN.size
+        return self.score_windows((block.unmethylated() if plain else block).letters)
 
     def _best_in_block(self, block: Sequences) -> tuple[Array, Array, Array]:
-        return _best_per_sequence(self.score_windows(block.letters), block.bounds)
+        return _best_per_sequence(self._block_scores(block), block.bounds)
 
     @cached_property
     def tables(self) -> LookupTables | None:

@@ -58,7 +58,7 @@ def simulate_cell_type(
     chance = np.array(_BINDING_BY_STATE[effect])[site_methylated.astype(int)]
     bound = rng.random(sites) < chance * np.where(is_open, 1, closed_binding)
     summits = (starts + widths // 2 + rng.normal(0, 12, sites).round().astype(int))[bound]
-    signal = rng.lognormal(3, 0.6, len(summits)).round(2)
+    signal = (np.sqrt(chance[bound]) * rng.lognormal(3, 0.6, len(summits))).round(2)
     peaks = pl.DataFrame({"signal": signal, "summit": summits})
     return CellType(
         MemoryGenome({CHROM: letters}),

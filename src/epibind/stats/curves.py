@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from epibind.runtime.jit import Array
 
@@ -48,12 +49,31 @@ class Curve:
 
     @property
     def auc_pr(self) -> float:
-        """The exact area with counts interpolated linearly between points (Keilwagen et al. 2014)."""
-        called = (self.true + self.false).astype(float)
-        gained, added = np.diff(self.true), np.diff(called)
-        purity = np.divide(gained, added, out=np.zeros(len(added)), where=added > 0)
-        excess = self.true[:-1] - purity * called[:-1]
-        growth = np.log(
-            np.divide(called[1:], called[:-1], out=np.ones(len(added)), where=called[:-1] > 0)
-        )
-        return float((purity * (gained + excess * growth)).sum() / self.true[-1])
+        return float(_auc_pr(self.true, self.false))
+
+
+def weighted_auc_pr(positives: Array, negatives: Array, weights: Array) -> Array:
+    """One area per column of `weights`, whose rows go with the positives and then the negatives."""
+    levels = np.unique(positives)
+    scores = np.concatenate([positives, negatives])
+    # Only the order relative to the positives matters, which leaves far fewer points.
+    points = (
+        2 * len(levels) - np.searchsorted(levels, scores) - np.searchsorted(levels, scores, "right")
+    )
+    is_negative, count = np.arange(len(scores)) >= len(positives), 2 * len(levels) + 2
+    cells = (
+        np.ones(len(scores), weights.dtype),
+        (is_negative * count + points + 1, np.arange(len(scores))),
+    )
+    sums = csr_array(cells, shape=(2 * count, len(scores))) @ weights
+    return _auc_pr(*sums.reshape(2, count, -1).cumsum(axis=1, dtype=float))
+
+
+def _auc_pr(true: Array, false: Array) -> Array:
+    """The exact area when counts are linear between points (Keilwagen et al. 2014)."""
+    called = true + false
+    gained, added = np.diff(true, axis=0), np.diff(called, axis=0)
+    purity = gained / np.where(added > 0, added, 1)
+    excess = true[:-1] - purity * called[:-1]
+    growth = np.log1p(added / np.where(called[:-1] > 0, called[:-1], np.inf))
+    return (purity * (gained + excess * growth)).sum(axis=0) / np.maximum(true[-1], 1e-12)

@@ -8,7 +8,7 @@ from epibind.formats.motifs.fasta_like import parse_fasta_like
 from epibind.formats.motifs.meme import parse_meme
 from epibind.formats.motifs.stored import parse_stored
 from epibind.formats.motifs.tagged import parse_tagged
-from epibind.formats.text import FilePath, decode_lines, line_chunks
+from epibind.formats.text import FilePath, read_lines
 from epibind.motifs.motif import Motif
 from epibind.runtime.errors import InputError
 
@@ -21,7 +21,7 @@ def read_motifs(source: FilePath) -> list[Motif]:
     if isinstance(source, str) and source.lower().startswith(JASPAR_PREFIX):
         keys = source[len(JASPAR_PREFIX) :].split(",")
         return [motif for key in keys for motif in _from_jaspar(key.strip())]
-    lines = decode_lines(b"".join(line_chunks(source)))
+    lines = read_lines(source)
     text = "\n".join(lines)
     if text.lstrip().startswith("{"):
         parse = parse_stored

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from epibind.formats.text import FilePath
+from epibind.formats.text import FilePath, read_lines
 from epibind.motifs.motif import Motif
 from epibind.runtime.errors import InputError
 
@@ -18,6 +18,10 @@ def write_stored(motifs: Sequence[Motif], path: Path) -> None:
     path.write_text(json.dumps(document) + "\n", encoding="utf-8")
 
 
+def read_stored(path: FilePath) -> list[Motif]:
+    return parse_stored(read_lines(path), path)
+
+
 def parse_stored(lines: list[str], path: FilePath) -> list[Motif]:
     remedy = "Give a motifs.json as epibind wrote it."
     try:
@@ -26,7 +30,7 @@ def parse_stored(lines: list[str], path: FilePath) -> list[Motif]:
         raise InputError(
             f"the JSON is truncated or damaged. {remedy}", path, error.lineno
         ) from None
-    if document.get("format") != FORMAT:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"this JSON holds no motif models. {remedy}", path)
     try:
         if document["format_version"] <= FORMAT_VERSION:

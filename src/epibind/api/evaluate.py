@@ -1,0 +1,99 @@
+"""`evaluate`: do methylation and dependencies improve a factor's model?"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from epibind.api.experiments import experiment_rows, load_experiments
+from epibind.api.inputs import GenomeInput, MotifsInput, load_genome, load_motifs
+from epibind.api.outputs import FolderOutput
+from epibind.evaluation.run import Evaluation, cross_validate
+from epibind.formats.motifs.stored import read_stored, write_stored
+from epibind.formats.sheet import SheetRow
+from epibind.formats.tables import write_table
+from epibind.formats.text import FilePath
+from epibind.genome.regions import LONGEST_WINDOW, PEAK_LENGTH
+from epibind.motifs.motif import Motif
+from epibind.runtime.atomic import atomic_file
+from epibind.runtime.errors import InputError, require_range
+from epibind.runtime.parallel import workers
+
+
+def evaluate(
+    sheet: FilePath,
+    *,
+    genome: GenomeInput,
+    output: FilePath | None = None,
+    factor: str | None = None,
+    motifs: MotifsInput | None = None,
+    folds: int = 10,
+    length: int = PEAK_LENGTH,
+    report: bool = True,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Evaluation:
+    """Cross-validate plain and methylated PWM and LSlim models on the sheet's experiments.
+
+    With an `output` folder, each fold's models are kept there as it ends, for any later run.
+    """
+    require_range("folds", folds, 2, 100)
+    require_range("length", length, 50, LONGEST_WINDOW)
+    require_range("seed", seed, 0)
+    inputs = {"sheet": sheet, "genome": genome, "motifs": motifs}
+    parameters = {"factor": factor, "folds": folds, "length": length, "seed": seed}
+    folder = None if output is None else FolderOutput(output, "evaluate", inputs, parameters)
+    rows = experiment_rows(sheet, factor)
+    outside = _outside_motifs(rows, motifs)
+    with workers(threads):
+        source = load_genome(genome)
+        store = FoldFolder(folder.path / "folds") if folder else None
+        experiments = load_experiments(rows, source)
+        result = cross_validate(
+            experiments, source, outside, store, length=length, folds=folds, seed=seed
+        )
+    if folder:
+        _save(result, folder, report)
+    return result
+
+
+@dataclass(frozen=True)
+class FoldFolder:
+    path: Path
+
+    def load(self, key: str) -> list[Motif] | None:
+        try:
+            return read_stored(self.path / f"{key}.json")
+        except InputError:
+            return None
+
+    def save(self, key: str, motifs: list[Motif]) -> None:
+        with atomic_file(self.path / f"{key}.json") as scratch:
+            write_stored(motifs, scratch)
+
+
+def _outside_motifs(rows: list[SheetRow], for_all: MotifsInput | None) -> dict[str, list[Motif]]:
+    files: dict[str, dict[Path, None]] = {}
+    for row in rows:
+        files.setdefault(row.fields["factor"], {}).update(dict.fromkeys(row.paths("motifs")))
+    shared = [] if for_all is None else load_motifs(for_all)
+    return {
+        factor: shared + [motif for path in paths for motif in load_motifs(path)]
+        for factor, paths in files.items()
+    }
+
+
+def _save(result: Evaluation, folder: FolderOutput, report: bool) -> None:
+    with folder.writing(result.summary()) as scratch:
+        write_table(result.areas, scratch / "performance.tsv")
+        write_table(result.comparisons, scratch / "comparisons.tsv")
+        write_table(result.verdicts, scratch / "verdicts.tsv")
+        (scratch / "models").mkdir()
+        for key, models in result.models.items():
+            name = ".".join(re.sub(r"[^A-Za-z0-9_-]+", "_", part)[:60] for part in key)
+            while (path := scratch / "models" / f"{name}.json").exists():
+                name += "_"
+            write_stored(models, path)
+        if report:
+            from epibind.reports.evaluation import evaluation_report
+
+            evaluation_report(result, folder.run).save(scratch)

@@ -1,0 +1,57 @@
+"""From the rows of a sheet to experiments."""
+
+from epibind.api.inputs import load_methylome
+from epibind.formats.intervals import read_intervals
+from epibind.formats.sheet import SheetRow, read_sheet
+from epibind.formats.text import FilePath
+from epibind.genome.experiment import Experiment
+from epibind.genome.regions import placed_on
+from epibind.genome.source import Genome
+
+_BINDING_ASSAYS = ("chip", "cut")
+
+
+def experiment_rows(sheet: FilePath, factor: str | None) -> list[SheetRow]:
+    """A row without a methylome takes that of another row of its condition."""
+    rows = read_sheet(sheet, ("condition",), (*_BINDING_ASSAYS, "wgbs", "rrbs", "meth", "bisul"))
+    spelling: dict[str, str] = {}
+    for row in rows:
+        if "peaks" in row.fields:
+            row.fields.setdefault("factor", "factor")
+        for column in ("condition", "factor"):
+            if name := row.fields.get(column):
+                row.fields[column] = spelling.setdefault(f"{column}:{name.lower()}", name)
+    methylomes = {
+        row.fields["condition"]: row.fields["methylation"]
+        for row in rows
+        if row.paths("methylation")
+    }
+    chosen = []
+    for row in rows:
+        if "peaks" not in row.fields and "methylation" in row.fields and "factor" not in row.fields:
+            continue
+        row.path("peaks")
+        if shared := methylomes.get(row.fields["condition"]):
+            row.fields.setdefault("methylation", shared)
+        if factor is None or row.fields["factor"].lower() == factor.lower():
+            chosen.append(row)
+    if not chosen:
+        raise rows[0].error(f"no row has peaks{f' for the factor {factor}' if factor else ''}.")
+    return chosen
+
+
+def load_experiments(rows: list[SheetRow], genome: Genome) -> list[Experiment]:
+    """Each methylome is read once, however many rows share it."""
+    peaks = [
+        placed_on(genome, read_intervals(row.path("peaks")), str(row.path("peaks"))) for row in rows
+    ]
+    calls = [tuple(row.paths("methylation")) for row in rows]
+    methylomes = {paths: load_methylome(paths, genome) for paths in dict.fromkeys(calls) if paths}
+    experiments: list[Experiment] = []
+    for row, table, paths in zip(rows, peaks, calls, strict=True):
+        factor, condition = row.fields["factor"], row.fields["condition"]
+        name = row.fields.get("sample", condition)
+        if any((other.factor, other.name) == (factor, name) for other in experiments):
+            name = f"{name} (line {row.line})"
+        experiments.append(Experiment(name, factor, condition, table, methylomes.get(paths)))
+    return experiments

@@ -1,0 +1,1 @@
+"""Finding every match of many motifs in long sequences."""

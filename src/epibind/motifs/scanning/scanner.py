@@ -1,0 +1,136 @@
+"""Hits of many motifs as one sorted stream of tables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from epibind.genome.alphabet import decode_stretches, strand_signs
+from epibind.genome.source import CHUNK, Genome, fetch_windows
+from epibind.motifs.background import Background
+from epibind.motifs.motif import Motif
+from epibind.motifs.p_values import score_tail
+from epibind.motifs.scanning import local
+from epibind.motifs.scanning.finders import Finder, Hits, ModelFinder
+from epibind.motifs.scanning.pbm import EScores, PbmFinder
+from epibind.motifs.scanning.pwm_index import PwmIndex
+from epibind.motifs.scanning.territory import Territory
+from epibind.motifs.words import is_plain_pwm
+from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import announce, tracked
+
+HIT_SCHEMA = {
+    "chrom": pl.String,
+    "start": pl.Int64,
+    "end": pl.Int64,
+    "name": pl.String,
+    "score": pl.Float64,
+    "strand": pl.String,
+    "p_value": pl.Float64,
+    "site": pl.String,
+}
+_HITS_PER_PARTITION = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scanner:
+    targets: Sequence[Motif | EScores]
+    """Narrowest first, so that hits sorted by start and target are sorted by end too."""
+    finders: list[Finder]
+    background: Background
+    hit_rate: float
+    """Expected hits per letter."""
+    unreachable: dict[str, float]
+    """The motifs that cannot reach the p-value, each with the best that it can."""
+
+    @classmethod
+    def of_motifs(
+        cls, motifs: Sequence[Motif], background: Background, p_value: float, letters: int
+    ) -> Self:
+        announce("Computing thresholds")
+        motifs = sorted(motifs, key=lambda motif: motif.width)
+        models = list(ordered_map(partial(_calibrated, background, p_value), enumerate(motifs)))
+        unreachable = {
+            motifs[model.target].label: float(model.tail.p_values[-1])
+            for model in models
+            if model.threshold == np.inf
+        }
+        models = [model for model in models if model.threshold < np.inf]
+        finders: list[Finder] = [model for model in models if not is_plain_pwm(model.scorer)]
+        if pwms := [model for model in models if is_plain_pwm(model.scorer)]:
+            finders.append(PwmIndex(pwms, letters))
+        return cls(motifs, finders, background, 2 * p_value * len(models), unreachable)
+
+    @classmethod
+    def of_pbm(cls, table: EScores, background: Background, least: float) -> Self:
+        finder = PbmFinder(table, least, background.frequencies)
+        return cls([table], [finder], background, float(np.mean(table.scores >= least)), {})
+
+    def batches(
+        self, territory: Territory, local_background: bool = False
+    ) -> Iterator[pl.DataFrame]:
+        """At least one table. Partitions shrink as hits get commoner, which bounds memory."""
+        yield pl.DataFrame(schema=HIT_SCHEMA)
+        if self.finders:
+            length = int(np.clip(_HITS_PER_PARTITION / max(self.hit_rate, 1e-9), 256, CHUNK))
+            margin = local.REACH if local_background else 0
+            partitions = list(territory.partitions(length, self.targets[-1].width + 2 * margin))
+            tables = ordered_map(partial(self._scan, territory.genome, margin), partitions)
+            yield from tracked(tables, "Scanning", len(partitions))
+
+    @cached_property
+    def _columns(self) -> pl.DataFrame:
+        rows = [(target.label, target.width) for target in self.targets]
+        return pl.DataFrame(rows, ["label", "width"], orient="row")
+
+    def _scan(self, genome: Genome, margin: int, pieces: pl.DataFrame) -> pl.DataFrame:
+        limit = pl.min_horizontal(pl.col("end") + self.targets[-1].width - 1, "limit")
+        floor = pl.col("origin") if margin else 0
+        windows = pieces.select(
+            "chrom", start=(pl.col("start") - margin).clip(floor), end=limit + margin
+        )
+        sequences = fetch_windows(genome, windows)
+        found = Hits(
+            *map(np.concatenate, zip(*(f.find(sequences) for f in self.finders), strict=True))
+        )
+
+        rows = np.searchsorted(sequences.bounds, found.start, side="right") - 1
+        starts = found.start + (windows["start"].to_numpy() - sequences.starts)[rows]
+        widths = self._columns["width"].to_numpy()[found.target]
+        first, last, limits, origins = (
+            pieces[name].to_numpy()[rows] for name in ("start", "end", "limit", "origin")
+        )
+        kept = (starts >= first) & (starts < last) & (starts + widths <= limits)
+        scores = found.score
+        if margin:
+            arguments = sequences.letters, sequences.bounds, rows, found.start, widths
+            scores = scores + local.local_corrections(*arguments, self.background.frequencies)
+            kept &= scores > 0
+        keys = (found.start * len(self.targets) + found.target) * 2 + found.reverse
+        order = np.argsort(keys)
+        order = order[kept[order]]
+
+        starts, widths, reverse = (starts - origins)[order], widths[order], found.reverse[order]
+        columns = (
+            pieces["label"].gather(rows[order]),
+            starts,
+            starts + widths,
+            self._columns["label"].gather(found.target[order]),
+            scores[order].round(4),
+            strand_signs(reverse),
+            found.p_value[order],
+            decode_stretches(sequences.letters, found.start[order], widths, reverse),
+        )
+        return pl.DataFrame(dict(zip(HIT_SCHEMA, columns, strict=True)))
+
+
+def _calibrated(background: Background, p_value: float, numbered: tuple[int, Motif]) -> ModelFinder:
+    target, motif = numbered
+    scorer = motif.scorer(background.frequencies)
+    tail = score_tail(scorer, background, p_value)
+    return ModelFinder(
+        target, scorer if is_plain_pwm(scorer) else scorer.compiled(), tail, tail.threshold(p_value)
+    )
