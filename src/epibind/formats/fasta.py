@@ -18,6 +18,7 @@ from epibind.runtime.parallel import ordered_map, read_ahead
 
 _SPACE = b" \t\n"
 _LINE = 60
+_CACHED_BYTES = 1 << 20
 _NUCLEOTIDES = b"ACGTUNRYSWKMBDHVX"
 _LEGAL = _NUCLEOTIDES + _NUCLEOTIDES.lower() + b"EF1.-*"
 # mEpigram writes E and F, and Cytomod m and 1, for our M and H.
@@ -34,7 +35,7 @@ def fasta_pieces(path: FilePath) -> Iterator[tuple[str | None, bytes]]:
     if not is_fasta(path):
         raise InputError("this is not FASTA: no line near the top starts with '>'.", path)
     started = False
-    for chunk in read_ahead(line_chunks(path)):
+    for chunk in read_ahead(line_chunks(path, _CACHED_BYTES)):
         continued, *records = _split_records(chunk)
         if started:
             yield None, continued

@@ -10,11 +10,11 @@ from typing import IO, Any, cast
 
 import polars as pl
 from isal import igzip
-from polars.io.plugins import register_io_source
 
 from epibind.runtime.errors import OptionError
 
 TABLE_FORMATS = ("tsv", "csv", "bed", "parquet")
+_REPETITIVE = ("chrom", "name", "motif", "strand", "ref_strand", "alt_strand")
 # A spreadsheet runs a cell that starts like a formula; a lone strand sign or a number is safe.
 _FORMULA = r"^([=@]|[+-].*[^\d.eE+-])"
 
@@ -79,6 +79,21 @@ def _as_text(batch: pl.DataFrame, kind: str) -> pl.DataFrame:
 def _write_parquet(
     batches: Iterator[pl.DataFrame], file: IO[bytes], record: dict[str, Any] | None
 ) -> None:
-    first = next(batches)
-    stream = register_io_source(lambda *_: chain([first], batches), schema=first.schema)
-    stream.sink_parquet(file, compression="lz4", metadata={"epibind": json.dumps(record or {})})
+    """Through Arrow, which takes batches as they come and lets each column have its encoding."""
+    from pyarrow.parquet import ParquetWriter
+
+    tables = (batch.to_arrow(compat_level=pl.CompatLevel.newest()) for batch in batches)
+    first = next(tables)
+    with ParquetWriter(
+        file,
+        first.schema,
+        use_dictionary=[name for name in first.column_names if name in _REPETITIVE],
+        column_encoding={
+            name: "DELTA_BINARY_PACKED" for name in ("start", "end") if name in first.column_names
+        },
+        write_statistics=False,
+        store_schema=False,
+    ) as writer:
+        writer.add_key_value_metadata({"epibind": json.dumps(record or {})})
+        for table in filter(len, chain([first], tables)):
+            writer.write_table(table)

@@ -14,7 +14,8 @@ A, C, G, T, M, H, N = range(7)
 
 COMPLEMENT = np.array([T, G, C, A, H, M, N], np.uint8)
 UNMETHYLATED = np.array([A, C, G, T, C, G, N], np.uint8)
-_TEXT = LETTERS.encode().ljust(256, b"\n")
+_TEXT = LETTERS.encode().ljust(256)
+_STRAND_TEXT = np.frombuffer(_TEXT, np.uint8)[[np.arange(N + 1), COMPLEMENT]]
 
 
 @dataclass(frozen=True)
@@ -62,21 +63,23 @@ def decode_rows(windows: Array) -> pl.Series:
 
 def decode_stretches(letters: Array, starts: Array, widths: Array, reverse: Array) -> pl.Series:
     """Each along its own strand."""
-    lines = _lines(letters, starts, widths, reverse)[:-1].tobytes().translate(_TEXT).decode()
-    return pl.Series([lines]).str.split("\n").explode().head(len(starts))
+    if not widths.any():
+        return pl.Series([""] * len(widths), dtype=pl.String)
+    text = _lines(letters, starts, widths, reverse).tobytes()
+    return pl.read_csv(text, has_header=False, schema={"": pl.String}, quote_char=None)[""]
 
 
 @kernel
 def _lines(letters: Array, starts: Array, widths: Array, reverse: Array) -> Array:
-    text, at = np.empty(widths.sum() + len(starts), np.uint8), np.uint64(0)
+    text, at = np.empty(widths.sum() + len(starts), np.uint8), 0
     for row in range(len(starts)):
-        step, place = (-1, starts[row] + widths[row] - 1) if reverse[row] else (1, starts[row])
-        for _ in range(widths[row]):
-            letter = letters[np.uint64(place)]
-            text[at] = COMPLEMENT[letter] if reverse[row] else letter
-            at, place = at + np.uint64(1), place + step
-        text[at] = N + 1
-        at += np.uint64(1)
+        strand, width = np.int64(reverse[row]), widths[row]
+        step, place = 1 - 2 * strand, starts[row] + strand * (width - 1)
+        for column in range(width):
+            letter = letters[np.uint64(place + step * column)]
+            text[np.uint64(at + column)] = _STRAND_TEXT[strand, letter]
+        text[np.uint64(at + width)] = ord("\n")
+        at += width + 1
     return text
 
 

@@ -15,7 +15,7 @@ Partition = TypeVar("Partition")
 Result = TypeVar("Result")
 
 # Workers start with an empty context, so a map nested in a partition runs serially.
-_active: ContextVar[tuple[Executor, int] | None] = ContextVar("executor", default=None)
+_active: ContextVar[tuple[Executor | None, int]] = ContextVar("workers", default=(None, 0))
 
 
 def usable_cores() -> int:
@@ -30,7 +30,7 @@ def workers(threads: int | None = None, executor: Executor | None = None) -> Ite
     from threadpoolctl import threadpool_limits
 
     require_range("threads", threads, 1)
-    if threads is None and executor is None and _active.get():
+    if threads is None and executor is None and _active.get()[1]:
         yield
         return
     count = threads or usable_cores()
@@ -40,7 +40,8 @@ def workers(threads: int | None = None, executor: Executor | None = None) -> Ite
         if executor is None and count > 1:
             executor = ThreadPoolExecutor(count)
             stack.callback(executor.shutdown, cancel_futures=True)
-        stack.callback(_active.reset, _active.set((executor, count) if executor else None))
+        stack.callback(_active.set, _active.get())
+        _active.set((executor, count))
         yield
 
 
@@ -48,11 +49,10 @@ def ordered_map(
     function: Callable[[Partition], Result], partitions: Iterable[Partition]
 ) -> Iterator[Result]:
     """Like `map`, with a bounded number of partitions in flight."""
-    active = _active.get()
-    if active is None:
+    executor, count = _active.get()
+    if executor is None:
         yield from map(function, partitions)
         return
-    executor, count = active
     partitions = iter(partitions)
     head = list(islice(partitions, 2))
     if len(head) == 1:  # kept in this thread, where it can map its own partitions
@@ -73,7 +73,7 @@ def ordered_map(
 
 def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
     """Given a second thread, fetch each item while the one before is in use."""
-    if _active.get() is None:
+    if _active.get()[0] is None:
         yield from items
         return
     with ThreadPoolExecutor(1) as reader:
@@ -86,7 +86,7 @@ def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
 @contextmanager
 def meanwhile(task: Callable[[], object]) -> Iterator[None]:
     """Given a second thread, run `task` beside the block, and else after it."""
-    if _active.get() is None:
+    if _active.get()[0] is None:
         yield
         task()
         return

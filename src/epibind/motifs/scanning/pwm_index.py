@@ -17,9 +17,11 @@ from epibind.motifs.scanning.finders import Hits, ModelFinder
 from epibind.motifs.words import deficits_of, mass_within, pwm_bits, words_within
 from epibind.runtime.jit import Array, kernel
 
-_MOST_ENTRIES = 12_000_000
+_MOST_ENTRIES = 8_000_000
 _LONGEST_SEED = 10
-_CHECKS = 2
+_CHECKS = (2, 4)
+"""How many quads are checked for every listed lane, and how many for those that pass."""
+
 _QUAD = 4
 _SLACK_LEVELS = 250
 _TILE = 1024
@@ -66,7 +68,12 @@ class PwmIndex:
             np.array(starts), np.array(offsets), np.array(checks), widths, padded, thresholds
         )
         entries = np.concatenate([lane << 8 | slack for lane, slack in enumerate(slacks)])
-        self._bounds, self._entries = _by_word(np.concatenate(codes), entries, 4**self._seed)
+        # Made by NumPy, which asks for huge pages; the index is read at random.
+        self._bounds, self._entries = (
+            np.zeros(4**self._seed + 2, np.uint32),
+            np.pad(entries, (0, 1)),
+        )
+        _sort_by_word(np.concatenate(codes), entries, self._bounds, self._entries)
         self._targets = np.array([model.target for model in models])
         self._tails = Tail(
             *map(np.concatenate, zip(*(model.tail for model in models), strict=True))
@@ -82,9 +89,20 @@ class PwmIndex:
         return Hits(starts - _MARGIN, self._targets[lanes >> 1], (lanes & 1) == 1, scores, p_values)
 
 
+@kernel
 def _seed_start(deficits: Array, length: int) -> int:
-    telling = np.convolve(-np.log(np.exp2(-deficits / 2).mean(axis=1)), np.ones(length))
-    return int(telling[length - 1 : max(len(deficits), length)].argmax())
+    """Where the stretch starts that random letters fall shortest of."""
+    telling = np.zeros(len(deficits) + 1)
+    for at, column in enumerate(deficits):
+        passing = 0.0
+        for deficit in column:
+            passing += 2 ** (-deficit / 2) / 4
+        telling[at + 1] = telling[at] - np.log(passing)
+    best = 0
+    for start in range(len(deficits) - length + 1):
+        if telling[start + length] - telling[start] > telling[best + length] - telling[best]:
+            best = start
+    return best
 
 
 def _seed_length(deficits: list[Array], limits: Array, letters: int) -> int:
@@ -112,8 +130,10 @@ def _plan_lane(
     codes, sums, _ = words_within(rest[seed], limit, UNIFORM)
     rest[seed] = 0
     scale = _SLACK_LEVELS / limit
-    offsets, checks = np.empty(_CHECKS, np.int64), np.empty((_CHECKS, 4**_QUAD), np.uint8)
-    for check in range(_CHECKS):
+    offsets, checks = np.zeros(_CHECKS[1], np.int8), np.zeros((_CHECKS[1], 4**_QUAD), np.uint8)
+    for check in range(_CHECKS[1]):
+        if not rest.any():
+            break
         at = _seed_start(rest, _QUAD)
         offsets[check] = at - seed.start
         checks[check] = np.minimum(
@@ -130,18 +150,14 @@ def _plan_lane(
 
 
 @kernel
-def _by_word(codes: Array, entries: Array, words: int) -> tuple[Array, Array]:
-    """A counting sort."""
-    bounds = np.zeros(words + 2, np.uint32)
+def _sort_by_word(codes: Array, entries: Array, bounds: Array, ordered: Array) -> None:
     for code in codes:
         bounds[code + 2] += 1
-    for word in range(2, words + 2):
+    for word in range(2, len(bounds)):
         bounds[word] += bounds[word - 1]
-    ordered = np.zeros(len(entries), np.uint32)
     for at, code in enumerate(codes):
         ordered[bounds[code + 1]] = entries[at]
         bounds[code + 1] += 1
-    return bounds, ordered
 
 
 @kernel
@@ -157,7 +173,7 @@ def _scan(
     bits: Array,
     thresholds: Array,
 ) -> tuple[Array, Array, Array]:
-    """Each stage fills a buffer without branching on the data, which the processor cannot predict."""
+    """Tile by tile, in stages that each leave the next less to do."""
     u = np.uint64  # Numba checks signed indices for wrap-around
     quads = np.empty(len(letters), np.uint8)
     second, third, fourth = letters[1:], letters[2:], letters[3:]
@@ -166,11 +182,7 @@ def _scan(
             (letters[at] & 3) << 6 | (second[at] & 3) << 4 | (third[at] & 3) << 2 | fourth[at] & 3
         )
     words = np.empty(_TILE, np.uint32)
-    places, firsts, lasts = (
-        np.empty(_TILE + 1, np.int64),
-        np.empty(_TILE + 1, np.uint32),
-        np.empty(_TILE + 1, np.uint32),
-    )
+    firsts, lasts = np.empty(_TILE, np.uint32), np.empty(_TILE, np.uint32)
     passed = np.empty(_TILE * len(widths) + 1, np.int64)
     keys, scores, found = np.empty(1 << 16, np.int64), np.empty(1 << 16), 0
     for tile in range(_MARGIN, len(letters) - _MARGIN, _TILE):
@@ -180,32 +192,43 @@ def _scan(
             words[at] = (
                 np.uint32(high[at]) << 16 | np.uint32(middle[at]) << 8 | low[at]
             ) >> 24 - 2 * seed
-        listed = 0
         for at in range(size):
-            first, last = bounds[words[at]], bounds[u(words[at] + 1)]
-            places[u(listed)], firsts[u(listed)], lasts[u(listed)] = tile + at, first, last
-            listed += (last > first) & (letters[u(tile + at)] < 4)
+            firsts[at], lasts[at] = bounds[words[at]], bounds[u(words[at] + 1)]
+        for at in range(size):  # touching every list first lets their cache misses overlap
+            words[at] = entries[firsts[at]] + entries[lasts[at]]
         count = 0
-        for slot in range(listed):
-            place = places[slot]
-            for entry in range(firsts[slot], lasts[slot]):
-                lane, slack = u(entries[u(entry)] >> 8), np.int64(entries[u(entry)] & 255)
-                for check in range(_CHECKS):
+        for at in range(size):
+            place = tile + at
+            if letters[u(place)] >= 4:
+                continue
+            for index in range(u(firsts[at]), u(lasts[at])):
+                lane, slack = u(entries[index] >> 8), np.int64(entries[index] & 255)
+                for check in range(_CHECKS[0]):
                     slack -= check_deficits[
                         lane, check, quads[u(place + check_offsets[lane, check])]
                     ]
-                passed[u(count)] = place << 24 | np.int64(lane)
-                count += int(slack >= 0)
+                if slack >= 0:
+                    passed[u(count)] = place << 32 | np.int64(lane) << 8 | slack
+                    count += 1
+        candidates, count = passed[:count], 0
+        for candidate in candidates:
+            place, lane, slack = candidate >> 32, u(candidate >> 8 & 0xFFFFFF), candidate & 255
+            for check in range(_CHECKS[0], _CHECKS[1]):
+                slack -= check_deficits[lane, check, quads[u(place + check_offsets[lane, check])]]
+            if slack >= 0:
+                passed[u(count)] = candidate
+                count += 1
         if found + count >= len(keys):
             room = 2 * (found + count)
             keys, scores = _grown(keys, room), _grown(scores, room)
         for candidate in passed[:count]:
-            lane = u(candidate & 0xFFFFFF)
-            start, score = (candidate >> 24) + lane_starts[lane], 0.0
+            lane = u(candidate >> 8 & 0xFFFFFF)
+            start, score = (candidate >> 32) + lane_starts[lane], 0.0
             for column in range(widths[lane]):
                 score += bits[lane, column, letters[u(start + column)]]
-            keys[u(found)], scores[u(found)] = start << 24 | np.int64(lane), score
-            found += score >= thresholds[lane]
+            if score >= thresholds[lane]:
+                keys[u(found)], scores[u(found)] = start << 24 | np.int64(lane), score
+                found += 1
     return keys[:found] >> 24, keys[:found] & 0xFFFFFF, scores[:found]
 
 
@@ -220,15 +243,26 @@ def _grown(values: Array, size: int) -> Array:
 @kernel
 def _p_values(motifs: Array, scores: Array, bounds: Array, knots: Array, known: Array) -> Array:
     """`Tail.p_values_of`, for each hit's own motif."""
-    p_values = np.empty(len(scores))
-    for hit, score in enumerate(scores):
-        low, last = bounds[motifs[hit]], bounds[motifs[hit] + 1] - 1
-        span = last - low + 1
-        while span > 1:
-            half = span >> 1
-            low += half * (knots[np.uint64(low + half)] <= score)
-            span -= half
-        high = min(low + 1, last)
-        along = max(score - knots[low], 0.0) / (knots[high] - knots[low]) if high > low else 0.0
-        p_values[hit] = known[low] + along * (known[high] - known[low])
+    p_values, lows, spans = (
+        np.empty(len(scores)),
+        np.empty(_TILE, np.int64),
+        np.empty(_TILE, np.int64),
+    )
+    for first in range(0, len(scores), _TILE):
+        own, wanted = motifs[first : first + _TILE], scores[first : first + _TILE]
+        longest = 1
+        for hit in range(len(own)):
+            lows[hit], spans[hit] = bounds[own[hit]], bounds[own[hit] + 1] - bounds[own[hit]]
+            longest = max(longest, spans[hit])
+        while longest > 1:  # many binary searches in step, so that their cache misses overlap
+            for hit in range(len(own)):
+                half = spans[hit] >> 1
+                lows[hit] += half * (knots[np.uint64(lows[hit] + half)] <= wanted[hit])
+                spans[hit] -= half
+            longest -= longest >> 1
+        for hit in range(len(own)):
+            low = np.uint64(lows[hit])
+            high = np.uint64(min(lows[hit] + 1, bounds[own[hit] + 1] - 1))
+            along = max(wanted[hit] - knots[low], 0.0) / max(knots[high] - knots[low], 1e-12)
+            p_values[first + hit] = known[low] + along * (known[high] - known[low])
     return p_values

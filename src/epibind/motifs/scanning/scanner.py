@@ -97,34 +97,40 @@ class Scanner:
             *map(np.concatenate, zip(*(f.find(sequences) for f in self.finders), strict=True))
         )
 
-        rows = np.searchsorted(sequences.bounds, found.start, side="right") - 1
-        starts = found.start + (windows["start"].to_numpy() - sequences.starts)[rows]
-        widths = self._columns["width"].to_numpy()[found.target]
-        first, last, limits, origins = (
-            pieces[name].to_numpy()[rows] for name in ("start", "end", "limit", "origin")
-        )
-        kept = (starts >= first) & (starts < last) & (starts + widths <= limits)
-        scores = found.score
-        if margin:
-            arguments = sequences.letters, sequences.bounds, rows, found.start, widths
-            scores = scores + local.local_corrections(*arguments, self.background.frequencies)
-            kept &= scores > 0
         keys = (found.start * len(self.targets) + found.target) * 2 + found.reverse
         order = np.argsort(keys)
-        order = order[kept[order]]
+        found = Hits(*(column[order] for column in found))
 
-        starts, widths, reverse = (starts - origins)[order], widths[order], found.reverse[order]
+        counts = np.diff(np.searchsorted(found.start, sequences.bounds))
+        rows = np.repeat(np.arange(len(pieces), dtype=np.uint32), counts)
+        # What to add to a place in the letters, to get its coordinate.
+        shifts = windows["start"].to_numpy() - sequences.starts
+        first, last, limits = (
+            np.repeat(pieces[name].to_numpy() - shifts, counts)
+            for name in ("start", "end", "limit")
+        )
+        widths = self._columns["width"].to_numpy()[found.target]
+        kept = (found.start >= first) & (found.start < last) & (found.start + widths <= limits)
+        if margin:
+            arguments = sequences.letters, sequences.bounds, rows, found.start, widths
+            corrections = local.local_corrections(*arguments, self.background.frequencies)
+            found = found._replace(score=found.score + corrections)
+            kept &= found.score > 0
+
+        starts = found.start + np.repeat(shifts - pieces["origin"].to_numpy(), counts)
         columns = (
-            pieces["label"].gather(rows[order]),
+            pieces["label"].gather(rows),
             starts,
             starts + widths,
-            self._columns["label"].gather(found.target[order]),
-            scores[order].round(4),
-            strand_signs(reverse),
-            found.p_value[order],
-            decode_stretches(sequences.letters, found.start[order], widths, reverse),
+            self._columns["label"].gather(found.target),
+            found.score.round(4),
+            strand_signs(found.reverse),
+            found.p_value,
+            decode_stretches(sequences.letters, found.start, widths, found.reverse),
         )
-        return pl.DataFrame(dict(zip(HIT_SCHEMA, columns, strict=True)))
+        table = pl.DataFrame(dict(zip(HIT_SCHEMA, columns, strict=True)))
+        count = int(kept.sum())
+        return table.head(count) if kept[:count].all() else table.filter(kept)
 
 
 def _calibrated(background: Background, p_value: float, numbered: tuple[int, Motif]) -> ModelFinder:
