@@ -113,7 +113,8 @@ def main(genome, models, scratch):
     with gzip.open(genome) as source, plain.open("wb") as target:
         target.writelines(source)
     one_pwm(plain, scratch)
-    peers_loops("".join(line for line in plain.read_text().upper().split("\n") if line[:1] != ">"))
+    lines = (line for line in plain.read_text().upper().split("\n") if line[:1] != ">")
+    peers_loops("".join(lines).replace("N", ""))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from epibind import AlphabetMismatch, InputError
 from epibind.formats.fasta import read_sequences
 from epibind.formats.intervals import read_intervals
 from epibind.genome.alphabet import METHYL, PLAIN, decode
+from epibind.genome.regions import peak_windows
 
 NARROWPEAK = (
     "chr1\t100\t300\ta\t0\t.\t7.5\t-1\t-1\t50\nchr2\t100000\t100400\tb\t0\t.\t9\t-1\t-1\t-1\n"
@@ -18,7 +19,11 @@ EXPECTED = [("chr1", 100, 300, "a", 7.5, 150), ("chr2", 100000, 100400, "b", 9.0
 
 
 def rows(path):
-    return read_intervals(path).select("chrom", "start", "end", "name", "signal", "summit").rows()
+    peaks = read_intervals(path)
+    windows = peak_windows(peaks)
+    return peaks.select(
+        "chrom", "start", "end", windows["name"], windows["signal"], "summit"
+    ).rows()
 
 
 @pytest.mark.parametrize(

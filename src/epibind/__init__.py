@@ -14,11 +14,14 @@ from epibind.runtime.progress import reporting_to
 from epibind.runtime.version import __version__
 
 if TYPE_CHECKING:
+    from epibind.api.activity import activity
     from epibind.api.demo import demo
     from epibind.api.discover import discover
     from epibind.api.evaluate import evaluate
     from epibind.api.explain import explain
     from epibind.api.inputs import load_genome, load_methylome, load_motifs
+    from epibind.api.methyl_score import methyl_score
+    from epibind.api.methyl_score_benchmark import methyl_score_benchmark
     from epibind.api.methylome import methylome
     from epibind.api.scan import scan
     from epibind.api.score import score
@@ -31,6 +34,7 @@ __all__ = [
     "InputError",
     "OptionError",
     "__version__",
+    "activity",
     "demo",
     "discover",
     "evaluate",
@@ -38,6 +42,8 @@ __all__ = [
     "load_genome",
     "load_methylome",
     "load_motifs",
+    "methyl_score",
+    "methyl_score_benchmark",
     "methylome",
     "reporting_to",
     "scan",

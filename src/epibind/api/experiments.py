@@ -8,6 +8,7 @@ from epibind.genome.experiment import Experiment
 from epibind.genome.regions import placed_on
 from epibind.genome.source import Genome
 
+_PER_CONDITION = ("methylation", "array")
 _BINDING_ASSAYS = ("chip", "cut")
 
 
@@ -21,18 +22,20 @@ def experiment_rows(sheet: FilePath, factor: str | None) -> list[SheetRow]:
         for column in ("condition", "factor"):
             if name := row.fields.get(column):
                 row.fields[column] = spelling.setdefault(f"{column}:{name.lower()}", name)
-    methylomes = {
-        row.fields["condition"]: row.fields["methylation"]
+    shared = {
+        (row.fields["condition"], column): row.fields[column]
         for row in rows
-        if row.paths("methylation")
+        for column in _PER_CONDITION
+        if row.paths(column)
     }
     chosen = []
     for row in rows:
-        if "peaks" not in row.fields and "methylation" in row.fields and "factor" not in row.fields:
+        if not row.fields.keys() & {"peaks", "factor"} and row.fields.keys() & set(_PER_CONDITION):
             continue
         row.path("peaks")
-        if shared := methylomes.get(row.fields["condition"]):
-            row.fields.setdefault("methylation", shared)
+        for (condition, column), files in shared.items():
+            if condition == row.fields["condition"]:
+                row.fields.setdefault(column, files)
         if factor is None or row.fields["factor"].lower() == factor.lower():
             chosen.append(row)
     if not chosen:

@@ -87,8 +87,6 @@ def load_methylome(methylation: MethylationInput, genome: GenomeInput | None = N
     if len(paths) == 1 and is_stored_methylome(paths[0]):
         stored = read_methylome(paths[0])
         return stored if source is None else stored.matched_to(source, path_of(paths[0]))
-    if source is None:
-        raise OptionError("Raw methylation calls need a --genome to be checked against.")
     return pool_calls(open_calls(paths), source, cutoff=None, min_depth=1)
 
 

@@ -1,9 +1,11 @@
 """Progress and messages, on standard error."""
 
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 from epibind.runtime.errors import require_range
@@ -19,8 +21,12 @@ def running(threads: int | None, quiet: bool) -> Iterator[Callable[[str], None]]
     if threads:
         os.environ["POLARS_MAX_THREADS"] = str(threads)
     messages: list[str] = []
+    remarks, logger = BufferingHandler(1000), logging.getLogger("epibind")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [remarks]
     with _progress(quiet) as listener, reporting_to(listener):
         yield messages.append
+    messages[:0] = [record.getMessage() for record in remarks.buffer]
     if messages and not quiet:
         print(*messages, sep="\n", file=sys.stderr)
 

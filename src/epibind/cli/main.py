@@ -11,10 +11,12 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
+from epibind.cli.activity import activity
 from epibind.cli.demo import demo
 from epibind.cli.discover import discover
 from epibind.cli.evaluate import evaluate
 from epibind.cli.explain import explain
+from epibind.cli.methyl_score import app as methyl_score
 from epibind.cli.methylome import methylome
 from epibind.cli.scan import scan
 from epibind.cli.score import score
@@ -43,6 +45,9 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 for rank, command in enumerate(COMMANDS):
     app.command(command, sort_key=rank)
+methyl_score.sort_key = len(COMMANDS)
+app.command(methyl_score)
+app.command(activity, sort_key=len(COMMANDS) + 1)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -17,6 +17,9 @@ AlphabetName = Annotated[
     Literal["plain", "methyl"] | None,
     Parameter(help="Whether M and H in FASTA mark methylation, or are IUPAC codes (the default)."),
 ]
+Manifest = Annotated[
+    Path | None, Parameter(help="The array's manifest, from Illumina or the Zhou lab.")
+]
 OutputFolder = Annotated[Path, Parameter(alias="-o", help="The folder to write to.")]
 OutputTable = Annotated[
     str,

@@ -68,5 +68,6 @@ def scan(
         if short := found.unreachable:
             listed = ", ".join(f"{label} ({best:.2g})" for label, best in short.items())
             say(
-                f"Too short to reach the p-value, so without hits (with the best p-value of each): {listed}."
+                "Too short to reach the p-value, so without hits (with the best p-value of "
+                f"each): {listed}."
             )

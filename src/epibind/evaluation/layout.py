@@ -69,7 +69,8 @@ def lay_out(
         peaks = Regions.from_windows(windows, genome).usable(SHORTEST_SEQUENCE, label).table
         if len(peaks) < max(_PEAKS_PER_FOLD * folds, 30) or peaks["fold"].n_unique() < folds:
             raise InputError(
-                f"{len(peaks)} usable peaks are too few for {folds} folds. Lower --folds, or drop the row.",
+                f"{len(peaks)} usable peaks are too few for {folds} folds. Lower --folds, or drop "
+                "the row.",
                 label,
             )
         datasets.append(

@@ -10,6 +10,7 @@ from typing import Self
 import polars as pl
 
 from epibind.formats.delimited import MISSING, Column, DelimitedFile, is_number
+from epibind.formats.intervals import LONGEST_CONTIG
 from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath
 from epibind.runtime.errors import InputError
@@ -59,7 +60,7 @@ LAYOUTS = (
 _EXPECTED = "methylation calls (bedMethyl, Bismark, MethylDackel or another format in the manual)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CallFile:
     file: DelimitedFile
     format: Layout = field(repr=False)
@@ -86,6 +87,18 @@ class CallFile:
     @property
     def has_depth(self) -> bool:
         return "depth" in self.format.columns or "unmethylated" in self.format.columns
+
+    @property
+    def may_count_from_one(self) -> bool:
+        """Bismark's merged files look like its 0-based ones, but MethylDackel writes a track line."""
+        start, end = self.file.sample[0][1:3]
+        alike = self.format.origin is None and "unmethylated" in self.format.columns
+        return (
+            alike
+            and "track" not in self.file.preamble
+            and start.isdecimal()
+            and end == str(int(start) + 1)
+        )
 
     def batches(self) -> Iterator[pl.DataFrame]:
         return self.file.batches(self._columns, partial(self._calls, self._full_level()))
@@ -114,12 +127,15 @@ class CallFile:
         # Bismark's .cov counts from 1 and has start = end; its 0-based kin do not.
         origin = int(first[1] == first[2]) if layout.origin is None else layout.origin
         strand = pl.col("strand").str.to_uppercase().replace_strict(_STRANDS, default=0)
+        self.file.require(
+            batch, pl.col("position").is_between(0, LONGEST_CONTIG), "this is not a position."
+        )
         if layout.contexts:
             batch = batch.filter(pl.col("context").str.contains(layout.contexts))
         return self._counted(batch, full).select(
             "line",
             "chrom",
-            pl.col("position") - origin,
+            (pl.col("position") - origin).cast(pl.Int32),
             (strand if "strand" in layout.columns else pl.lit(0)).cast(pl.Int8).alias("strand"),
             pl.col("methylated", "depth").cast(pl.Float32),
         )

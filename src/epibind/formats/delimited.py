@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -15,10 +15,10 @@ from epibind.runtime.errors import InputError
 from epibind.runtime.parallel import ordered_map, read_ahead
 
 MISSING = ("", ".", "na", "nan", "n/a", "null", "none", "#n/a")
-SEPARATORS = ("\t", ",", ";", "|", " ")
+SEPARATORS = ("\t", ";", ",", "|", " ")
 _MINUS_SIGN = "\u2212"
 _SAMPLE_BYTES = 1 << 18
-_NOT_DATA = r"^(#|track\b|browser\b)"
+_NOT_DATA = r"^([#!]|track\b|browser\b)"
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,27 @@ class DelimitedFile:
     """The number of the first line of data."""
     sample: list[list[str]]
     """The first rows."""
-    header: list[str]
-    """Lower-case column names, or none."""
+    names: list[str]
+    """The columns' names, or none."""
     preamble: str
 
     @classmethod
-    def open(cls, path: FilePath, is_row: Callable[[list[str]], bool], expected: str) -> Self:
-        """The data start at the first line that `is_row` accepts."""
+    def open(
+        cls,
+        path: FilePath,
+        is_row: Callable[[list[str]], bool],
+        expected: str,
+        *,
+        any_header: bool = False,
+    ) -> Self:
+        """The data start at the first line that `is_row` accepts.
+
+        Unless `any_header` will do, numbers in the line above make that a bad row, not a header.
+        """
         lines = []
         for chunk in line_chunks(path, _SAMPLE_BYTES):
             lines += decode_lines(chunk)
-            if not lines[-1].startswith("#"):  # a VCF's metadata can run to megabytes
+            if not lines[-1].startswith(("#", "!")):  # VCF and GEO metadata can run to megabytes
                 break
         content = [(n, line) for n, line in enumerate(lines) if re.search(r"\w", line)]
         data = [(n, line) for n, line in content if not re.match(_NOT_DATA, line)]
@@ -61,14 +71,23 @@ class DelimitedFile:
                 if 2 * sum(map(is_row, sample[:9])) < len(sample[:9]) - 1:
                     continue
                 above = [row for n, row in content if n < number]
-                header = split_fields(above[-1].lstrip("# ").lower(), separator) if above else []
-                if rank and any(map(is_number, header[1:])) and len(header) >= min(len(fields), 3):
+                header = split_fields(above[-1].lstrip("# "), separator) if above else []
+                if (
+                    rank
+                    and not any_header
+                    and any(map(is_number, header[1:]))
+                    and len(header) >= min(len(fields), 3)
+                ):
                     raise InputError(f"expected {expected}.", path, data[rank - 1][0] + 1)
-                header = header if len(header) >= min(len(fields), 3) else []
+                header = header if len(header) >= min(len(fields) - any_header, 3) else []
                 return cls(path, separator, number + 1, sample, header, "\n".join(above))
         if not data:
             raise InputError(f"the file has no rows. Expected {expected}.", path)
         raise InputError(f"expected {expected}, not {data[0][1][:60]!r}.", path, data[0][0] + 1)
+
+    @cached_property
+    def header(self) -> list[str]:
+        return [name.lower() for name in self.names]
 
     def find(self, *names: str) -> int | None:
         """The index of the first of these columns that the header has."""
@@ -86,9 +105,14 @@ class DelimitedFile:
         self,
         columns: Mapping[str, Column],
         then: Callable[[pl.DataFrame], pl.DataFrame] | None = None,
+        whole_rows: bool = False,
     ) -> Iterator[pl.DataFrame]:
-        """The named columns, and each row's `line`; workers pass each batch through `then`."""
-        return ordered_map(partial(self._parse, columns, then), read_ahead(self._chunks()))
+        """The named columns, and each row's `line`; workers pass each batch through `then`.
+
+        Where values may be missing, `whole_rows` catches a file that ends in mid-row.
+        """
+        least = max(column.index for column in columns.values()) if whole_rows else 0
+        return ordered_map(partial(self._parse, columns, then), read_ahead(self._chunks(least)))
 
     def require(self, table: pl.DataFrame, condition: pl.Expr, problem: str) -> None:
         """Refuse the first row that fails `condition`."""
@@ -96,7 +120,7 @@ class DelimitedFile:
         if len(failed):
             raise InputError(problem, self.path, failed["line"][0])
 
-    def _chunks(self) -> Iterator[tuple[int, bytes]]:
+    def _chunks(self, least_separators: int) -> Iterator[tuple[int, bytes]]:
         line = 1
         for chunk in line_chunks(self.path):
             if line < self.first_line:
@@ -104,6 +128,11 @@ class DelimitedFile:
                 line += len(skipped)
             yield line, chunk
             line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+        last = chunk.rstrip(b"\n").rpartition(b"\n")[2].decode(errors="replace")
+        if 0 < last.count(self.separator) < least_separators and not re.match(_NOT_DATA, last):
+            raise InputError(
+                "the last row is cut short. Is the file truncated?", self.path, line - 1
+            )
 
     def _parse(
         self,
@@ -118,56 +147,87 @@ class DelimitedFile:
             text = text.replace(b" ", b"\t")
             while b"\t\t" in text:
                 text = text.replace(b"\t\t", b"\t")
-        indices = sorted({0, *(column.index for column in columns.values())})
-        # A header of our own fixes the number of fields, whatever the chunk's first row holds.
-        header = separator.join(map(str, range(indices[-1] + 1))).encode()
         try:
-            fields = pl.read_csv(
-                header + b"\n" + text,
-                columns=indices,
-                separator=separator,
-                quote_char=None if separator == "\t" else '"',
-                infer_schema=False,
-                truncate_ragged_lines=True,
-                encoding="utf8-lossy",
-                row_index_name="line",
-                row_index_offset=first_line,
-            )
+            table = self._clean(text, separator, first_line, columns)
+            if table is None:
+                table = self._untidy(_fields(text, separator, first_line, columns, {}), columns)
         except pl.exceptions.PolarsError:
             raise InputError("a quotation mark is never closed. Remove it.", self.path) from None
-        table = self._typed(fields, columns)
         return then(table) if then else table
 
-    def _typed(self, fields: pl.DataFrame, columns: Mapping[str, Column]) -> pl.DataFrame:
-        numbers = {name: column for name, column in columns.items() if column.kind is not str}
-        trimmed = {
-            name: pl.col(str(column.index)).str.strip_chars(' "')
-            for name, column in columns.items()
-        }
-        # Clean numbers, the usual case, cost one cast.
-        table = fields.select("line", **trimmed | {
-            name: pl.col(str(column.index)).cast(column.kind, strict=False)
-            for name, column in numbers.items()
-        })  # fmt: skip
-        if numbers and all(table[name].is_finite().all(ignore_nulls=False) for name in numbers):
-            return table
+    def _clean(
+        self, text: bytes, separator: str, line: int, columns: Mapping[str, Column]
+    ) -> pl.DataFrame | None:
+        """The usual case, parsed straight into numbers; None if any row needs a closer look."""
+        numbers = {str(c.index): c for c in columns.values() if c.kind is not str}
+        try:
+            fields = _fields(
+                text, separator, line, columns, {at: c.kind for at, c in numbers.items()}
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        required = [at for at, column in numbers.items() if column.required]
+        floats = [at for at, column in numbers.items() if column.kind is float]
+        if any(fields[at].has_nulls() for at in required) or "0" in numbers:
+            return None
+        if floats and not np.isfinite(fields[floats].sum().to_numpy()).all():
+            return None
+        if not required:
+            fields = _data_rows(fields)
+        table = fields[["line", *(str(column.index) for column in columns.values())]]
+        table.columns = ["line", *columns]
+        return table.with_columns(pl.col(pl.String).str.strip_chars(' "'))
 
-        blank = pl.all_horizontal(pl.exclude("line").fill_null("").str.strip_chars(' "\t') == "")
-        rows = fields.filter(~blank & ~pl.col("0").fill_null("").str.contains(_NOT_DATA))
-        table = rows.select("line", **trimmed)
-        for name, column in columns.items():
-            absent = pl.col(name).fill_null("").str.to_lowercase().is_in(MISSING)
-            place = f"column {column.index + 1} ({name})"
-            if column.required and column.kind is not str:
-                self.require(
-                    table, ~absent, f"{place} is missing. Is the row, or the file, cut short?"
+    def _untidy(self, fields: pl.DataFrame, columns: Mapping[str, Column]) -> pl.DataFrame:
+        trimmed = {name: pl.col(str(c.index)).str.strip_chars(' "') for name, c in columns.items()}
+        texts = _data_rows(fields).select("line", **trimmed)
+        numbers = {name: column for name, column in columns.items() if column.kind is not str}
+        table = texts.with_columns(_number(pl.col(name), c.kind) for name, c in numbers.items())
+        for name, column in numbers.items():
+            if table[name].has_nulls():
+                unread, place = (
+                    texts.filter(table[name].is_null()),
+                    f"column {column.index + 1} ({name})",
                 )
-            if column.kind is not str:
-                value = _number(pl.col(name), column.kind)
+                absent = pl.col(name).fill_null("").str.to_lowercase().is_in(MISSING)
+                if column.required:
+                    self.require(
+                        unread, ~absent, f"{place} is missing. Is the row, or the file, cut short?"
+                    )
                 kind = "a whole number" if column.kind is int else "a number"
-                self.require(table, absent | value.is_not_null(), f"{place} must be {kind}.")
-                table = table.with_columns(value)
+                self.require(unread, absent, f"{place} must be {kind}.")
         return table
+
+
+def _fields(
+    text: bytes, separator: str, line: int, columns: Mapping[str, Column], kinds: dict[str, Any]
+) -> pl.DataFrame:
+    """Named by their index, and as text unless `kinds` says otherwise."""
+    indices = sorted({0, *(column.index for column in columns.values())})
+    # A header of our own fixes the number of fields, whatever the chunk's first row holds.
+    header = separator.join(map(str, range(indices[-1] + 1))).encode()
+    return pl.read_csv(
+        header + b"\n" + text,
+        columns=indices,
+        separator=separator,
+        quote_char=None if separator == "\t" else '"',
+        infer_schema=False,
+        schema_overrides=kinds,
+        null_values=["NA", "null", "NaN", "nan"]
+        if kinds and not any(c.required for c in columns.values() if c.kind is not str)
+        else None,
+        truncate_ragged_lines=True,
+        encoding="utf8-lossy",
+        row_index_name="line",
+        row_index_offset=line,
+    )
+
+
+def _data_rows(fields: pl.DataFrame) -> pl.DataFrame:
+    texts = pl.col(pl.String).fill_null("").str.strip_chars(' "\t')
+    return fields.filter(
+        pl.any_horizontal(texts != ""), ~pl.col("0").fill_null("").str.contains(_NOT_DATA)
+    )
 
 
 def _number(text: pl.Expr, kind: type) -> pl.Expr:

@@ -1,12 +1,14 @@
 """Peaks and sites: BED and its kin, MACS and HOMER tables, and tables with named columns."""
 
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from epibind.formats.delimited import MISSING, Column, DelimitedFile, is_number
-from epibind.formats.tables import write_table
-from epibind.formats.text import FilePath, read_start
+from epibind.formats.delimited import Column, DelimitedFile, is_number
+from epibind.formats.tables import parquet_batches, write_table
+from epibind.formats.text import FilePath, is_parquet
 from epibind.runtime.errors import InputError
 
 LONGEST_CONTIG = 2**31 - 1
@@ -27,23 +29,26 @@ _TYPES = {"start": int, "end": int, "summit": int, "score": float, "signal": flo
 
 def read_intervals(path: FilePath) -> pl.DataFrame:
     """The columns chrom, start, end, name, score, strand, signal and summit (a coordinate)."""
-    if read_start(path, 4) == b"PAR1":
-        return complete_intervals(pl.read_parquet(Path(path), glob=False), path)
+    return pl.concat(interval_batches(path))
+
+
+def interval_batches(path: FilePath) -> Iterator[pl.DataFrame]:
+    if is_parquet(path):
+        return (complete_intervals(batch, path) for batch in parquet_batches(path))
     file = DelimitedFile.open(path, _is_interval, "a contig, a start and an end, as in BED")
     places, one_based = _layout(file)
-    table = file.read(
-        {
-            name: Column(
-                index,
-                _TYPES.get(name, str),
-                name in ("chrom", "start", "end", "summit")
-                and not (name == "summit" and file.header),
-            )
-            for name, index in places.items()
-        }
-    )
+    required = ("start", "end") if file.header else ("start", "end", "summit")
+    columns = {
+        name: Column(at, _TYPES.get(name, str), name in required) for name, at in places.items()
+    }
+    return file.batches(columns, partial(_checked, file, places, one_based))
+
+
+def _checked(
+    file: DelimitedFile, places: dict[str, int], one_based: bool, table: pl.DataFrame
+) -> pl.DataFrame:
     start, end = pl.col("start"), pl.col("end")
-    table = table.filter(pl.col("chrom").str.to_lowercase().ne_missing("total"))
+    table = table.remove(pl.col("chrom").is_in(["Total", "total", "TOTAL"]))
     file.require(table, pl.col("chrom").fill_null("") != "", "the contig's name is missing.")
     table = table.with_columns(start - one_based)
     file.require(table, start.is_between(0, end), "the start must lie between 0 and the end.")
@@ -59,7 +64,7 @@ def read_intervals(path: FilePath) -> pl.DataFrame:
         file.require(
             table, inside, f"the summit (column {places['summit'] + 1}) is outside its peak."
         )
-    return complete_intervals(table, path)
+    return complete_intervals(table)
 
 
 def complete_intervals(table: pl.DataFrame, path: FilePath | None = None) -> pl.DataFrame:
@@ -72,15 +77,12 @@ def complete_intervals(table: pl.DataFrame, path: FilePath | None = None) -> pl.
         .alias(name)
         for name in _NAMES
     )
-    start, end, name = pl.col("start"), pl.col("end"), pl.col("name")
+    start, end = pl.col("start"), pl.col("end")
     return table.with_columns(
-        name=pl.when(~name.str.to_lowercase().is_in(MISSING))
-        .then(name)
-        .otherwise(pl.format("{}:{}-{}", "chrom", start, end)),
+        name=pl.col("name").fill_null("."),
         strand=pl.col("strand").replace_strict(
             {"+": "+", "-": "-", "0": "+", "1": "-"}, default="."
         ),
-        signal=pl.col("signal" if table["signal"].max() not in (None, 0, -1) else "score"),
         summit=pl.coalesce("summit", pl.when(end - start <= 1).then(start)),
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from epibind.formats.text import FilePath, read_start
+from epibind.formats.text import FilePath, is_parquet
 from epibind.genome.methylome import CpGs, Methylome
 from epibind.runtime.errors import InputError
 from epibind.stats.betamix import BetaMixture
@@ -16,7 +16,16 @@ _KEY = "epibind.methylome"
 
 
 def is_stored_methylome(path: FilePath) -> bool:
-    return read_start(path, 4) == b"PAR1"
+    """A damaged Parquet file counts as one, so that reading it says what is wrong."""
+    try:
+        return is_parquet(path) and _KEY in _metadata(path)
+    except pl.exceptions.PolarsError:
+        return True
+
+
+def _metadata(path: FilePath) -> dict[str, str]:
+    with Path(path).open("rb") as file:
+        return pl.read_parquet_metadata(file)
 
 
 def write_methylome(methylome: Methylome, path: Path) -> None:
@@ -35,8 +44,7 @@ def write_methylome(methylome: Methylome, path: Path) -> None:
 
 def read_methylome(path: FilePath) -> Methylome:
     try:
-        with Path(path).open("rb") as file:
-            stored = json.loads(pl.read_parquet_metadata(file)[_KEY])
+        stored = json.loads(_metadata(path)[_KEY])
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError("a newer epibind wrote this methylome. Upgrade epibind.", path)
         table = pl.read_parquet(Path(path), glob=False)

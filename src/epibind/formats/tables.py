@@ -1,4 +1,4 @@
-"""Result tables out, in the format that the file's name asks for."""
+"""Result tables, in the format that the file's name asks for."""
 
 import json
 import sys
@@ -11,7 +11,8 @@ from typing import IO, Any, cast
 import polars as pl
 from isal import igzip
 
-from epibind.runtime.errors import OptionError
+from epibind.formats.text import FilePath
+from epibind.runtime.errors import InputError, OptionError
 
 TABLE_FORMATS = ("tsv", "csv", "bed", "parquet")
 _REPETITIVE = ("chrom", "name", "motif", "strand", "ref_strand", "alt_strand")
@@ -28,6 +29,23 @@ def table_format(path: Path) -> str:
             f"Cannot tell the format of {path}. End its name in .tsv, .csv, .bed or .parquet."
         )
     return kind
+
+
+def parquet_batches(path: FilePath, rows: int = 250_000) -> Iterator[pl.DataFrame]:
+    """At least one."""
+    from pyarrow import ArrowException
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with ParquetFile(path, pre_buffer=False) as file:
+            if not file.metadata.num_rows:
+                yield pl.DataFrame(file.read())
+            for batch in file.iter_batches(rows, use_threads=False):
+                yield pl.DataFrame(batch)
+    except ArrowException:
+        raise InputError(
+            "the Parquet file is truncated or damaged. Write it again.", path
+        ) from None
 
 
 def write_table(
@@ -71,9 +89,13 @@ def open_output(path: Path | None) -> Iterator[IO[bytes]]:
 
 
 def _as_text(batch: pl.DataFrame, kind: str) -> pl.DataFrame:
-    names = [name for name, type_ in batch.schema.items() if type_ == pl.String]
-    text = pl.col(names).replace("", None).str.replace_many(["\t", "\n", "\r"], [" "] * 3)
-    return batch.with_columns(text if kind == "bed" else text.str.replace(_FORMULA, "'$1"))
+    text = pl.col(pl.String).replace("", None).str.replace_many(["\t", "\n", "\r"], [" "] * 3)
+    if kind == "bed":
+        return batch.with_columns(text)
+    headers = pl.Series(batch.columns).str.replace(_FORMULA, "'$1")  # samples name columns
+    return batch.with_columns(text.str.replace(_FORMULA, "'$1")).rename(
+        dict(zip(batch.columns, headers, strict=True))
+    )
 
 
 def _write_parquet(

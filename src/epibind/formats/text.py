@@ -51,6 +51,10 @@ def read_start(path: FilePath, size: int = 1 << 16) -> bytes:
         return file.read(size).removeprefix(_BOM)
 
 
+def is_parquet(path: FilePath) -> bool:
+    return read_start(path, 4) == b"PAR1"
+
+
 def line_chunks(path: FilePath, size: int = CHUNK_BYTES) -> Iterator[bytes]:
     """Each chunk ends with a newline, and holds no carriage return."""
     with open_bytes(path) as file:

@@ -15,7 +15,7 @@ A, C, G, T, M, H, N = range(7)
 COMPLEMENT = np.array([T, G, C, A, H, M, N], np.uint8)
 UNMETHYLATED = np.array([A, C, G, T, C, G, N], np.uint8)
 _TEXT = LETTERS.encode().ljust(256)
-_STRAND_TEXT = np.frombuffer(_TEXT, np.uint8)[[np.arange(N + 1), COMPLEMENT]]
+_STRAND_TEXT = np.frombuffer(_TEXT, np.uint8)[np.array([range(N + 1), COMPLEMENT])]
 
 
 @dataclass(frozen=True)

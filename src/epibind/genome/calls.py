@@ -18,6 +18,11 @@ class CallSource(Protocol):
     @property
     def has_depth(self) -> bool: ...
 
+    @property
+    def may_count_from_one(self) -> bool:
+        """Whether only a genome, or calls on both strands, can confirm that it counts from 0."""
+        ...
+
     def batches(self) -> Iterator[pl.DataFrame]:
         """The columns line, chrom, position, strand, methylated and depth.
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import polars as pl
+
 from epibind.runtime.errors import GenomeMismatch
 
 
@@ -23,10 +25,19 @@ class ContigNames:
     def mapping(self, names: Iterable[str]) -> dict[str, str]:
         return {name: own for name in names if (own := self.resolve(name))}
 
-    def none_shared(self, names: Iterable[str], path: str | None) -> GenomeMismatch:
+    def renamed(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Contigs without a counterpart keep their names."""
+        changed = {
+            name: own for name, own in self.mapping(table["chrom"].unique()).items() if name != own
+        }
+        return table.with_columns(pl.col("chrom").replace(changed)) if changed else table
+
+    def none_shared(
+        self, names: Iterable[str], path: str | None, where: str = "genome"
+    ) -> GenomeMismatch:
         return GenomeMismatch(
-            f"none of its contigs ({_some(names)}) is in the genome ({_some(self._names)}). "
-            "Give the genome that these data were aligned to.",
+            f"none of its contigs ({_some(names)}) is in the {where} ({_some(self._names)}). "
+            f"Give the {where} that goes with these data.",
             path,
         )
 

@@ -24,10 +24,13 @@ def by_contig(table: pl.DataFrame) -> Iterator[tuple[str, Array]]:
 
 def overlaps_any(queries: pl.DataFrame, targets: pl.DataFrame) -> Array:
     """For each query, whether it shares a base with any target."""
-    (starts, ends), (target_starts, target_ends) = on_one_axis(queries, targets)
-    begun = np.searchsorted(np.sort(target_starts), ends, side="left")
-    ended = np.searchsorted(np.sort(target_ends), starts, side="right")
-    return begun > ended
+    return overlap_counts(*on_one_axis(queries, targets)) > 0
+
+
+def overlap_counts(queries: tuple[Array, Array], targets: tuple[Array, Array]) -> Array:
+    """For starts and ends on one axis, how many targets each query overlaps."""
+    begun = np.searchsorted(np.sort(targets[0]), queries[1], side="left")
+    return begun - np.searchsorted(np.sort(targets[1]), queries[0], side="right")
 
 
 def overlap_groups(table: pl.DataFrame) -> Array:

@@ -1,6 +1,6 @@
 """A cell type's CpG methylation, laid over its genome as sequence is fetched."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -15,6 +15,7 @@ from epibind.genome.source import Genome, fetch_windows, fingerprint
 from epibind.runtime.errors import GenomeMismatch
 from epibind.runtime.jit import Array
 from epibind.stats.betamix import BetaMixture, count_levels
+from epibind.stats.ranges import range_statistics
 
 LEAST_SHARE_ON_CPG = 0.8
 """Calls for the right genome miss its CpGs only at the sample's own variants."""
@@ -26,6 +27,13 @@ class CpGs(NamedTuple):
     position: Array
     level: Array
     depth: Array | None
+
+
+def overlapping_cpgs(positions: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """For each window, the first CpG that shares a base with it, and the one after the last."""
+    limits = np.array([starts - 1, ends]).clip(-1, np.iinfo(np.int32).max).astype(positions.dtype)
+    first, last = np.searchsorted(positions, limits)
+    return first, last
 
 
 def level_counts(contigs: Collection[CpGs]) -> Array:
@@ -51,6 +59,8 @@ class Methylome:
     """The fit that chose the cut-off, if one did."""
     notes: tuple[str, ...] = ()
     """What was read, and what was set aside."""
+    platform: str = "wgbs"
+    """Any sequencing counts as wgbs; the other platform is array."""
 
     def __len__(self) -> int:
         return sum(len(cpgs.position) for cpgs in self.contigs.values())
@@ -105,25 +115,54 @@ class Methylome:
                 levels[rows] = np.where(known[found] == wanted, known_levels[found], np.nan)
         return levels
 
-    def mean_levels(self, windows: pl.DataFrame) -> Array:
-        """Over the measured CpGs that overlap each window; NaN where there is none."""
-        means = np.full(len(windows), np.nan)
+    def summarise(
+        self, windows: pl.DataFrame, statistic: str = "mean", reach: int = 0
+    ) -> tuple[Array, Array]:
+        """How many measured CpGs overlap each widened window, and a statistic of their levels.
+
+        The statistic is NaN where there is none.
+        """
+        counts, values = np.zeros(len(windows), np.int32), np.full(len(windows), np.nan)
         starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
         for chrom, rows in by_contig(windows):
             positions, levels = self.measured(chrom)
-            sums = np.append(0, levels.cumsum(dtype=float))
-            first, last = np.searchsorted(positions, [starts[rows] - 1, ends[rows]])
-            means[rows] = (sums[last] - sums[first]) / np.where(last > first, last - first, np.nan)
-        return means
+            first, last = overlapping_cpgs(positions, starts[rows] - reach, ends[rows] + reach)
+            counts[rows], values[rows] = (
+                last - first,
+                range_statistics(levels, first, last, statistic),
+            )
+        return counts, values
+
+    def mean_levels(self, windows: pl.DataFrame) -> Array:
+        return self.summarise(windows)[1]
+
+    def restricted(self, keep: Callable[[str, CpGs], Array]) -> Self:
+        """Only the CpGs that `keep` marks on each contig."""
+        contigs = {}
+        for chrom, cpgs in self.contigs.items():
+            kept = keep(chrom, cpgs)
+            depth = None if cpgs.depth is None else cpgs.depth[kept]
+            contigs[chrom] = CpGs(cpgs.position[kept], cpgs.level[kept], depth)
+        return replace(self, contigs=contigs)
+
+    def with_depth(self, least: int) -> Self:
+        """Without the CpGs that have fewer reads. Levels that came without reads all stay."""
+        if not self.has_depth:
+            return self
+        return replace(
+            self.restricted(lambda _, cpgs: np.asarray(cpgs.depth) >= least), min_depth=1
+        )
+
+    @property
+    def has_depth(self) -> bool:
+        return all(cpgs.depth is not None for cpgs in self.contigs.values())
 
     def shared_with(self, other: "Methylome", cutoff: float) -> "Methylome":
         """Only the CpGs that both measure, and under a given cut-off."""
-        contigs = {}
-        for chrom in self.contigs:
-            positions, levels = self.measured(chrom)
-            shared = np.isin(positions, other.measured(chrom)[0], assume_unique=True)
-            contigs[chrom] = CpGs(positions[shared], levels[shared], None)
-        return Methylome(contigs, cutoff)
+        shared = self.restricted(
+            lambda chrom, cpgs: np.isin(cpgs.position, other.measured(chrom)[0])
+        )
+        return replace(shared.with_depth(self.min_depth), cutoff=cutoff)
 
     def matched_to(self, genome: Genome, path: str | None = None) -> Self:
         """This methylome under the genome's contig names, once it is shown to fit that genome."""

@@ -118,8 +118,10 @@ def placed_on(genome: Genome, intervals: pl.DataFrame, path: str | None = None) 
     if len(beyond) > min(max(10, lengths.count() / 500), lengths.count() / 2):
         chrom, start = beyond.select("chrom", "start").row(0)
         raise GenomeMismatch(
-            f"{len(beyond):,} intervals lie past the end of their contig, such as {chrom}:{start:,} "
-            f"({chrom} has {genome.lengths[chrom]:,} bases). Give the genome build that they are for.",
+            f"{len(beyond):,} intervals lie past the end of their contig, such as "
+            f"{chrom}:{start:,} "
+            f"({chrom} has {genome.lengths[chrom]:,} bases). Give the genome build that they are "
+            "for.",
             path,
         )
     return intervals
@@ -138,7 +140,12 @@ def peak_windows(peaks: pl.DataFrame, length: int | None = None) -> pl.DataFrame
     )
     first = (pl.coalesce(summit, (start + end) // 2) - size // 2).clip(0)
     return peaks.select(
-        "name", "chrom", "signal", start=first, end=first + size, anchor=summit - first
+        _name(),
+        "chrom",
+        signal=pl.col("score" if peaks["signal"].max() in (None, 0, -1) else "signal"),
+        start=first,
+        end=first + size,
+        anchor=summit - first,
     )
 
 
@@ -147,11 +154,17 @@ def whole_peaks(peaks: pl.DataFrame) -> pl.DataFrame:
     start, end = pl.col("start"), pl.col("end")
     bare = pl.when(end - start <= 1)
     return peaks.select(
-        "name",
+        _name(),
         "chrom",
         start=bare.then((start - PEAK_LENGTH // 2).clip(0)).otherwise(start),
         end=bare.then(start + PEAK_LENGTH // 2).otherwise(end),
     )
+
+
+def _name() -> pl.Expr:
+    """An unnamed peak goes by its place."""
+    place = pl.format("{}:{}-{}", "chrom", "start", "end")
+    return pl.when(pl.col("name").is_in([".", ""])).then(place).otherwise("name").alias("name")
 
 
 def _contig_lengths(intervals: pl.DataFrame, genome: Genome) -> pl.Series:

@@ -19,7 +19,7 @@ from epibind.runtime.parallel import ordered_map
 CHUNK = 1 << 21
 """The letters that one partition of a genome holds."""
 
-_WORTH_READING_ACROSS = 1 << 13
+_WORTH_READING_ACROSS = 1 << 16
 
 
 @runtime_checkable

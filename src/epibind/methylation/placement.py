@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
-from epibind.genome.alphabet import UNMETHYLATED, C, G, N
+from epibind.genome.alphabet import UNMETHYLATED, C, G, N, cpg_starts
 from epibind.genome.methylome import LEAST_SHARE_ON_CPG
 from epibind.genome.source import Genome, fetch_windows
-from epibind.runtime.errors import GenomeMismatch
+from epibind.runtime.errors import GenomeMismatch, InputError
+from epibind.runtime.jit import Array
 
 _SHIFTS = (0, -1, 1)
 _SAMPLE = 1000
@@ -27,12 +28,19 @@ class Placement:
         return _SHIFTS[int((self._on_cytosine if self.all_contexts else self._on_cpg).argmax())]
 
     @property
+    def share_on_cpg(self) -> float:
+        return float(self._on_cpg.max() / max(self._seen, 1))
+
+    @property
     def all_contexts(self) -> bool:
         """Whether the file also lists cytosines outside CpGs."""
         return bool(self._on_cpg.max() < LEAST_SHARE_ON_CPG * self._seen)
 
     def observe(self, calls: pl.DataFrame) -> None:
-        sample, position = calls.gather_every(len(calls) // _SAMPLE + 1), pl.col("position")
+        sample, position = (
+            calls.gather_every(len(calls) // _SAMPLE + 1),
+            pl.col("position").cast(pl.Int64),
+        )
         windows = sample.select("chrom", start=position - 2, end=position + 3)
         letters = UNMETHYLATED[fetch_windows(self._genome, windows).letters.reshape(-1, 6)]
         # Calls on N say nothing about the build, but calls past a contig's end do.
@@ -45,13 +53,40 @@ class Placement:
             forward, reverse = (own == C) & (strand >= 0), (own == G) & (strand <= 0)
             self._on_cytosine[index] += (forward | reverse).sum()
             self._on_cpg[index] += ((forward & (after == G)) | (reverse & (before == C))).sum()
-        if self._seen >= 100:
-            self.confirm()
 
-    def confirm(self) -> None:
+    def confirm(self, least_seen: int = 0) -> None:
+        if self._seen < least_seen:
+            return
         if self.all_contexts and self._on_cytosine.max() < _LEAST_SHARE_ON_CYTOSINE * self._seen:
             raise GenomeMismatch(
-                f"only {self._on_cpg.max() / self._seen:.0%} of the calls fall on a CpG of the "
+                f"only {self.share_on_cpg:.0%} of the calls fall on a CpG of the "
                 "genome, even if shifted by a base. Give the genome build that they were made for.",
                 self._path,
             )
+
+
+def implied_cpgs(positions: Array, strands: Array, path: str) -> Array:
+    """Where one contig's CpGs start, if that follows from the calls alone.
+
+    Strandless calls must be one per CpG, or else all come in pairs of a C and the next G.
+    """
+    ordered = np.sort(positions - (strands < 0))
+    ordered = ordered[np.diff(ordered, prepend=-2) > 0]
+    if not (np.diff(ordered) == 1).any():
+        return ordered
+    if not strands.any() and len(ordered) % 2 == 0 and (ordered[1::2] - ordered[::2] == 1).all():
+        return ordered[::2]
+    raise InputError(
+        "which of these calls belong to one CpG cannot be told from the file. Give a --genome.",
+        path,
+    )
+
+
+def cpg_starts_near(genome: Genome, places: pl.DataFrame) -> pl.Series:
+    """The start of the CpG whose C or G each position is; null where there is none."""
+    position = pl.col("position").cast(pl.Int64)
+    windows = places.select("chrom", start=position - 1, end=position + 2)
+    on_g, on_c = cpg_starts(fetch_windows(genome, windows).letters.reshape(-1, 4)[:, :3]).T
+    return places.select(
+        pl.when(pl.Series(on_g | on_c)).then(position - pl.Series(on_g))
+    ).to_series()

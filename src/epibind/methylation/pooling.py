@@ -3,8 +3,9 @@
 Reads are added up in one slot per CpG of the genome, so memory does not grow with the input.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,11 @@ import polars as pl
 
 from epibind.genome.alphabet import cpg_starts
 from epibind.genome.calls import CallSource
-from epibind.genome.contigs import ContigNames
+from epibind.genome.contigs import ContigNames, canonical
 from epibind.genome.intervals import by_contig
 from epibind.genome.methylome import CpGs, Methylome, level_counts
 from epibind.genome.source import CHUNK, Genome, fingerprint
-from epibind.methylation.placement import Placement
+from epibind.methylation.placement import Placement, implied_cpgs
 from epibind.runtime.errors import InputError, require_range
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
@@ -24,6 +25,14 @@ from epibind.runtime.progress import announce
 from epibind.stats.betamix import fit_betamix
 
 FALLBACK_CUTOFF = 0.5
+
+
+class _Calls(NamedTuple):
+    line: Array
+    position: Array
+    strand: Array
+    methylated: Array
+    depth: Array
 
 
 class _Slots(NamedTuple):
@@ -34,7 +43,7 @@ class _Slots(NamedTuple):
 
 
 def pool_calls(
-    sources: Sequence[CallSource], genome: Genome, *, cutoff: float | None, min_depth: int
+    sources: Sequence[CallSource], genome: Genome | None, *, cutoff: float | None, min_depth: int
 ) -> Methylome:
     """Without a `cutoff`, betamix chooses one."""
     require_range("cutoff", cutoff, 0.001, 1)
@@ -47,9 +56,12 @@ def pool_calls(
             odd[0].name,
         )
     slots: dict[str, _Slots] = {}
-    notes = [_add_source(source, genome, slots) for source in sources]
+    if genome is None:
+        notes = _add_unchecked(sources, slots)
+    else:
+        notes = [_add_source(source, genome, slots) for source in sources]
     contigs = {}
-    for chrom in filter(slots.__contains__, genome.lengths):
+    for chrom in [name for name in (genome.lengths if genome else slots) if name in slots]:
         position, methylated, depth, _ = slots.pop(chrom)
         if (covered := depth > 0).any():
             depths = depth[covered].astype(np.int32) if has_depth else None
@@ -61,9 +73,15 @@ def pool_calls(
     if cutoff is None:
         mixture, cutoff = None, FALLBACK_CUTOFF
         notes.append(f"The levels do not form two groups, so the cut-off is {cutoff}.")
-    lengths = {chrom: genome.lengths[chrom] for chrom in contigs}
+    lengths = {chrom: genome.lengths[chrom] for chrom in contigs} if genome else {}
     return Methylome(
-        contigs, cutoff, min_depth, lengths, fingerprint(genome), mixture, tuple(notes)
+        contigs,
+        cutoff,
+        min_depth,
+        lengths,
+        fingerprint(genome) if genome else None,
+        mixture,
+        tuple(notes),
     )
 
 
@@ -86,18 +104,11 @@ def _add_source(source: CallSource, genome: Genome, slots: dict[str, _Slots]) ->
         )
         on_genome += len(batch)
         placement.observe(batch)
-        columns = [batch[name].to_numpy() for name in ("position", "strand", "methylated", "depth")]
-        for chrom, own in by_contig(batch):
+        placement.confirm(least_seen=100)
+        for chrom, calls in _contig_calls(batch):
             if chrom not in slots:
-                slots[chrom] = _empty_slots(genome, chrom)
-            added, repeated = _add_calls(*slots[chrom], placement.shift, *(c[own] for c in columns))
-            if repeated >= 0:
-                raise InputError(
-                    "this cytosine is listed twice. Give each replicate as a file of its own.",
-                    source.name,
-                    batch["line"][int(own[repeated])],
-                )
-            used += added
+                slots[chrom] = _empty_slots(_genome_cpgs(genome, chrom))
+            used += _add(slots[chrom], placement.shift, calls, source)
     if rows and not on_genome:
         raise names.none_shared(given, source.name)
     placement.confirm()
@@ -115,10 +126,67 @@ def _add_source(source: CallSource, genome: Genome, slots: dict[str, _Slots]) ->
     return f"{source.name} ({source.layout}): {'; '.join(parts)}."
 
 
-def _empty_slots(genome: Genome, chrom: str) -> _Slots:
-    chunks = ordered_map(partial(_find_cpgs, genome, chrom), range(0, genome.lengths[chrom], CHUNK))
-    position = np.concatenate([np.empty(0, np.int32), *chunks])
+def _add_unchecked(sources: Sequence[CallSource], slots: dict[str, _Slots]) -> list[str]:
+    """Without a genome, the calls themselves must show where the CpGs are."""
+    held: dict[str, list[tuple[CallSource, _Calls]]] = {}
+    spellings: dict[str, str] = {}
+    for source in sources:
+        for batch in source.batches():
+            announce("Reading methylation calls")
+            for chrom, calls in _contig_calls(batch):
+                held.setdefault(spellings.setdefault(canonical(chrom), chrom), []).append(
+                    (source, calls)
+                )
+    if not held:
+        raise InputError("no CpG is covered by a read.", sources[0].name)
+    paired = set()
+    for chrom in list(held):
+        parts = held.pop(chrom)
+        cpgs = []
+        for source in dict.fromkeys(source for source, _ in parts):
+            own = [calls for each, calls in parts if each is source]
+            positions, strands = (np.concatenate([calls[at] for calls in own]) for at in (1, 2))
+            cpgs.append(implied_cpgs(positions, strands, source.name))
+            if len(cpgs[-1]) < len(positions):
+                paired.add(source)
+        slots[chrom] = _empty_slots(cpgs[0] if len(cpgs) == 1 else np.unique(np.concatenate(cpgs)))
+        for source, group in groupby(parts, key=lambda part: part[0]):
+            slots[chrom].strands_seen[:] = 0
+            for _, calls in group:
+                _add(slots[chrom], 0, calls, source)
+    if doubtful := [
+        source for source in sources if source.may_count_from_one and source not in paired
+    ]:
+        raise InputError(
+            "this layout may count from 0 or from 1. Give a --genome to tell by.", doubtful[0].name
+        )
+    return [f"{source.name} ({source.layout}): not checked against a genome." for source in sources]
+
+
+def _contig_calls(batch: pl.DataFrame) -> Iterator[tuple[str, _Calls]]:
+    columns = [batch[name].to_numpy() for name in _Calls._fields]
+    for chrom, rows in by_contig(batch):
+        yield chrom, _Calls(*(column[rows] for column in columns))
+
+
+def _add(slots: _Slots, shift: int, calls: _Calls, source: CallSource) -> int:
+    added, repeated = _add_calls(*slots, shift, *calls[1:])
+    if repeated >= 0:
+        raise InputError(
+            "this cytosine is listed twice. Give each replicate as a file of its own.",
+            source.name,
+            calls.line[repeated],
+        )
+    return added
+
+
+def _empty_slots(position: Array) -> _Slots:
     return _Slots(position, *(np.zeros(len(position), kind) for kind in ("f4", "f4", "u1")))
+
+
+def _genome_cpgs(genome: Genome, chrom: str) -> Array:
+    chunks = ordered_map(partial(_find_cpgs, genome, chrom), range(0, genome.lengths[chrom], CHUNK))
+    return np.concatenate([np.empty(0, np.int32), *chunks])
 
 
 def _find_cpgs(genome: Genome, chrom: str, start: int) -> Array:

@@ -18,7 +18,7 @@ from epibind.genome.edits import (
     with_context,
 )
 from epibind.genome.source import Genome
-from epibind.methylation.placement import Placement
+from epibind.methylation.placement import Placement, cpg_starts_near
 from epibind.motifs.background import Background
 from epibind.motifs.best_sites import best_site_columns
 from epibind.motifs.motif import Motif
@@ -79,16 +79,10 @@ def _placed_cpgs(cpgs: pl.DataFrame, genome: Genome, path: str | None) -> pl.Dat
     on_genome = cpgs.filter(pl.col("chrom").is_in(list(genome.lengths)))
     placement.observe(on_genome.select("chrom", position=start, strand=0))
     placement.confirm()
-    cpgs = with_context(
-        genome, cpgs.with_columns(start + placement.shift, end=start + placement.shift + 1), 1
-    )
-    on_g = unmarked(pl.col("left") + pl.col("here")) == "CG"
+    found = cpg_starts_near(genome, cpgs.select("chrom", position=start + placement.shift))
+    first = pl.coalesce(found, start)
     return cpgs.with_columns(
-        start=start - on_g,
-        end=start - on_g + 2,
-        ref=pl.lit("CG"),
-        alt=pl.lit("MH"),
-        scorable=on_g | (unmarked(pl.col("here") + pl.col("right")) == "CG"),
+        start=first, end=first + 2, ref=pl.lit("CG"), alt=pl.lit("MH"), scorable=found.is_not_null()
     )
 
 

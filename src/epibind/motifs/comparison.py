@@ -12,6 +12,7 @@ from epibind.runtime.jit import Array
 MATCH_SIMILARITY = 0.75
 """Below this, two motifs are not called a match."""
 
+GROUP_SIMILARITY = 0.8
 _LONGEST_SPACER = 3
 
 
@@ -49,6 +50,16 @@ class Library:
             Match(self.motifs[index], float(best[index]), bool(similarities[index].argmax()))
             for index in np.argsort(-best, kind="stable")[: (best >= least).sum()]
         ]
+
+
+def similarity_groups(motifs: Sequence[Motif]) -> Array:
+    """For each motif, the index of the first one that leads a group and is much like it."""
+    library, leaders = Library(motifs), np.full(len(motifs), -1)
+    for index, motif in enumerate(motifs):
+        if leaders[index] < 0:
+            alike = library.similarities(motif.frequencies).max(axis=1) >= GROUP_SIMILARITY
+            leaders[alike & (leaders < 0)] = leaders[index] = index
+    return leaders
 
 
 def is_variant(first: Motif, second: Motif, least: float = MATCH_SIMILARITY) -> bool:

@@ -38,7 +38,8 @@ def _sentences(own: dict[str, dict[str, str]]) -> list[str]:
         sentences = [f"Methylation {_gain(methylation, 'gives', 'improves')}."]
     if matched["within"] == "yes":
         sentences.append(
-            f"Against equally methylated regions it {_gain(matched, 'gives', 'improves')}, which points to the site itself."
+            f"Against equally methylated regions it {_gain(matched, 'gives', 'improves')}, which "
+            "points to the site itself."
         )
     elif matched["within"] == "no" and methylation["within"] == "yes":
         sentences.append(

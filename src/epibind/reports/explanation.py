@@ -55,7 +55,8 @@ def _common_peaks(peaks: pl.DataFrame, measure: str) -> Figure:
         scatter.plot(ends, np.polyval(np.polyfit(points[:, 0], points[:, 1], 1), ends), color=INK)
     scatter.set(xlabel=_CHANGES[measure], title="Common peaks that differ")
     boxes.set_title(
-        f"Common peaks, by {'score' if measure == 'score' else 'lack of methylation'} in A against B"
+        f"Common peaks, by {'score' if measure == 'score' else 'lack of methylation'} in A "
+        "against B"
     )
     for axes in (boxes, scatter):
         axes.axhline(0, color=GREY, linewidth=0.8, zorder=0)

@@ -54,9 +54,10 @@ def panels(
     column_gap: float = 0.8,
     left: float = 0.8,
     right: float = 0.25,
+    bottom: float = 0.55,
 ) -> tuple[Figure, list[Axes]]:
     """A grid of axes, row by row, measured in inches. Automatic layout would take twice as long."""
-    top, bottom = 0.35, 0.55
+    top = 0.35
     height = sum(heights) + row_gap * (len(heights) - 1) + top + bottom
     figure = Figure((width, height))
     each = (width - left - right - column_gap * (columns - 1)) / columns

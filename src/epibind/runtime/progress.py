@@ -1,5 +1,6 @@
 """Analyses say what they are doing; whoever runs them decides whether to show it."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -25,6 +26,12 @@ def reporting_to(listener: Listener | None) -> Iterator[None]:
 def announce(step: str, done: float | None = None) -> None:
     if listener := _listener.get():
         listener(step, done)
+
+
+def remark(*notes: str) -> None:
+    """Say something that a streamed result has no place for."""
+    for note in notes:
+        logging.getLogger("epibind").info(note)
 
 
 def tracked(items: Iterable[Item], step: str, total: int) -> Iterator[Item]:

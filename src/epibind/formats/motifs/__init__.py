@@ -6,7 +6,7 @@ from pathlib import Path
 
 from epibind.formats.motifs.fasta_like import parse_fasta_like
 from epibind.formats.motifs.meme import parse_meme
-from epibind.formats.motifs.stored import parse_stored
+from epibind.formats.motifs.stored import read_stored
 from epibind.formats.motifs.tagged import parse_tagged
 from epibind.formats.text import FilePath, read_lines
 from epibind.motifs.motif import Motif
@@ -24,14 +24,14 @@ def read_motifs(source: FilePath) -> list[Motif]:
     lines = read_lines(source)
     text = "\n".join(lines)
     if text.lstrip().startswith("{"):
-        parse = parse_stored
+        motifs = read_stored(source)
     elif re.search(r"(?mi)^\s*(MEME version|letter-probability matrix)", text):
-        parse = parse_meme
+        motifs = parse_meme(lines, source)
     elif re.search(r"(?mi)^\s*(P[0O]|Pos)\b|^(XX|//)\s*$", text):
-        parse = parse_tagged
+        motifs = parse_tagged(lines, source)
     else:
-        parse = parse_fasta_like
-    if not (motifs := parse(lines, source)):
+        motifs = parse_fasta_like(lines, source)
+    if not motifs:
         raise InputError(
             "it holds no motif. Give a motifs.json with motifs in it, or a JASPAR, MEME, TRANSFAC, "
             "HOMER, HOCOMOCO or CIS-BP file.",

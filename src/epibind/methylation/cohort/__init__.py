@@ -1,0 +1,1 @@
+"""Factor activity across a cohort of methylation arrays."""

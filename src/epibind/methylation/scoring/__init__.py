@@ -1,0 +1,1 @@
+"""The Methyl-score of sites, its benchmark, and a trained score."""
