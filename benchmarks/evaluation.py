@@ -4,12 +4,8 @@ Usage: python benchmarks/evaluation.py [FOLDER], where a given folder keeps the 
 """
 
 import json
-import sys
-import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
-from timing import EPIBIND, measure
+from timing import EPIBIND, apart, measure, scratch_folder
 
 SPACERS = ("RTGACGTCAY", "RTGASTCAY")
 CASES = {
@@ -39,8 +35,7 @@ def main(scratch):
     for number, (name, options) in enumerate(CASES.items()):
         folder = scratch / str(number)
         folder.mkdir(parents=True)
-        with ProcessPoolExecutor(1) as apart:
-            apart.submit(simulate, folder, options).result()
+        apart(simulate, folder, options)
         shared = [folder / "sheet.csv", "--genome", folder / "genome.fa", "-q", "-o"]
         cost = measure(*EPIBIND, "evaluate", *shared, folder / "out")
         verdicts = json.loads((folder / "out" / "summary.json").read_text())["verdicts"]
@@ -52,5 +47,5 @@ def main(scratch):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1] if sys.argv[1:] else name))
+    with scratch_folder() as scratch:
+        main(scratch)

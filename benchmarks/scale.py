@@ -5,10 +5,8 @@ Usage: python benchmarks/scale.py [FOLDER], where a given folder keeps the simul
 
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
-from timing import EPIBIND, measure
+from timing import EPIBIND, apart, measure, scratch_folder
 
 
 def simulate(folder, peaks):
@@ -33,8 +31,7 @@ def main(scratch):
     for peaks in (500, 5_000, 50_000):
         folder = scratch / str(peaks)
         if not folder.exists():
-            with ProcessPoolExecutor(1) as apart:  # or its memory would count against the command
-                apart.submit(simulate, folder, peaks).result()
+            apart(simulate, folder, peaks)
         inputs = {"genome": folder / "genome.fa.gz", "methylation": folder / "calls.cov.gz"}
         options = {name: str(path) for name, path in inputs.items()} | {
             "length": 1000,
@@ -52,5 +49,5 @@ def main(scratch):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1] if sys.argv[1:] else name))
+    with scratch_folder() as scratch:
+        main(scratch)

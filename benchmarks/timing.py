@@ -3,7 +3,11 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 EPIBIND = [sys.executable, "-m", "epibind"]
@@ -32,3 +36,18 @@ def measure(*command, repeats=1, **environment):
         cpu = usage.ru_utime + usage.ru_stime
         costs.append(Cost(time.perf_counter() - start, cpu, usage.ru_maxrss / 1024))
     return sorted(costs)[len(costs) // 2]
+
+
+def apart(function, *arguments):
+    """In a process of its own, whose memory would otherwise count against the commands timed."""
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(function, *arguments).result()
+
+
+@contextmanager
+def scratch_folder():
+    """The folder named on the command line, or else a temporary one."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(sys.argv[1] if sys.argv[1:] else temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder

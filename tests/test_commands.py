@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -211,3 +212,11 @@ def test_help_loads_no_heavy_library():
     ).stdout
     assert "discover" in output
     assert not {"numpy", "polars", "numba", "matplotlib"} & set(output.split())
+
+
+def test_the_manuals_python_example_runs(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(manual.split("```python")[1].split("```")[0], names)
+    assert names["scores"]["methyl_score"].is_between(0, 1).all()

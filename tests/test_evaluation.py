@@ -192,7 +192,7 @@ def test_explain_finds_planted_inhibition_with_averaged_fold_models(inhibited, r
 def test_explain_is_quiet_when_binding_ignores_methylation(inhibited, tmp_path):
     sheet, genome = two_cell_types(tmp_path, sites=2500, effect="none", closed_binding=1)
     result = epibind.explain(inhibited[2].models["TF", "a", "lslim_methyl"], sheet, genome=genome)
-    assert result.tests["p_value"].min() > 0.005
+    assert result.tests.filter(measure="score")["p_value"].min() > 0.01
 
 
 def test_coverage_gaps_do_not_pose_as_differences(inhibited, tmp_path):

@@ -37,8 +37,19 @@ ch.1.5R,ch.1.5R,37,1,42,,,,
 [Controls],,,,
 34648333,STAINING,Blue,Biotin (Bkg),x,,
 """
-EPIC_V2 = "IlmnID,Name,CHR,MAPINFO\ncg01_TC11,cg01,chr1,49\ncg01_BC21,cg01,chr1,49\ncg02_TC11,cg02,chr1,99\ncg03_TC11,cg03,chr1,149\ncg09_TC11,cg09,chr0,0\n"
-ZHOU = "CpG_chrm\tCpG_beg\tCpG_end\tProbe_ID\nchr1\t48\t50\tcg01\nchr1\t98\t100\tcg02\nchr1\t148\t150\tcg03\nNA\tNA\tNA\tcg04\n"
+EPIC_V2 = """IlmnID,Name,CHR,MAPINFO
+cg01_TC11,cg01,chr1,49
+cg01_BC21,cg01,chr1,49
+cg02_TC11,cg02,chr1,99
+cg03_TC11,cg03,chr1,149
+cg09_TC11,cg09,chr0,0
+"""
+ZHOU = """CpG_chrm\tCpG_beg\tCpG_end\tProbe_ID
+chr1\t48\t50\tcg01
+chr1\t98\t100\tcg02
+chr1\t148\t150\tcg03
+NA\tNA\tNA\tcg04
+"""
 BETAS = "ID_REF,s1,s1 Detection Pval,s2\ncg01,0.2,0.001,0.9\ncg02,0.5,0,0.9\ncg03,NA,0.3,0.9\nch.1.5R,0.1,0,0.1\n"
 
 

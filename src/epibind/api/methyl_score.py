@@ -62,7 +62,6 @@ def methyl_score(
         if annotation is not None:
             counted = _only(counted, reader.annotations(islands, gene_regions), annotation)
         scorer = SiteScorer(counted, window, statistic, (model, methylome) if model else None)
-        del methylome  # its shallow CpGs are needed only by a model
         tables = scorer.batches(batches, path_of(sites))
         if output is None:
             return pl.concat(tables)

@@ -176,7 +176,8 @@ class DelimitedFile:
             fields = _data_rows(fields)
         table = fields[["line", *(str(column.index) for column in columns.values())]]
         table.columns = ["line", *columns]
-        return table.with_columns(pl.col(pl.String).str.strip_chars(' "'))
+        padded = b" " in text or b'"' in text
+        return table.with_columns(pl.col(pl.String).str.strip_chars(' "')) if padded else table
 
     def _untidy(self, fields: pl.DataFrame, columns: Mapping[str, Column]) -> pl.DataFrame:
         trimmed = {name: pl.col(str(c.index)).str.strip_chars(' "') for name, c in columns.items()}

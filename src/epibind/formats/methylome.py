@@ -1,11 +1,16 @@
 """The stored methylome: a Parquet table of CpGs, with a JSON description in its metadata."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from epibind.formats.tables import parquet_batches
 from epibind.formats.text import FilePath, is_parquet
 from epibind.genome.methylome import CpGs, Methylome
 from epibind.runtime.errors import InputError
@@ -47,17 +52,16 @@ def read_methylome(path: FilePath) -> Methylome:
         stored = json.loads(_metadata(path)[_KEY])
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError("a newer epibind wrote this methylome. Upgrade epibind.", path)
-        table = pl.read_parquet(Path(path), glob=False)
     except (KeyError, pl.exceptions.PolarsError):
         raise InputError(
             "this is not a whole epibind methylome. Build it again with `epibind methylome`.", path
         ) from None
-    contigs, first = {}, 0
-    for count, chrom in table["chrom"].rle().struct.unnest().iter_rows():
-        position, level, depth = table.slice(first, count).select("position", "level", "depth")
-        depths = None if depth.has_nulls() else depth.to_numpy()
-        contigs[chrom] = CpGs(position.to_numpy(), level.to_numpy(), depths)
-        first += count
+    runs = (run for batch in parquet_batches(path) for run in _contig_runs(batch))
+    contigs = {}
+    for chrom, own in groupby(runs, key=itemgetter(0)):
+        position, level, depth = zip(*(cpgs for _, cpgs in own), strict=True)
+        depths = None if depth[0] is None else np.concatenate(depth)
+        contigs[chrom] = CpGs(np.concatenate(position), np.concatenate(level), depths)
     mixture = stored["mixture"]
     return Methylome(
         contigs,
@@ -68,3 +72,18 @@ def read_methylome(path: FilePath) -> Methylome:
         mixture and BetaMixture(**{name: tuple(values) for name, values in mixture.items()}),
         tuple(stored["notes"]),
     )
+
+
+def _contig_runs(batch: pl.DataFrame) -> Iterator[tuple[str, CpGs]]:
+    first = 0
+    for count, chrom in batch["chrom"].rle().struct.unnest().iter_rows():
+        position, level, depth = batch.slice(first, count)["position", "level", "depth"]
+        yield (
+            chrom,
+            CpGs(
+                position.to_numpy(),
+                level.to_numpy(),
+                None if depth.has_nulls() else depth.to_numpy(),
+            ),
+        )
+        first += count

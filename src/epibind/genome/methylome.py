@@ -20,6 +20,8 @@ from epibind.stats.ranges import range_statistics
 LEAST_SHARE_ON_CPG = 0.8
 """Calls for the right genome miss its CpGs only at the sample's own variants."""
 
+_LAST = np.iinfo(np.int32).max
+
 
 class CpGs(NamedTuple):
     """One contig's measured CpGs, sorted, with both strands pooled at the forward C."""
@@ -31,7 +33,7 @@ class CpGs(NamedTuple):
 
 def overlapping_cpgs(positions: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
     """For each window, the first CpG that shares a base with it, and the one after the last."""
-    limits = np.array([starts - 1, ends]).clip(-1, np.iinfo(np.int32).max).astype(positions.dtype)
+    limits = np.array([starts - 1, ends]).clip(-1, _LAST).astype(positions.dtype)
     first, last = np.searchsorted(positions, limits)
     return first, last
 
@@ -97,7 +99,7 @@ class Methylome:
         if chrom not in self.contigs:
             return np.empty(0, np.int32), np.empty(0, np.float32)
         position, level, depth = self.contigs[chrom]
-        limits = np.array([start, np.iinfo(np.int32).max if end is None else end], position.dtype)
+        limits = np.clip([start, _LAST if end is None else end], -1, _LAST).astype(position.dtype)
         rows = slice(*np.searchsorted(position, limits))
         if depth is None or self.min_depth <= 1:
             return position[rows], level[rows]
@@ -125,8 +127,9 @@ class Methylome:
         counts, values = np.zeros(len(windows), np.int32), np.full(len(windows), np.nan)
         starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
         for chrom, rows in by_contig(windows):
-            positions, levels = self.measured(chrom)
-            first, last = overlapping_cpgs(positions, starts[rows] - reach, ends[rows] + reach)
+            lows, highs = starts[rows] - reach, ends[rows] + reach
+            positions, levels = self.measured(chrom, lows.min() - 1, highs.max())
+            first, last = overlapping_cpgs(positions, lows, highs)
             counts[rows], values[rows] = (
                 last - first,
                 range_statistics(levels, first, last, statistic),
@@ -146,23 +149,15 @@ class Methylome:
         return replace(self, contigs=contigs)
 
     def with_depth(self, least: int) -> Self:
-        """Without the CpGs that have fewer reads. Levels that came without reads all stay."""
-        if not self.has_depth:
-            return self
-        return replace(
-            self.restricted(lambda _, cpgs: np.asarray(cpgs.depth) >= least), min_depth=1
-        )
-
-    @property
-    def has_depth(self) -> bool:
-        return all(cpgs.depth is not None for cpgs in self.contigs.values())
+        """With CpGs of fewer reads as unmeasured. Levels that came without reads all count."""
+        return replace(self, min_depth=least)
 
     def shared_with(self, other: "Methylome", cutoff: float) -> "Methylome":
         """Only the CpGs that both measure, and under a given cut-off."""
         shared = self.restricted(
             lambda chrom, cpgs: np.isin(cpgs.position, other.measured(chrom)[0])
         )
-        return replace(shared.with_depth(self.min_depth), cutoff=cutoff)
+        return replace(shared, cutoff=cutoff)
 
     def matched_to(self, genome: Genome, path: str | None = None) -> Self:
         """This methylome under the genome's contig names, once it is shown to fit that genome."""

@@ -88,7 +88,16 @@ def explain_binding(
     tests = pl.DataFrame(
         [row for measure in MEASURES for row in _tests(peaks, measure)], _TEST_SCHEMA, orient="row"
     )
-    return Explanation(a.name, b.name, peaks, tests, models, cutoff, len(shared[0]), skipped)
+    return Explanation(
+        a.name,
+        b.name,
+        peaks,
+        tests,
+        models,
+        cutoff,
+        sum(len(shared[0].measured(chrom)[0]) for chrom in shared[0].contigs),
+        skipped,
+    )
 
 
 def _pair_peaks(a: pl.DataFrame, b: pl.DataFrame) -> tuple[pl.DataFrame, int]:

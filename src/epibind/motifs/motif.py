@@ -17,8 +17,9 @@ from epibind.motifs.models import (
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
 
-PSEUDOCOUNT = 1.0
-"""Added to each column of a count matrix, spread over the letters."""
+PSEUDOCOUNT_SHARE = 0.01
+"""Of its counts, and at least one, is added to each column: however many sites a matrix rests on,
+one unseen letter should not rule a site out."""
 
 CORE_BITS = 0.5
 _IUPAC = dict(zip(range(1, 16), "ACMGRSVTWYHKDBN", strict=True))
@@ -40,8 +41,9 @@ class Motif:
         cls, id: str, name: str, counts: Array, methylated_share: float | None = None
     ) -> Self:
         totals = counts.sum(axis=1, keepdims=True)
-        prior = PSEUDOCOUNT * split_background(UNIFORM, methylated_share)
-        model = MarkovModel.pwm((counts + prior) / (totals + PSEUDOCOUNT))
+        added = np.maximum(PSEUDOCOUNT_SHARE * totals, 1)
+        prior = added * split_background(UNIFORM, methylated_share)
+        model = MarkovModel.pwm((counts + prior) / (totals + added))
         return cls(id, name, model, counts / totals, round(totals.max()), methylated_share)
 
     @property

@@ -11,7 +11,6 @@ from epibind.methylation.cohort.testing import FDR
 from epibind.reports import activity_text
 from epibind.reports.figure import BLUE, GREY, INK, RED, as_svg, panels
 from epibind.reports.page import Page
-from epibind.stats.enrichment import LEAST_P_VALUE
 
 _ROWS = 25
 _NAMED_SAMPLES = 40
@@ -84,9 +83,7 @@ def _heat_map(result: Activity) -> Figure:
 @as_svg
 def _volcano(tests: pl.DataFrame) -> Figure:
     figure, (axes,) = panels([3.2], width=7, right=1.2)
-    points = tests.with_columns(
-        x=100 * pl.col("effect"), y=-pl.col("p_value").clip(LEAST_P_VALUE).log10()
-    )
+    points = tests.with_columns(x=100 * pl.col("effect"), y=-pl.col("p_value").log10())
     colours = [
         GREY if q > FDR else RED if x > 0 else BLUE for q, x in points["q_value", "x"].rows()
     ]

@@ -19,8 +19,8 @@ def headline(result: Activity) -> str:
         result.design.tested.name,
     )
     if not count:
-        return f"No motif's methylation goes with {term}"
-    return f"Methylation at {count} {'groups' if count > 1 else 'group'} of motifs goes with {term}"
+        return f'No motif\'s methylation varies with "{term}"'
+    return f'Methylation varies with "{term}" at {count} distinct motif{"s" * (count > 1)}'
 
 
 def lead(result: Activity) -> list[str]:

@@ -13,6 +13,7 @@ import polars as pl
 from scipy.special import stdtr
 
 from epibind.runtime.jit import Array
+from epibind.stats.enrichment import LEAST_P_VALUE
 from epibind.stats.linear import Contrast, q_values
 
 FDR = 0.05
@@ -49,7 +50,7 @@ def compare_factors(evidence: Evidence, contrast: Contrast, scatter: float) -> p
             # What still sways most factors at once is no finding about any one of them.
             inflation = max(float(np.median(statistics[firsts])) / _NORMAL_MEDIAN, 1)
             statistics, errors = statistics / inflation, errors * inflation
-        p_values = 2 * stdtr(contrast.freedom, -statistics)
+        p_values = np.maximum(2 * stdtr(contrast.freedom, -statistics), LEAST_P_VALUE)
         open_ = np.where(np.isin(groups, groups[leaders]), -1, statistics)
         best, adjusted = int(open_.argmax()), q_values(p_values)
         if open_[best] < 0 or adjusted[best] > FDR or len(leaders) == _MOST_LEADERS:
