@@ -57,7 +57,8 @@ def main(folder):
                 *command, "--window", 100, "-o", folder / "ours.tsv", "-q", "--threads", threads
             )
             print(f"{name}, {threads} threads: {cost}", flush=True)
-    arguments = f"'{folder}/sites.bed', methylation='{folder}/methylome.parquet', window=100, output='{folder}/ours.parquet'"
+    arguments = f"'{folder}/sites.bed', methylation='{folder}/methylome.parquet', window=100, "
+    arguments += f"output='{folder}/ours.parquet'"
     print(
         "from Python:",
         measure(sys.executable, "-c", f"import epibind; epibind.methyl_score({arguments})"),

@@ -1,6 +1,6 @@
 """Each kind of training negatives, judged on held-out peaks against GC-matched windows.
 
-Usage: python benchmarks/negatives.py HG19_FOLDER. Uses the chr20 peaks of every sixth experiment.
+Usage: python benchmarks/negatives.py HG19_FOLDER. Uses every experiment with 400 peaks on chr20.
 """
 
 import sys
@@ -43,12 +43,16 @@ def errors(peaks, genome):
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     chr20 = epibind.load_genome(folder / "chr20.fa.gz")
-    files = sorted((folder / "peaks").glob("*.conservative.*"))[::6]
-    table = np.array(
-        [list(errors(read_intervals(file).filter(chrom="chr20"), chr20)) for file in files]
-    )
-    print(
-        len(files),
-        "sets; mean error:",
-        dict(zip(KINDS, table.mean(axis=0).round(3).tolist(), strict=True)),
-    )
+    files = [
+        file
+        for file in sorted((folder / "peaks").glob("*.conservative.*"))
+        if file.stat().st_size > 1000
+    ]
+    sets = [own for file in files if len(own := read_intervals(file).filter(chrom="chr20")) >= 400]
+    table = np.array([list(errors(peaks, chr20)) for peaks in sets])
+    learned = table[(table < 0.5).all(axis=1)]
+    print(f"{len(sets)} sets; all kinds give a motif in {len(learned)}")
+    for kind, every, own in zip(KINDS, table.T, learned.T, strict=True):
+        print(
+            f"{kind}: no motif in {(every == 0.5).sum()}; mean error {every.mean():.3f}, or {own.mean():.3f}"
+        )

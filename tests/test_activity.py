@@ -11,7 +11,7 @@ import epibind
 from epibind.formats.fasta import write_genome
 from epibind.genome.alphabet import cpg_starts
 from epibind.genome.source import MemoryGenome
-from epibind.methylation.cohort.design import Design
+from epibind.stats.design import Design
 from epibind.stats.linear import Contrast, q_values
 
 SAMPLES = [f"s{number}" for number in range(60)]

@@ -15,6 +15,7 @@ from epibind.runtime.version import __version__
 
 if TYPE_CHECKING:
     from epibind.api.activity import activity
+    from epibind.api.call_peaks import call_peaks
     from epibind.api.demo import demo
     from epibind.api.discover import discover
     from epibind.api.evaluate import evaluate
@@ -35,6 +36,7 @@ __all__ = [
     "OptionError",
     "__version__",
     "activity",
+    "call_peaks",
     "demo",
     "discover",
     "evaluate",

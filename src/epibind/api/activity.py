@@ -25,7 +25,6 @@ from epibind.genome.alphabet import PLAIN
 from epibind.genome.regions import placed_on
 from epibind.methylation.cohort.activity import Activity, cohort_activity
 from epibind.methylation.cohort.composition import cell_fractions
-from epibind.methylation.cohort.design import Design
 from epibind.methylation.cohort.edges import edge_batches, promoters_of
 from epibind.methylation.cohort.levels import spooled
 from epibind.methylation.cohort.links import link_motifs
@@ -33,6 +32,7 @@ from epibind.methylation.probes import placed_probes
 from epibind.runtime.errors import InputError, OptionError, require_range
 from epibind.runtime.parallel import workers
 from epibind.runtime.progress import announce, remark
+from epibind.stats.design import Design
 
 _OUR_COLUMNS = {"motif", "gene", "sites"}
 

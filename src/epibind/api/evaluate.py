@@ -1,12 +1,11 @@
 """`evaluate`: do methylation and dependencies improve a factor's model?"""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from epibind.api.experiments import experiment_rows, load_experiments
 from epibind.api.inputs import GenomeInput, MotifsInput, load_genome, load_motifs
-from epibind.api.outputs import FolderOutput
+from epibind.api.outputs import FolderOutput, file_stems
 from epibind.evaluation.run import Evaluation, cross_validate
 from epibind.formats.motifs.stored import read_stored, write_stored
 from epibind.formats.sheet import SheetRow
@@ -88,11 +87,9 @@ def _save(result: Evaluation, folder: FolderOutput, report: bool) -> None:
         write_table(result.comparisons, scratch / "comparisons.tsv")
         write_table(result.verdicts, scratch / "verdicts.tsv")
         (scratch / "models").mkdir()
-        for key, models in result.models.items():
-            name = ".".join(re.sub(r"[^A-Za-z0-9_-]+", "_", part)[:60] for part in key)
-            while (path := scratch / "models" / f"{name}.json").exists():
-                name += "_"
-            write_stored(models, path)
+        stems = file_stems(map(".".join, result.models))
+        for stem, models in zip(stems, result.models.values(), strict=True):
+            write_stored(models, scratch / "models" / f"{stem}.json")
         if report:
             from epibind.reports.evaluation import evaluation_report
 

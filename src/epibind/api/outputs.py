@@ -1,5 +1,6 @@
 """Where results go. A destination is checked when it is made, and written only at the end."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,6 +63,17 @@ class FolderOutput:
         for file in stale:
             if file.resolve() not in read:
                 file.unlink(missing_ok=True)
+
+
+def file_stems(names: Iterable[str]) -> list[str]:
+    """Users' names, made safe for any file system and kept distinct."""
+    stems: list[str] = []
+    for name in names:
+        stem = re.sub(r"^[.-]|[^\w.+-]+", "_", name)[:150]
+        while stem.lower() in map(str.lower, stems):
+            stem += "_"
+        stems.append(stem)
+    return stems
 
 
 def _flattened(inputs: Iterable[Any]) -> list[Any]:

@@ -12,6 +12,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from epibind.cli.activity import activity
+from epibind.cli.call_peaks import call_peaks
 from epibind.cli.demo import demo
 from epibind.cli.discover import discover
 from epibind.cli.evaluate import evaluate
@@ -42,6 +43,7 @@ COMMANDS: list[Callable[..., None]] = [
     evaluate,
     explain,
     variants,
+    call_peaks,
 ]
 for rank, command in enumerate(COMMANDS):
     app.command(command, sort_key=rank)

@@ -43,11 +43,11 @@ class Contrast:
         return effects, residual.clip(0) / self.freedom / size
 
 
-def q_values(p_values: Array) -> Array:
-    """Benjamini and Hochberg's."""
+def q_values(p_values: Array, tests: float | None = None) -> Array:
+    """Benjamini and Hochberg's. The p-values may be the smallest of a larger number of `tests`."""
     order = np.argsort(-p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.minimum.accumulate(
-        p_values[order] * len(order) / np.arange(len(order), 0, -1)
+        p_values[order] * max(tests or 0, len(order)) / np.arange(len(order), 0, -1)
     )
     return adjusted.clip(0, 1)

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from epibind.genome.alphabet import cpg_starts
 from epibind.genome.source import Genome, fetch_windows
-from epibind.methylation.cohort.design import Design
 from epibind.methylation.cohort.levels import CohortLevels
 from epibind.methylation.cohort.links import Links
 from epibind.methylation.cohort.testing import FDR, Evidence, compare_factors
@@ -21,6 +20,7 @@ from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
+from epibind.stats.design import Design
 from epibind.stats.linear import Contrast
 
 MEANING = (

@@ -12,6 +12,9 @@ from epibind.runtime.jit import Array
 from epibind.stats.linear import Contrast
 
 _GROUP_NAMES = ("condition", "group")
+_LABELS = ("replicate", "pair", "donor", "patient", "subject", "batch", "plate", "slide")
+"""Columns whose numbers name groups, and measure nothing."""
+
 _REFERENCES = ("control", "ctrl", "normal", "healthy", "untreated", "wt", "no", "false")
 
 
@@ -46,11 +49,15 @@ class Design:
     def tested(self) -> pl.Series:
         return self.table[:, 1]
 
+    @property
+    def covariates(self) -> list[Array]:
+        return [values for column in self.table[:, 2:] for values in _columns(column).values()]
+
     def contrasts(self, fractions: Array | None = None) -> list[Contrast]:
         """A trait's slope, or each group against the reference."""
         tested = _columns(self.tested)
         fixed = [np.ones(len(self.table)), *([] if fractions is None else fractions.T)]
-        fixed += [values for column in self.table[:, 2:] for values in _columns(column).values()]
+        fixed += self.covariates
         contrasts = [
             Contrast(
                 name,
@@ -76,9 +83,13 @@ def _typed(column: pl.Series) -> pl.Series:
     """Numbers if all are; else groups, in which case differences of case are ignored."""
     text = column.cast(pl.String)
     numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
-    if not numbers.has_nulls():
+    if not numbers.has_nulls() and column.name not in _LABELS:
         return numbers
-    if numbers.n_unique() > 10 and numbers.null_count() < len(numbers) / 2:
+    if (
+        column.name not in _LABELS
+        and numbers.n_unique() > 10
+        and numbers.null_count() < len(numbers) / 2
+    ):
         raise InputError(
             f"'{column.name}' holds numbers, and also {text.filter(numbers.is_null())[0]!r}. Fix "
             "or empty that cell."

@@ -1,0 +1,1 @@
+"""Binding events from aligned reads, called jointly across conditions."""

@@ -1,0 +1,107 @@
+"""Negative-binomial GLMs for many rows of counts at once, with TMM normalisation.
+
+The methods are those of Robinson and Oshlack (2010) and McCarthy, Chen and Smyth (2012).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from epibind.runtime.jit import Array
+
+_SHRINKING_COUNT = 0.125
+
+
+def tmm_factors(counts: Array) -> Array:
+    """By how much each column's sum misstates its size. They multiply to 1."""
+    counts = counts[counts.sum(axis=1) > 0]
+    sizes = np.maximum(counts.sum(axis=0), 1)
+    quartiles = np.quantile(counts / sizes, 0.75, axis=0) if len(counts) else sizes
+    reference = np.abs(quartiles - quartiles.mean()).argmin()
+    logs = np.array([_trimmed_mean_ratio(column, counts[:, reference]) for column in counts.T])
+    return np.exp2(logs - logs.mean())
+
+
+def _trimmed_mean_ratio(own: Array, reference: Array) -> float:
+    both, sizes = (own > 0) & (reference > 0), (own.sum(), reference.sum())
+    if not both.any():
+        return 0.0
+    first, second = own[both] / sizes[0], reference[both] / sizes[1]
+    ratios, means = np.log2(first / second), (np.log2(first) + np.log2(second)) / 2
+    variances = (1 - first) / own[both] + (1 - second) / reference[both]
+    kept = _middle(ratios, 0.3) & _middle(means, 0.05) & (variances > 0)
+    return float(np.average(ratios[kept], weights=1 / variances[kept])) if kept.any() else 0.0
+
+
+def _middle(values: Array, trim: float) -> Array:
+    ordered, lowest = np.sort(values), np.floor(len(values) * trim) + 1
+    ranks = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 1) / 2
+    return (ranks >= lowest) & (ranks <= len(values) + 1 - lowest)
+
+
+class GlmFit(NamedTuple):
+    coefficients: Array
+    means: Array
+    deviance: Array
+    information: Array
+
+
+def fit_glm(counts: Array, sizes: Array, design: Array, dispersion: Array | float) -> GlmFit:
+    """Newton's method, with a log link. A mean whose counts are all zero runs down to nothing."""
+    spread, offsets = np.reshape(dispersion, (-1, 1)), np.log(sizes)
+    coefficients = (np.log(counts + 0.5) - offsets) @ np.linalg.pinv(design).T
+    products = np.einsum("sa,sb->sab", design, design).reshape(len(design), -1)
+    shape, ridge = (len(counts), design.shape[1], design.shape[1]), 1e-10 * np.eye(design.shape[1])
+    active, spreads = np.arange(len(counts)), np.broadcast_to(spread, (len(counts), 1))
+    for _ in range(60):
+        own, phi = counts[active], spreads[active]
+        means = np.exp(coefficients[active] @ design.T + offsets)
+        score = ((own - means) / (1 + phi * means)) @ design
+        curvature = (means * (1 + phi * own) / (1 + phi * means) ** 2) @ products
+        step = np.linalg.solve(curvature.reshape(-1, *shape[1:]) + ridge, score[:, :, None])[
+            :, :, 0
+        ]
+        coefficients[active] += step / np.maximum(
+            np.abs(step).max(axis=1, keepdims=True, initial=0), 1
+        )
+        if not len(active := active[(step * score).sum(axis=1) > 1e-11]):
+            break
+    means = np.exp(coefficients @ design.T + offsets)
+    units = xlogy(counts, counts / means) - (counts + 1 / spread) * np.log(
+        (1 + spread * counts) / (1 + spread * means)
+    )
+    information = ((means / (1 + spread * means)) @ products).reshape(shape) + ridge
+    return GlmFit(coefficients, means, 2 * units.sum(axis=1), information)
+
+
+@dataclass(frozen=True, eq=False)
+class CountModel:
+    counts: Array
+    sizes: Array
+    design: Array
+    dispersion: Array | float
+
+    @cached_property
+    def _full(self) -> GlmFit:
+        return fit_glm(self.counts, self.sizes, self.design, self.dispersion)
+
+    @cached_property
+    def _shrunk(self) -> GlmFit:
+        """With a fraction of a read added, so that folds stay finite."""
+        added = _SHRINKING_COUNT * self.sizes / self.sizes.mean()
+        return fit_glm(self.counts + added, self.sizes + 2 * added, self.design, self.dispersion)
+
+    def likelihood_ratio(self, contrasts: Array) -> tuple[Array, Array]:
+        """The statistic and p-value for all of the contrasts, given as rows, being zero."""
+        free = np.linalg.svd(contrasts)[2][len(contrasts) :].T
+        reduced = fit_glm(self.counts, self.sizes, self.design @ free, self.dispersion)
+        statistics = np.maximum(reduced.deviance - self._full.deviance, 0)
+        return statistics, chdtrc(len(contrasts), statistics)
+
+    def log2_fold(self, contrast: Array) -> tuple[Array, Array]:
+        """With its standard error."""
+        variances = np.linalg.inv(self._shrunk.information) @ contrast @ contrast
+        return self._shrunk.coefficients @ contrast / np.log(2), np.sqrt(variances) / np.log(2)
