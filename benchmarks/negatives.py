@@ -54,5 +54,6 @@ if __name__ == "__main__":
     print(f"{len(sets)} sets; all kinds give a motif in {len(learned)}")
     for kind, every, own in zip(KINDS, table.T, learned.T, strict=True):
         print(
-            f"{kind}: no motif in {(every == 0.5).sum()}; mean error {every.mean():.3f}, or {own.mean():.3f}"
+            f"{kind}: no motif in {(every == 0.5).sum()}; mean error {every.mean():.3f}, or "
+            f"{own.mean():.3f}"
         )

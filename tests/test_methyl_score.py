@@ -1,5 +1,6 @@
 import json
 import statistics
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -378,3 +379,14 @@ def test_real_imr90(factor, motif, expected, real_data):
     areas = dict(result.areas.filter(analysis="overall")["predictor", "auroc"].rows())
     assert areas["wgbs"] == pytest.approx(expected, abs=0.02)
     assert areas["trained_wgbs"] >= max(areas["wgbs"], areas["motif"])
+
+
+def test_a_trained_score_of_format_version_1_still_opens(write):
+    """Far from any CpG, every level is the prior 0.7, and every density is 0."""
+    sites = pl.DataFrame(
+        {"chrom": "chr1", "start": [9000], "end": 9010, "name": "CTCF", "score": 12.0}
+    )
+    calls = write("calls.cov", "chr1\t11\t11\t50\t10\t10\nchr1\t12\t12\t50\t10\t10\n")
+    model = Path(__file__).parent / "stored" / "methyl-score-1.json"
+    (probability,) = epibind.methyl_score(sites, methylation=calls, model=model)["probability"]
+    assert probability == pytest.approx(1 / (1 + np.exp(2 - 0.25 * 12 + 3 * 0.7)), abs=1e-4)

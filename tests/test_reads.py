@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from epibind import InputError
+from epibind.formats.genome import read_sizes
 from epibind.formats.reads import open_reads
 from epibind.formats.reads.design import read_design
 from epibind.genome.reads import collect_reads
@@ -103,6 +105,8 @@ def test_the_narrowest_control_is_used(write):
         ("scaffold\t1\t30\t.\t0\t+\n", "scaffold"),
         ("chr1\t2000000\t2000030\t.\t0\t+\n", "genome build"),
         ("condition,reads\na,absent.bam\n", "absent.bam"),
+        ("condition,reads\na,whole\n,sizes\n", "condition is empty"),
+        ("sample,replicate,reads\nwt,1,whole\nko,1,sizes\n", "Add a condition column"),
         (None, "truncated"),
     ],
 )
@@ -114,3 +118,9 @@ def test_bad_reads_stop_the_run_with_their_cause(text, cause, tmp_path, write, r
     )
     assert (status, cause in errors) == (1, True)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_bad_first_size_is_not_taken_for_a_title(write):
+    assert read_sizes(write("sizes", "Sizes of hg19\nchr1\t90\n")) == {"chr1": 90}
+    with pytest.raises(InputError, match="line 1"):
+        read_sizes(write("sizes", "chr1\tn/a\nchr2\t90\nchr3\t80\n"))

@@ -72,12 +72,9 @@ class DelimitedFile:
                     continue
                 above = [row for n, row in content if n < number]
                 header = split_fields(above[-1].lstrip("# "), separator) if above else []
-                if (
-                    rank
-                    and not any_header
-                    and any(map(is_number, header[1:]))
-                    and len(header) >= min(len(fields), 3)
-                ):
+                numeric = any(map(is_number, header[1:])) and len(header) >= min(len(fields), 3)
+                before = split_fields(data[rank - 1][1], separator)
+                if rank and not any_header and (numeric or _named_alike(before, fields)):
                     raise InputError(f"expected {expected}.", path, data[rank - 1][0] + 1)
                 header = header if len(header) >= min(len(fields) - any_header, 3) else []
                 return cls(path, separator, number + 1, sample, header, "\n".join(above))
@@ -222,6 +219,11 @@ def _fields(
         row_index_name="line",
         row_index_offset=line,
     )
+
+
+def _named_alike(first: list[str], second: list[str]) -> bool:
+    """Such as chr1 and chr2: a row that starts like the next is no title."""
+    return len({re.sub(r"\d+", "0", "".join(row[:1])) for row in (first, second)}) == 1
 
 
 def _data_rows(fields: pl.DataFrame) -> pl.DataFrame:

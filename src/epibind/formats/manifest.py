@@ -12,7 +12,19 @@ from epibind.genome.arrays import Manifest, MatrixSource
 from epibind.runtime.errors import InputError
 
 PROBE = r"(?i)^(cg|ch\.|rs|nv|ctl)[-_.]?\w*\d"
-_IDS = ("ilmnid", "probe_id", "probeid", "probe", "id", "id_ref", "name", "cpg", "")
+_IDS = (
+    "ilmnid",
+    "probe_id",
+    "probeid",
+    "probe id",
+    "ilmn id",
+    "probe",
+    "id",
+    "id_ref",
+    "name",
+    "cpg",
+    "",
+)
 _ISLANDS = ("relation_to_ucsc_cpg_island", "relation_to_island")
 # The names of the contig and position columns, the first base's position, and the build.
 _COORDINATES = (

@@ -109,7 +109,8 @@ def _ma_plot(pairs: pl.DataFrame, fdr: float) -> Figure:
             own["log2_fold"],
             ".",
             color=colour,
-            alpha=0.55,
+            alpha=0.55 if len(points) > 500 else 1,
+            markersize=5 if len(points) > 500 else 9,
             markeredgewidth=0,
         )
     axes.axhline(0, color=GREY, linewidth=0.8)

@@ -16,13 +16,13 @@ def lead(calls: Calls) -> list[str]:
         )
         sentences.append(f"Significant: {counts}.")
         sentences += [
-            f"{row['higher_in_a']:,} are stronger in {row['a']} than in {row['b']}, and "
-            f"{row['higher_in_b']:,} weaker."
+            f"Stronger in {row['a']} than in {row['b']}: {row['higher_in_a']:,}; weaker: "
+            f"{row['higher_in_b']:,}."
             for row in summary["differential"]
         ] or ["None differs significantly in strength."]
         shared, shifted = calls.events["shared"].sum(), calls.events["shifted"].sum()
         sentences.append(
-            f"{shared:,} are shown to be within twofold, and {shifted:,} shift position."
+            f"Shown to be within twofold: {shared:,}. Shifted in position: {shifted:,}."
         )
     if calls.motifs:
         names = " and ".join(motif.name for motif in calls.motifs)

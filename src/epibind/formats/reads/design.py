@@ -41,6 +41,7 @@ def read_design(path: FilePath) -> list[ReplicateFiles]:
     lines = read_lines(path)
     is_multigps = any(re.match(_MULTIGPS_ROW, line) for line in lines)
     signals, controls = _multigps_rows(Path(path), lines) if is_multigps else _sheet_rows(path)
+    _require_conditions(signals)
     replicates: dict[tuple[str, str], ReplicateFiles] = {}
     spellings: dict[str, str] = {}
     for row in signals:
@@ -82,6 +83,17 @@ def read_design(path: FilePath) -> list[ReplicateFiles]:
             )
         )
     return list(replicates.values())
+
+
+def _require_conditions(rows: list[SheetRow]) -> None:
+    """Only a sheet of one condition may leave it out."""
+    samples: dict[str, str | None] = {}
+    for row in (row for row in rows if "condition" not in row.fields):
+        number, sample = row.fields.get("replicate"), row.fields.get("sample")
+        if any("condition" in other.fields for other in rows):
+            raise row.error("the condition is empty. Fill it in.")
+        if number and samples.setdefault(number, sample) != sample:
+            raise row.error(f"two samples are replicate {number}. Add a condition column.")
 
 
 def _scope(row: SheetRow) -> tuple[str, str]:
