@@ -188,15 +188,18 @@ def test_permuted_labels_and_global_shifts_give_no_factor(cohort):
         )
         <= 1
     )
-    scattered = np.outer(rng.normal(0.5, 0.4, len(cohort.probes)), CASES)
-    for values in (
-        cohort.betas(shift=0.6 * CASES),
-        cohort.betas() * (1 - 0.1 * CASES),
-        cohort.betas(shift=scattered),
-    ):
-        result = cohort.run(values)
-        assert result.tests["activity_change"].abs().min() > 0.01
-        assert not len(significant(result))
+    alarms = 0
+    for seed in range(7):
+        scattered = np.outer(rng.normal(0.5, 0.4, len(cohort.probes)), CASES)
+        for values in (
+            cohort.betas(seed, shift=0.6 * CASES),
+            cohort.betas(seed) * (1 - 0.1 * CASES),
+            cohort.betas(seed, shift=scattered),
+        ):
+            result = cohort.run(values)
+            assert result.tests["activity_change"].abs().min() > 0.01
+            alarms += len(significant(result)) > 0
+    assert alarms <= 2  # one run in ten
 
 
 def test_cell_composition_is_adjusted_for_by_fractions_or_a_reference(cohort):

@@ -114,6 +114,8 @@ def _write_parquet(
             name: "DELTA_BINARY_PACKED" for name in ("start", "end") if name in first.column_names
         },
         write_statistics=False,
+        compression="lz4",
+        write_batch_size=16_384,
         store_schema=False,
     ) as writer:
         writer.add_key_value_metadata({"epibind": json.dumps(record or {})})
