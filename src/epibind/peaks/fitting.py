@@ -21,7 +21,7 @@ MISFIT = 0.03
 """Real events differ in shape, so splitting one must gain this much log likelihood per read too."""
 
 OFFSETS = np.arange(-PROFILE, PROFILE + 1)
-_READS_BY_ROUND = (20_000, 20_000, 20_000, 100_000)
+_READS_BY_ROUND = (10_000, 10_000, 20_000, 150_000)
 _LEARNING_READS = 10
 _MOST_TELLING = 200
 """An event counts for at most this many reads, or a few towers would set the shape."""
