@@ -124,6 +124,14 @@ def test_a_global_change_is_flagged_and_the_background_shows_it(call):
     assert folds.median() == pytest.approx(2, abs=0.15)
 
 
+def test_a_knockout_loses_its_events_under_defaults(call):
+    calls = call({"wild": (SITES, EVEN), "knockout": (SITES, 0 * EVEN)})
+    assert "as strong in wild as in knockout" in calls.notes[0]
+    assert len(calls.peaks("knockout")) <= 2
+    assert (calls.events["wild_q_value"] >= calls.events["wild_p_value"]).all()
+    assert (calls.events["specific_to"] == "wild").sum() >= 198
+
+
 def test_threads_do_not_change_the_result(call):
     one, two = (call({"a": (SITES, 10 * EVEN)}, threads=threads).events for threads in (1, 2))
     assert one.equals(two)

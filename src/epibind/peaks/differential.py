@@ -20,7 +20,7 @@ SHARED_FOLD = 2.0
 LEAST_SHIFT, LONGEST_SHIFT = 10, 200
 _ONE_SIDED_95 = 1.645
 _EVENTS_TO_ESTIMATE = 10
-_DOUBTFUL_FOLD = 1.5
+_DOUBTFUL_FOLD, _UNTENABLE_FOLD = 1.5, 8
 DIFFERENTIAL_SCHEMA = {
     "event": pl.Int64,
     **dict.fromkeys("ab", pl.String),
@@ -60,9 +60,9 @@ def compare_conditions(
     """`counts` are by event and replicate, and the design's first columns are the conditions."""
     by_events = np.maximum(counts.sum(axis=0), 1) * tmm_factors(counts)
     by_noise = noise_rates * np.exp(np.log(by_events / noise_rates).mean())
-    sizes, notes = by_noise if by_background else by_events, []
-    if not by_background:
-        notes += _doubts(np.log2(by_events / by_noise), design[:, : len(conditions)], conditions)
+    sizes, notes = (
+        (by_noise, []) if by_background else _checked_sizes(by_events, by_noise, design, conditions)
+    )
     spread: Array | float = dispersion or FALLBACK_DISPERSION
     if dispersion is None and len(design) > design.shape[1] and len(counts) >= _EVENTS_TO_ESTIMATE:
         spread = estimate_dispersions(counts, sizes, design)
@@ -93,19 +93,27 @@ def compare_conditions(
     return Differences(pl.concat(tables), overall, sizes, float(np.median(spread)), notes)
 
 
-def _doubts(log_ratios: Array, members: Array, conditions: list[str]) -> list[str]:
+def _checked_sizes(
+    by_events: Array, by_noise: Array, design: Array, conditions: list[str]
+) -> tuple[Array, list[str]]:
     """TMM assumes that most events do not change; the background assumes equally good ChIPs."""
+    log_ratios, members = np.log2(by_events / by_noise), design[:, : len(conditions)]
     means = log_ratios @ members / members.sum(axis=0)
-    scatter = np.abs(log_ratios - members @ means).max()
-    if np.ptp(means) < max(np.log2(_DOUBTFUL_FOLD), 2 * scatter):
-        return []
-    return [
-        "The normalisation is doubtful: against the background, most events are "
-        f"{2 ** np.ptp(means):.1f} times "
-        f"as strong in {conditions[means.argmax()]} as in {conditions[means.argmin()]}, and TMM "
-        "takes that out. "
-        "If it is a global change in binding, and not in ChIP quality, use --normalization "
-        "background."
+    fold, scatter = 2 ** np.ptp(means), np.abs(log_ratios - members @ means).max()
+    change = (
+        f"against the background, most events are {fold:.1f} times as strong in "
+        f"{conditions[means.argmax()]} as in {conditions[means.argmin()]}"
+    )
+    if fold >= _UNTENABLE_FOLD:
+        return by_noise, [
+            f"The background sets the normalisation, because TMM cannot hold: {change}. "
+            "A knockout looks like this, and so does a failed ChIP."
+        ]
+    if fold < max(_DOUBTFUL_FOLD, 4**scatter):
+        return by_events, []
+    return by_events, [
+        f"The normalisation is doubtful: {change}, and TMM takes that out. If it is a global "
+        "change in binding, and not in ChIP quality, use --normalization background."
     ]
 
 

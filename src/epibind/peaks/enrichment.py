@@ -47,7 +47,7 @@ def enrichment(
         else:
             by_condition[:, condition] = q_values(own[:, condition], tests)
     if jointly:  # a real event is bound somewhere
-        rows = np.flatnonzero(real)
+        rows = np.flatnonzero(real & (by_condition.min(axis=1) > q_value))
         by_condition[rows, own[rows].argmin(axis=1)] = overall[rows]
     return Enrichment(joint, overall, own, by_condition)
 
