@@ -114,7 +114,6 @@ def _write_parquet(
             name: "DELTA_BINARY_PACKED" for name in ("start", "end") if name in first.column_names
         },
         write_statistics=False,
-        compression="lz4",
         write_batch_size=16_384,
         store_schema=False,
     ) as writer:

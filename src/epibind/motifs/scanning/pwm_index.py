@@ -25,6 +25,7 @@ _CHECKS = (2, 4)
 _QUAD = 4
 _SLACK_LEVELS = 250
 _TILE = 1024
+_BUCKETS = 1024
 _MARGIN = 128
 """More than a motif's width, so that a lane may look past either end of the letters."""
 
@@ -75,17 +76,14 @@ class PwmIndex:
         )
         _sort_by_word(np.concatenate(codes), entries, self._bounds, self._entries)
         self._targets = np.array([model.target for model in models])
-        self._tails = Tail(
-            *map(np.concatenate, zip(*(model.tail for model in models), strict=True))
-        )
-        self._tail_bounds = np.cumsum([0, *(len(model.tail.scores) for model in models)])
+        self._tails = _index_tails([model.tail for model in models])
 
     def find(self, sequences: Sequences) -> Hits:
         letters = np.pad(sequences.letters, _MARGIN, constant_values=6)
         starts, lanes, scores = _scan(
             letters, self._seed, self._bounds, self._entries, *self._lanes
         )
-        p_values = _p_values(lanes >> 1, scores, self._tail_bounds, *self._tails)
+        p_values = _p_values(lanes >> 1, scores, *self._tails)
         return Hits(starts - _MARGIN, self._targets[lanes >> 1], (lanes & 1) == 1, scores, p_values)
 
 
@@ -240,29 +238,39 @@ def _grown(values: Array, size: int) -> Array:
     return grown
 
 
+def _index_tails(tails: list[Tail]) -> tuple[Array, Array, Array, Array]:
+    """Rows of score and p-value; by motif, its first score, bucket scale and each bucket's first row."""
+    # Past its last score a tail is flat.
+    knots = [np.vstack([np.column_stack(tail), [np.inf, tail[1][-1]]]) for tail in tails]
+    lows = np.array([tail.scores[0] for tail in tails])
+    scales = (_BUCKETS - 1) / np.array([np.ptp(tail.scores) + 1e-6 for tail in tails])
+    firsts = np.cumsum([0, *map(len, knots)])
+    buckets = [
+        first + (np.searchsorted(tail.scores, low + np.arange(_BUCKETS) / scale) - 1).clip(0)
+        for tail, low, scale, first in zip(tails, lows, scales, firsts[:-1], strict=True)
+    ]
+    return np.concatenate(knots), lows, scales, np.array(buckets, np.uint32)
+
+
 @kernel
-def _p_values(motifs: Array, scores: Array, bounds: Array, knots: Array, known: Array) -> Array:
-    """`Tail.p_values_of`, for each hit's own motif."""
-    p_values, lows, spans = (
-        np.empty(len(scores)),
-        np.empty(_TILE, np.int64),
-        np.empty(_TILE, np.int64),
-    )
+def _p_values(
+    motifs: Array, scores: Array, knots: Array, lows: Array, scales: Array, buckets: Array
+) -> Array:
+    """`Tail.p_values_of`, for each hit's own motif. Short loops let their cache misses overlap."""
+    p_values, rows = np.empty(len(scores)), np.empty(_TILE, np.uint32)
     for first in range(0, len(scores), _TILE):
         own, wanted = motifs[first : first + _TILE], scores[first : first + _TILE]
-        longest = 1
+        for hit, motif in enumerate(own):
+            bucket = int((wanted[hit] - lows[motif]) * scales[motif])
+            rows[hit] = buckets[motif, min(max(bucket, 0), _BUCKETS - 1)]
         for hit in range(len(own)):
-            lows[hit], spans[hit] = bounds[own[hit]], bounds[own[hit] + 1] - bounds[own[hit]]
-            longest = max(longest, spans[hit])
-        while longest > 1:  # many binary searches in step, so that their cache misses overlap
-            for hit in range(len(own)):
-                half = spans[hit] >> 1
-                lows[hit] += half * (knots[np.uint64(lows[hit] + half)] <= wanted[hit])
-                spans[hit] -= half
-            longest -= longest >> 1
+            rows[hit] += knots[rows[hit] + 1, 0] <= wanted[hit]
         for hit in range(len(own)):
-            low = np.uint64(lows[hit])
-            high = np.uint64(min(lows[hit] + 1, bounds[own[hit] + 1] - 1))
-            along = max(wanted[hit] - knots[low], 0.0) / max(knots[high] - knots[low], 1e-12)
-            p_values[first + hit] = known[low] + along * (known[high] - known[low])
+            row = np.int64(rows[hit])
+            while knots[row + 1, 0] <= wanted[hit]:
+                row += 1
+            along = max(wanted[hit] - knots[row, 0], 0.0) / max(
+                knots[row + 1, 0] - knots[row, 0], 1e-12
+            )
+            p_values[first + hit] = knots[row, 1] + along * (knots[row + 1, 1] - knots[row, 1])
     return p_values
