@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from epibind.genome.intervals import by_contig
 from epibind.genome.source import Genome
 from epibind.motifs.comparison import Library
 from epibind.peaks import differential
+from epibind.peaks.diagnostics import describe_replicates, top_reads, window_counts
 from epibind.peaks.enrichment import enrichment
 from epibind.peaks.fitting import (
     MISFIT,
@@ -26,8 +26,8 @@ from epibind.peaks.fitting import (
 from epibind.peaks.libraries import Noise, Replicate, measure_noise
 from epibind.peaks.mixture import MOST_EVENTS, Model
 from epibind.peaks.motif_prior import find_motifs, onto_motifs
-from epibind.peaks.regions import REACH, Patch, empty_patch, find_patches
-from epibind.peaks.result import HALF_PEAK, CallingSettings, Calls
+from epibind.peaks.regions import Patch, empty_patch, find_patches
+from epibind.peaks.result import CallingSettings, Calls
 from epibind.peaks.shapes import resolution, starting_shape
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
@@ -108,14 +108,12 @@ def call_events(
         conditions,
         events,
         places.hstack(pl.DataFrame(counts.astype(np.int64), names, orient="row")),
-        _window_counts(places, replicates),
+        window_counts(places, replicates),
         places[pairs["event"]].hstack(pairs.drop("event")),
-        _describe(replicates, noise, counts, sizes),
+        describe_replicates(replicates, noise, counts, sizes),
         shapes.densities,
         motifs,
-        _top_reads(
-            places[np.argsort(-counts.sum(axis=1), kind="stable")[:_TOP_EVENTS]], replicates
-        ),
+        top_reads(places[np.argsort(-counts.sum(axis=1), kind="stable")[:_TOP_EVENTS]], replicates),
         lengths,
         settings,
         notes,
@@ -198,64 +196,3 @@ def _with_differences(
         shared=differential.shared_events(found.pairs, bound),
         shifted=differential.shifted_events(events, weighed.profiles, bound, specific, fdr),
     )
-
-
-def _window_counts(places: pl.DataFrame, replicates: list[Replicate]) -> pl.DataFrame:
-    counts, positions = (
-        np.zeros((len(places), len(replicates)), np.int64),
-        places["position"].to_numpy(),
-    )
-    for chrom, rows in by_contig(places):
-        for at, replicate in enumerate(replicates):
-            counts[rows, at] = replicate.reads.count(
-                chrom, positions[rows] - HALF_PEAK, positions[rows] + HALF_PEAK
-            )
-    return pl.DataFrame(counts, [replicate.name for replicate in replicates], orient="row")
-
-
-def _describe(
-    replicates: list[Replicate], noise: Noise, counts: Array, sizes: Array | None
-) -> pl.DataFrame:
-    return pl.DataFrame(
-        {
-            "sample": replicate.name,
-            "condition": replicate.condition,
-            "reads": len(replicate.reads),
-            "reads_off_the_genome": replicate.reads.elsewhere,
-            "paired": replicate.reads.paired,
-            "signal_fraction": counts[:, at].sum() / max(len(replicate.reads), 1),
-            "control_scale": noise.rates[at] / noise.control_rates[at]
-            if replicate.control
-            else None,
-            "size_factor": None if sizes is None else sizes[at] / np.exp(np.log(sizes).mean()),
-        }
-        for at, replicate in enumerate(replicates)
-    )
-
-
-def _top_reads(places: pl.DataFrame, replicates: list[Replicate]) -> pl.DataFrame:
-    tables = [
-        pl.DataFrame(
-            schema={
-                "event": pl.String,
-                "condition": pl.String,
-                "offset": pl.Int32,
-                "sign": pl.Int32,
-            }
-        )
-    ]
-    for chrom, position in places.rows():
-        for replicate in replicates:
-            for strand, sign in zip(replicate.reads.on(chrom), (1, -1), strict=True):
-                offsets = pl.DataFrame(
-                    {"offset": strand[np.abs(strand - position) <= REACH] - position}
-                )
-                tables.append(
-                    offsets.select(
-                        event=pl.lit(f"{chrom}:{position:,}"),
-                        condition=pl.lit(replicate.condition),
-                        offset="offset",
-                        sign=sign,
-                    )
-                )
-    return pl.concat(tables)
