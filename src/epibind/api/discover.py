@@ -4,6 +4,7 @@ from dataclasses import asdict
 from functools import partial
 from importlib import import_module
 
+from epibind.api.discovery_files import save_discovery
 from epibind.api.inputs import (
     GenomeInput,
     MethylationInput,
@@ -17,15 +18,11 @@ from epibind.api.outputs import FolderOutput
 from epibind.discovery.result import Discovery
 from epibind.discovery.run import discover_motifs
 from epibind.discovery.settings import Settings
-from epibind.formats.motifs.meme import write_meme
-from epibind.formats.motifs.stored import write_stored
-from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath
 from epibind.genome.regions import LONGEST_WINDOW, SHORTEST_SEQUENCE, peak_windows
 from epibind.motifs.comparison import Library
 from epibind.runtime.errors import OptionError, require_range
 from epibind.runtime.parallel import meanwhile, workers
-from epibind.runtime.progress import announce
 
 
 def discover(
@@ -83,18 +80,5 @@ def discover(
         with meanwhile(lambda: folder and report and import_module("epibind.reports.discovery")):
             found = discover_motifs(regions, settings, known, unbound)
         if folder:
-            _save(found, folder, report)
+            save_discovery(found, folder, report)
     return found
-
-
-def _save(found: Discovery, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(found.summary()) as scratch:
-        write_stored(found.motifs, scratch / "motifs.json")
-        write_meme(found.motifs, scratch / "motifs.meme")
-        write_table(found.sites, scratch / "sites.bed")
-        write_table(found.sensitivity, scratch / "sensitivity.tsv")
-        if report:
-            announce("Drawing the report")
-            from epibind.reports.discovery import discovery_report
-
-            discovery_report(found, folder.run).save(scratch)
