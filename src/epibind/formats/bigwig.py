@@ -1,0 +1,91 @@
+"""bigWig tracks. A gap is missing, not zero, and zoom summaries are never used."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice, repeat
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from epibind.formats.text import FilePath, read_start
+from epibind.runtime.errors import InputError
+from epibind.runtime.jit import Array
+
+Steps = tuple[str, Array, Array, Array]
+"""A contig, and sorted starts, ends and values on it."""
+
+_MAGIC = bytes.fromhex("26fc8f88")
+_RECORD = np.dtype([("start", np.int64), ("end", np.int64), ("value", np.float64)])
+
+
+def is_bigwig(path: FilePath) -> bool:
+    return read_start(path, 4) in (_MAGIC, _MAGIC[::-1])
+
+
+@dataclass(frozen=True, eq=False)
+class BigWig:
+    path: Path
+    lengths: dict[str, int]
+
+    @classmethod
+    def open(cls, path: FilePath) -> Self:
+        with _opened(Path(path)) as file:
+            return cls(Path(path), file.chroms())
+
+    def intervals(self, chrom: str) -> Iterator[pl.DataFrame]:
+        """Batches of chrom, start, end and value."""
+        with _opened(self.path) as file:
+            records = file.records(chrom)
+            while len(batch := np.fromiter(islice(records, 500_000), _RECORD)):
+                yield pl.DataFrame(batch).select(pl.lit(chrom).alias("chrom"), pl.all())
+
+    def values(self, chrom: str, start: int, end: int) -> Array:
+        """One per base; NaN in gaps and beyond the contig."""
+        with _opened(self.path) as file:
+            return file.values(chrom, start, end, fillna=None)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import pybigtools
+
+    try:
+        # As an open file, because the library takes a path's format from its name.
+        with path.open("rb") as handle, pybigtools.open(handle) as file:
+            yield file
+    except (OSError, ValueError, pybigtools.BBIReadError):
+        raise InputError("the bigWig is truncated or damaged. Copy it again.", path) from None
+
+
+def write_bigwig(steps: Iterable[Steps], lengths: Mapping[str, int], path: Path) -> None:
+    """The steps of one contig come together. The name must end in .bigwig."""
+    import pybigtools
+
+    failures: list[BaseException] = []
+    covered = 0
+
+    def rows() -> Iterator[Iterable[tuple[str, int, int, float]]]:
+        nonlocal covered
+        try:
+            for chrom, starts, ends, values in steps:
+                covered += int((ends - starts).sum())
+                yield zip(repeat(chrom), starts.tolist(), ends.tolist(), values.tolist())
+        except BaseException as failure:  # the library would swallow it
+            failures.append(failure)
+        if not covered:  # the format cannot be empty
+            covered = 1
+            yield [(next(iter(lengths)), 0, 1, 0.0)]
+
+    pybigtools.open(str(path), "w").write(dict(lengths), chain.from_iterable(rows()))
+    if failures:
+        raise failures[0]
+    try:
+        with _opened(path) as file:
+            whole = file.info()["summary"]["basesCovered"] == covered
+    except InputError:
+        whole = False
+    if not whole:  # nor does it report a failed write
+        raise OSError(f"Could not write {path.name}. Is the disk full?")
