@@ -18,7 +18,7 @@ from epibind.genome.source import Genome, fetch_windows
 from epibind.methylation.sensitivity import sensitivity_profile, summarise_sensitivity
 from epibind.motifs.motif import Motif
 from epibind.runtime.errors import AlphabetMismatch, InputError
-from epibind.runtime.parallel import ordered_map
+from epibind.runtime.parallel import bulky, cluster_map
 from epibind.runtime.progress import announce, tracked
 
 FORMS = ("pwm_plain", "lslim_plain", "pwm_methyl", "lslim_methyl")
@@ -58,7 +58,7 @@ def cross_validate(
     for factor in dict.fromkeys(experiment.factor for experiment in experiments):
         own = [experiment for experiment in experiments if experiment.factor == factor]
         _check_alphabets(own, outside.get(factor, []))
-        by_factor[factor] = lay_out(own, genome, tiles, length, folds, seed)
+        by_factor[factor] = list(map(bulky, lay_out(own, genome, tiles, length, folds, seed)))
 
     tables: list[pl.DataFrame] = []
     models: dict[tuple[str, str, str], list[Motif]] = {}
@@ -69,7 +69,7 @@ def cross_validate(
             Trial(dataset, fold, entrants[fold], (seed, index, fold))
             for (index, dataset), fold in product(enumerate(datasets), range(folds))
         ]
-        tables += tracked(ordered_map(run_trial, trials), f"Testing {factor}", len(trials))
+        tables += tracked(cluster_map(run_trial, trials), f"Testing {factor}", len(trials))
         for dataset in datasets:
             own_models = _fold_models(dataset, entrants)
             models |= {(factor, dataset.experiment.name, form): m for form, m in own_models.items()}
@@ -101,7 +101,7 @@ def _train(
     experiment = datasets[0].experiment
     forms = [*FORMS[: 2 if experiment.methylome is None else 4], *([OUTSIDE] if outside else [])]
     jobs = [Fold(*job) for job in product(datasets, range(folds), TRAINING_NEGATIVES)]
-    trained = ordered_map(partial(train_fold, store, outside, seed), jobs)
+    trained = cluster_map(partial(train_fold, store, outside, seed), jobs)
     entrants: list[list[Entrant]] = [[] for _ in range(folds)]
     for job, motifs in zip(
         jobs, tracked(trained, f"Training {experiment.factor}", len(jobs)), strict=True

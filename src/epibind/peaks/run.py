@@ -30,7 +30,7 @@ from epibind.peaks.regions import Patch, empty_patch, find_patches
 from epibind.peaks.result import CallingSettings, Calls
 from epibind.peaks.shapes import resolution, starting_shape
 from epibind.runtime.jit import Array
-from epibind.runtime.parallel import ordered_map
+from epibind.runtime.parallel import cluster_map, ordered_map
 from epibind.runtime.progress import announce, tracked
 from epibind.stats.linear import q_values
 
@@ -66,13 +66,13 @@ def call_events(
     model = shapes.model(groups)
     fitted = list(
         tracked(
-            ordered_map(partial(_fit, model, settings), patches), "Fitting events", len(patches)
+            cluster_map(partial(_fit, model, settings), patches), "Fitting events", len(patches)
         )
     )
 
     def significant(fitted: list[Events], shapes: Shapes) -> tuple[pl.DataFrame, Weighed, Array]:
         weigh_patch = partial(weigh, shapes.model(groups), shapes.model(np.arange(len(groups))))
-        weighed = Weighed(*map(np.concatenate, zip(*ordered_map(weigh_patch, fitted), strict=True)))
+        weighed = Weighed(*map(np.concatenate, zip(*cluster_map(weigh_patch, fitted), strict=True)))
         return _significant(fitted, weighed, conditions, noise, shapes.densities, settings)
 
     events, weighed, bound = significant(fitted, shapes)
@@ -85,7 +85,7 @@ def call_events(
             for at in range(len(conditions))
         ]
         if motifs := find_motifs(pl.concat(by_condition), genome, library, settings.seed):
-            fitted = list(ordered_map(partial(onto_motifs, model, motifs, genome), fitted))
+            fitted = list(cluster_map(partial(onto_motifs, model, motifs, genome), fitted))
             shapes = shapes_around(fitted, model, starting)
             events, weighed, bound = significant(fitted, shapes)
 

@@ -1,14 +1,19 @@
 """Run partitions of a job on an executor, with results in order."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
+from threadpoolctl import threadpool_limits
+
+from epibind.runtime.cluster import Cluster, connected
 from epibind.runtime.errors import require_range
 
 Partition = TypeVar("Partition")
@@ -16,6 +21,9 @@ Result = TypeVar("Result")
 
 # Workers start with an empty context, so a map nested in a partition runs serially.
 _active: ContextVar[tuple[Executor | None, int]] = ContextVar("workers", default=(None, 0))
+_cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+_bulky: WeakValueDictionary[int, object] = WeakValueDictionary()
 
 
 def usable_cores() -> int:
@@ -25,21 +33,29 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def workers(threads: int | None = None, executor: Executor | None = None) -> Iterator[None]:
-    """Serve `ordered_map` from `executor`, or else from `threads` threads."""
-    from threadpoolctl import threadpool_limits
+def workers(
+    threads: int | None = None, executor: Executor | None = None, *, scheduler: str | None = None
+) -> Iterator[None]:
+    """Serve `ordered_map` from `executor`, or else from `threads` threads.
 
+    Given the address of a Dask `scheduler`, its workers serve `cluster_map`.
+    """
     require_range("threads", threads, 1)
-    if threads is None and executor is None and _active.get()[1]:
-        yield
-        return
     count = threads or usable_cores()
     with ExitStack() as stack:
+        if scheduler is not None:
+            stack.callback(_cluster.set, _cluster.get())
+            _cluster.set(stack.enter_context(connected(scheduler, _bulky)))
+        if threads is None and executor is None and _active.get()[1]:
+            yield
+            return
         # Partitions are the unit of parallel work; threaded BLAS would also change sums' order.
         stack.enter_context(threadpool_limits(1))
         if executor is None and count > 1:
-            executor = ThreadPoolExecutor(count)
+            over = threading.Event()
+            executor = ThreadPoolExecutor(count, initializer=lambda: _abandoned.set(over))
             stack.callback(executor.shutdown, cancel_futures=True)
+            stack.callback(over.set)
         stack.callback(_active.set, _active.get())
         _active.set((executor, count))
         yield
@@ -51,7 +67,11 @@ def ordered_map(
     """Like `map`, with a bounded number of partitions in flight."""
     executor, count = _active.get()
     if executor is None:
-        yield from map(function, partitions)
+        for partition in partitions:
+            # After an error or Ctrl-C, a long partition ends at its next nested step.
+            if (over := _abandoned.get()) and over.is_set():
+                raise CancelledError
+            yield function(partition)
         return
     partitions = iter(partitions)
     head = list(islice(partitions, 2))
@@ -69,6 +89,23 @@ def ordered_map(
     finally:
         for future in pending:
             future.cancel()
+
+
+def cluster_map(
+    function: Callable[[Partition], Result], partitions: Iterable[Partition]
+) -> Iterator[Result]:
+    """`ordered_map` for partitions that are worth sending to a cluster, if there is one.
+
+    They must name their files by `Path`, which is made absolute on the way.
+    """
+    cluster = _cluster.get()
+    return cluster.map(function, partitions) if cluster else ordered_map(function, partitions)
+
+
+def bulky(part: Result) -> Result:
+    """Have `part` sent to a cluster only once, however many partitions refer to it."""
+    _bulky[id(part)] = part
+    return part
 
 
 def read_ahead(items: Iterator[Result]) -> Iterator[Result]:

@@ -31,6 +31,7 @@ class Scan:
     top: int | None = None
     local_background: bool = False
     threads: int | None = None
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         require_range("p-value", self.p_value, 1e-30, 1)
@@ -44,7 +45,7 @@ class Scan:
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The hits in sorted order, in bounded memory."""
-        with workers(self.threads):
+        with workers(self.threads, scheduler=self.scheduler):
             if self.top:
                 yield self._top_sites(self.top)
             else:

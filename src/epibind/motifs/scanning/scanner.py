@@ -19,7 +19,7 @@ from epibind.motifs.scanning.pbm import EScores, PbmFinder
 from epibind.motifs.scanning.pwm_index import PwmIndex
 from epibind.motifs.scanning.territory import Territory
 from epibind.motifs.words import is_plain_pwm
-from epibind.runtime.parallel import ordered_map
+from epibind.runtime.parallel import cluster_map, ordered_map
 from epibind.runtime.progress import announce, tracked
 
 HIT_SCHEMA = {
@@ -78,7 +78,7 @@ class Scanner:
             length = int(np.clip(_HITS_PER_PARTITION / max(self.hit_rate, 1e-9), 256, CHUNK))
             margin = local.REACH if local_background else 0
             partitions = list(territory.partitions(length, self.targets[-1].width + 2 * margin))
-            tables = ordered_map(partial(self._scan, territory.genome, margin), partitions)
+            tables = cluster_map(partial(self._scan, territory.genome, margin), partitions)
             yield from tracked(tables, "Scanning", len(partitions))
 
     @cached_property
