@@ -5,14 +5,18 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from epibind.formats.bigwig import is_bigwig
+from epibind.formats.call_tracks import CallTrack
 from epibind.formats.calls import CallFile
 from epibind.formats.fasta import is_fasta, read_sequences
 from epibind.formats.genome import open_genome
 from epibind.formats.intervals import complete_intervals, read_intervals
+from epibind.formats.matrix import is_matrix
 from epibind.formats.methylome import is_stored_methylome, read_methylome
 from epibind.formats.motifs import read_motifs
-from epibind.formats.text import FilePath, existing_file
+from epibind.formats.text import FilePath, existing_file, is_parquet
 from epibind.genome.alphabet import METHYL, PLAIN, Alphabet, alphabet_named
+from epibind.genome.calls import CallSource
 from epibind.genome.contigs import ContigNames
 from epibind.genome.methylome import MethylatedGenome, Methylome
 from epibind.genome.regions import Regions, placed_on
@@ -21,6 +25,7 @@ from epibind.methylation.pooling import pool_calls
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.pbm import EScores
 from epibind.runtime.errors import AlphabetMismatch, InputError, OptionError
+from epibind.runtime.parallel import bulky
 
 GenomeInput = FilePath | Genome
 MethylationInput = FilePath | Sequence[FilePath] | Methylome
@@ -62,7 +67,7 @@ def choose_motifs(motifs: MotifsInput, key: str | None) -> list[Motif]:
 def load_genome(
     genome: GenomeInput, methylation: MethylationInput | None = None, alphabet: str | None = None
 ) -> Genome:
-    """Open a FASTA file, with a methylome laid over it if one is given."""
+    """Open a FASTA or 2bit file, with a methylome laid over it if one is given."""
     letters = declared(alphabet)
     if methylation is not None and letters == PLAIN:
         raise OptionError("--alphabet plain would ignore --methylation. Leave one of them out.")
@@ -72,10 +77,10 @@ def load_genome(
     if not isinstance(genome, Genome):
         genome = open_genome(genome, (letters or PLAIN) if methylation is None else PLAIN)
     if methylation is None:
-        return genome
+        return bulky(genome)
     if genome.alphabet != PLAIN:
         raise AlphabetMismatch("This genome is methylated already. Give a plain one.")
-    return MethylatedGenome(genome, load_methylome(methylation, genome))
+    return MethylatedGenome(bulky(genome), load_methylome(methylation, genome))
 
 
 def load_methylome(methylation: MethylationInput, genome: GenomeInput | None = None) -> Methylome:
@@ -90,17 +95,23 @@ def load_methylome(methylation: MethylationInput, genome: GenomeInput | None = N
     return pool_calls(open_calls(paths), source, cutoff=None, min_depth=1)
 
 
-def open_calls(paths: Sequence[FilePath]) -> list[CallFile]:
+def open_calls(paths: Sequence[FilePath]) -> list[CallSource]:
     if not paths:
         raise OptionError("Give at least one file of methylation calls.")
     seen = set()
     for path in paths:
         if is_stored_methylome(path):
             raise InputError("a stored methylome cannot be pooled. Give the raw calls.", path)
+        if is_matrix(path) and not is_parquet(path):
+            raise InputError(
+                "this is a table of an array's probes. Give it to methyl-score or activity, or "
+                "give calls from sequencing.",
+                path,
+            )
         if (file := existing_file(path).resolve()) in seen:
             raise InputError("this file is given twice, which would double its reads.", path)
         seen.add(file)
-    return [CallFile.open(path) for path in paths]
+    return [(CallTrack if is_bigwig(path) else CallFile).open(path) for path in paths]
 
 
 def load_intervals(intervals: FilePath | pl.DataFrame) -> pl.DataFrame:

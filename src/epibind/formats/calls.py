@@ -27,8 +27,8 @@ class Layout:
     columns: dict[str, int]
     origin: int | None = 0
     """The first base's position; None where the layout comes in both kinds."""
-    either_scale: bool = False
-    """Whether levels may be fractions as well as percentages."""
+    full: int | None = 100
+    """The level of a fully methylated CpG; None where it may be 1 or 100."""
     contexts: str = ""
     """The values of the context column that are CpG methylation."""
 
@@ -52,10 +52,15 @@ LAYOUTS = (
            origin=1, contexts=r"(?i)^CG$"),
     Layout("pb-CpG-tools", r".nnntnnn.+", _columns("chrom position _ _ context depth methylated"),
            contexts=r"(?i)^(total|hap\d)$"),
-    Layout("Bismark or MethylDackel coverage", r".nn[n.]nn",
-           _columns("chrom position _ level methylated unmethylated"), origin=None, either_scale=True),
-    Layout("BISCUIT", r".nn[n.]nt?", _columns("chrom position _ level depth"), origin=None, either_scale=True),
-    Layout("bedGraph", r".nnn", _columns("chrom position _ level"), origin=None, either_scale=True),
+    Layout("Bismark or MethylDackel coverage", r".nn[n.]nnt?",
+           _columns("chrom position _ level methylated unmethylated"), origin=None, full=None),
+    Layout("BISCUIT", r".nn[n.]nt?", _columns("chrom position _ level depth"), origin=None, full=None),
+    Layout("BISCUIT, first sample", r".nn([n.]n){2,}t?", _columns("chrom position _ level depth"), full=1),
+    Layout("BISCUIT with contexts", r".nnt[t.]{3}([n.]n)+",
+           _columns("chrom position _ strand context _ _ level depth"), full=1, contexts=r"(?i)^H?CG$"),
+    Layout("BISCUIT with contexts and counts", r".nnt[t.]{3}[n.]nn",
+           _columns("chrom position _ strand context _ _ level methylated unmethylated"), contexts=r"(?i)^H?CG$"),
+    Layout("bedGraph", r".nnn", _columns("chrom position _ level"), origin=None, full=None),
 )  # fmt: skip
 _EXPECTED = "methylation calls (bedMethyl, Bismark, MethylDackel or another format in the manual)"
 
@@ -110,8 +115,8 @@ class CallFile:
 
     def _full_level(self) -> int:
         """100 for percentages, 1 for fractions."""
-        if not self.format.either_scale:
-            return 100
+        if self.format.full or "methylated" in self.format.columns:
+            return self.format.full or 100
         column = self._columns["level"]
         if any(
             re.match(r"[1-9]\d", row[column.index])
@@ -149,7 +154,9 @@ class CallFile:
         if "level" in batch.columns:
             self.file.require(batch, level.is_between(0, 1), "a level must lie between 0 and 100%.")
             if "methylated" in batch.columns:
-                agrees = (depth == 0) | ((methylated / depth - level).abs() <= 0.02)
+                scales = [level] if self.format.full else [level, level * full]
+                error = pl.min_horizontal((methylated / depth - each).abs() for each in scales)
+                agrees = (depth == 0) | level.is_null() | (error <= 0.02)
                 self.file.require(
                     batch,
                     agrees,

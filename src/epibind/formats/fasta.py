@@ -14,6 +14,7 @@ from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import CHUNK, Genome
 from epibind.runtime.errors import AlphabetMismatch, InputError
+from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map, read_ahead
 
 _SPACE = b" \t\n"
@@ -23,6 +24,7 @@ _NUCLEOTIDES = b"ACGTUNRYSWKMBDHVX"
 _LEGAL = _NUCLEOTIDES + _NUCLEOTIDES.lower() + b"EF1.-*"
 # mEpigram writes E and F, and Cytomod m and 1, for our M and H.
 _OTHER_MARKS = bytes.maketrans(b"EF1", b"MHH")
+_OTHER_BASES = re.compile(rb"h2|f3|c4|h(?<=[ACGT]h)G")
 _MARKED_CPG = re.compile(rb"MH|mh|m1|E[FG]|(?<=[ACGT])mG")
 
 
@@ -81,6 +83,12 @@ def read_sequences(path: FilePath, alphabet: Alphabet, *, confirm: bool = False)
             records[-1].append(text)
     texts = [b"".join(record).translate(None, _SPACE) for record in records]
     joined = b"".join(texts)
+    if other := _OTHER_BASES.search(joined) if alphabet == METHYL else None:
+        raise AlphabetMismatch(
+            "this holds Cytomod's letters for 5hmC, 5fC or 5caC. Give sequences that mark only 5mC.",
+            path,
+            _line_of(path, rb"[^>\n]*" + re.escape(other[0])),
+        )
     if stray := joined.translate(None, _LEGAL)[:1]:
         raise InputError(
             f"{stray.decode('latin-1')!r} is not a DNA letter. Give nucleotide sequences only.",
@@ -92,8 +100,8 @@ def read_sequences(path: FilePath, alphabet: Alphabet, *, confirm: bool = False)
     if alphabet == METHYL:
         texts = [text.translate(_OTHER_MARKS) for text in texts]
     sequences = Sequences.from_text(texts, alphabet)
-    if alphabet == METHYL:
-        _mark_both_strands(sequences)
+    if alphabet == METHYL and not (sequences.letters == H).any():
+        mark_both_strands(sequences.letters)
     anchors = _annotations(path, headers, "peak")
     return Regions.from_sequences(
         sequences,
@@ -126,14 +134,18 @@ def _confirm_alphabet(text: bytes, alphabet: Alphabet, path: FilePath) -> None:
         )
 
 
-def _mark_both_strands(sequences: Sequences) -> None:
+def translation_of(alphabet: Alphabet) -> bytes:
+    """From text to codes, under any convention for methylated letters."""
+    own = alphabet.translation
+    return _OTHER_MARKS.translate(own) if alphabet == METHYL else own
+
+
+def mark_both_strands(letters: Array) -> None:
     """Some programs mark only the forward C of a methylated CpG, and methylated non-CpG too."""
-    letters = sequences.letters
-    if not (letters == H).any():
-        marked = np.flatnonzero(letters == M)
-        in_cpg = letters[marked + 1] == G
-        letters[marked[in_cpg] + 1] = H
-        letters[marked[~in_cpg]] = C
+    marked = np.flatnonzero(letters == M)
+    in_cpg = letters[marked + 1] == G
+    letters[marked[in_cpg] + 1] = H
+    letters[marked[~in_cpg]] = C
 
 
 def _annotations(path: FilePath, headers: list[str], key: str) -> list[float | None]:

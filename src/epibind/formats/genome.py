@@ -4,6 +4,7 @@ import gzip
 import tempfile
 import threading
 import weakref
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,18 @@ import numpy as np
 import polars as pl
 
 from epibind.formats.delimited import Column, DelimitedFile, is_number
-from epibind.formats.fasta import fasta_pieces, record_name
+from epibind.formats.fasta import (
+    fasta_pieces,
+    is_fasta,
+    mark_both_strands,
+    record_name,
+    translation_of,
+)
 from epibind.formats.intervals import LONGEST_CONTIG
 from epibind.formats.text import FilePath, existing_file, is_gzip
-from epibind.genome.alphabet import PLAIN, Alphabet
-from epibind.genome.source import Genome
+from epibind.formats.twobit import TwoBit, is_twobit
+from epibind.genome.alphabet import METHYL, PLAIN, Alphabet, G, H, M, N
+from epibind.genome.source import CHUNK, Genome
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
@@ -27,16 +35,24 @@ class RepeatedContig(InputError):
 
 
 def open_genome(path: FilePath, alphabet: Alphabet = PLAIN) -> Genome:
-    """A FASTA file, plain or gzipped, indexed or not."""
+    """A 2bit file, or FASTA: plain or gzipped, indexed or not."""
     file = existing_file(path)
-    return IndexedFasta.open(file, alphabet) or DecodedFasta.open(file, alphabet)
+    if is_twobit(file):
+        return TwoBit.open(file, alphabet)
+    genome = IndexedFasta.open(file, alphabet) or DecodedFasta.open(file, alphabet)
+    return ForwardMarked(genome) if alphabet == METHYL and _lacks_h(genome) else genome
+
+
+def is_genome(path: FilePath) -> bool:
+    return is_twobit(path) or is_fasta(path)
 
 
 @dataclass(frozen=True, eq=False)
 class DecodedFasta:
     """A FASTA file without a usable index, decoded once into a temporary file of letters."""
 
-    letters: Path
+    path: Path
+    letters: str
     offsets: dict[str, int]
     lengths: dict[str, int]
     alphabet: Alphabet
@@ -44,10 +60,10 @@ class DecodedFasta:
     @classmethod
     def open(cls, path: Path, alphabet: Alphabet) -> "DecodedFasta":
         announce("Reading the genome")
-        translation = alphabet.translation
+        translation = translation_of(alphabet)
         with tempfile.NamedTemporaryFile(prefix="epibind-genome-", delete=False) as file:
-            genome = cls(Path(file.name), {}, {}, alphabet)
-            weakref.finalize(genome, genome.letters.unlink, missing_ok=True)
+            genome = cls(path.absolute(), file.name, {}, {}, alphabet)
+            weakref.finalize(genome, Path(file.name).unlink, missing_ok=True)
             for header, text in fasta_pieces(path):
                 if header is not None:
                     chrom = record_name(header)
@@ -59,17 +75,27 @@ class DecodedFasta:
 
     def fetch(self, chrom: str, start: int, end: int) -> Array:
         letters = np.empty(end - start, np.uint8)
-        with self.letters.open("rb") as file:
+        with Path(self.letters).open("rb") as file:
             file.seek(self.offsets[chrom] + start)
             file.readinto(letters.data)
         return letters
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _decoded_here, (self.path, self.letters, self.offsets, self.lengths, self.alphabet)
+
+
+def _decoded_here(*fields: Any) -> DecodedFasta:
+    """A worker on a machine that cannot see the temporary file makes its own."""
+    genome = DecodedFasta(*fields)
+    return genome if Path(genome.letters).exists() else genome.open(genome.path, genome.alphabet)
 
 
 class IndexedFasta:
     """Random access through the file's own .fai (and .gzi) index."""
 
     def __init__(self, path: Path, lengths: dict[str, int], alphabet: Alphabet) -> None:
-        self.path, self.lengths, self.alphabet = path, lengths, alphabet
+        self.path, self.lengths, self.alphabet = path.absolute(), lengths, alphabet
+        self._translation = translation_of(alphabet)
         self._per_thread = threading.local()
 
     @classmethod
@@ -95,7 +121,8 @@ class IndexedFasta:
         try:
             if not hasattr(self._per_thread, "file"):
                 self._per_thread.file = pysam.FastaFile(str(self.path))
-            letters = self.alphabet.encode(self._per_thread.file.fetch(chrom, start, end))
+            text = bytearray(self._per_thread.file.fetch(chrom, start, end), "ascii")
+            letters = np.frombuffer(text.translate(self._translation), np.uint8)
         except (OSError, ValueError):
             letters = np.empty(0, np.uint8)
         if len(letters) != end - start:
@@ -106,6 +133,34 @@ class IndexedFasta:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.path, self.lengths, self.alphabet)
+
+
+@dataclass(frozen=True, eq=False)
+class ForwardMarked:
+    """A methylated genome that marks the C of a CpG, but not its G."""
+
+    marked: Genome
+    alphabet: Alphabet = METHYL
+
+    @property
+    def lengths(self) -> Mapping[str, int]:
+        return self.marked.lengths
+
+    def fetch(self, chrom: str, start: int, end: int) -> Array:
+        first = max(start - 1, 0)
+        letters = self.marked.fetch(chrom, first, min(end + 1, self.lengths[chrom]))
+        mark_both_strands(letters := np.append(letters, np.uint8(N)))
+        return letters[start - first : end - first]
+
+
+def _lacks_h(genome: Genome) -> bool:
+    """Judged by the first stretch with a marked CpG; a lone M may be an IUPAC code."""
+    for chrom, length in genome.lengths.items():
+        for start in range(0, length, CHUNK):
+            letters = genome.fetch(chrom, start, min(start + CHUNK, length))
+            if (has_h := (letters == H).any()) or (letters[1:][letters[:-1] == M] == G).any():
+                return not has_h
+    return False
 
 
 def _index_fits(path: Path, rows: list[tuple[Any, ...]]) -> bool:

@@ -1,19 +1,20 @@
 """The sample sheet: one CSV or TSV layout for every command, with paths relative to itself."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from epibind.formats.delimited import MISSING, SEPARATORS, split_fields
-from epibind.formats.text import FilePath, read_lines
+from epibind.formats.sheet_dialects import columns_of, in_our_terms, our_name
+from epibind.formats.text import UNALIGNED, FilePath, read_lines, read_start
 from epibind.runtime.errors import InputError
 
-_ALIASES = {
-    "cell_type": "condition",
-    "celltype": "condition",
-    "tf": "factor",
-    "methylome": "methylation",
-}
+_FILE_COLUMNS = {"reads", "peaks", "methylation"}
+_COLUMNS = _FILE_COLUMNS | {"sample", "condition", "replicate", "assay", "control", "factor"}
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,11 @@ class SheetRow:
 
     def paths(self, column: str) -> list[Path]:
         """A cell may list several files, separated by semicolons."""
-        names = filter(None, map(str.strip, self.fields.get(column, "").split(";")))
-        paths = [self.sheet.parent / Path(name).expanduser() for name in names]
-        if absent := [path for path in paths if not path.is_file()]:
+        names = list(filter(None, map(str.strip, self.fields.get(column, "").split(";"))))
+        if raw := [name for name in names if re.search(r"(?i)\.f(ast)?q(\.gz)?$", name)]:
+            raise self.error(f"{raw[0]} is {UNALIGNED}")
+        paths = [_named_in(self.sheet, name) for name in names]
+        if absent := [path for path in paths if not _is_file(path)]:
             raise self.error(f"no such file: {absent[0]}. Paths count from the sheet's folder.")
         return paths
 
@@ -40,23 +43,46 @@ class SheetRow:
         return paths[0]
 
 
+class _Header(NamedTuple):
+    at: int
+    separator: str
+    names: list[str]
+
+
+def is_sheet(path: FilePath) -> bool:
+    """Whether the file starts with a column of reads, peaks or methylation that names files."""
+    lines = re.split("\r\n?|\n", read_start(path).decode(errors="replace"))
+    return any(
+        our_name(name) in _FILE_COLUMNS
+        and (re.search(r"(?i)\.[a-z]\w*$", cell) or _is_file(_named_in(Path(path), cell)))
+        for at, separator, names in _headers(lines)
+        if _FILE_COLUMNS & set(map(our_name, names))
+        for line in lines[at + 1 : at + 50]
+        if not line.startswith("#")
+        for name, cell in zip(names, split_fields(line, separator), strict=False)
+    )
+
+
 def read_sheet(path: FilePath, required: Sequence[str], assays: Sequence[str]) -> list[SheetRow]:
     """The rows that name no assay, or one that starts as one of `assays` does."""
     lines = read_lines(path)
     at, separator, header = _header(lines, required, path)
-    rows = []
-    for number, line in enumerate(lines[at + 1 :], at + 2):
-        values = split_fields(line, separator)
-        fields = {
+    cells = {number: split_fields(line, separator) for number, line in _records(lines, at + 1)}
+    given = {
+        number: {
             name: value
             for name, value in zip(header, values, strict=False)
-            if value.lower() not in MISSING
+            if value.strip("\t ;").lower() not in MISSING
         }
+        for number, values in cells.items()
+    }
+    given = {number: fields for number, fields in given.items() if fields}
+    rows = []
+    for number, fields in zip(given, in_our_terms(header, list(given.values())), strict=True):
         row = SheetRow(Path(path), number, fields)
-        suits = fields.get("assay", assays[0]).lower().startswith(tuple(assays))
-        if not fields or line.startswith("#") or not suits:
+        if not fields.get("assay", assays[0]).lower().startswith(tuple(assays)):
             continue
-        if len(values) > len(header):
+        if len(cells[number]) > len(header):
             raise row.error(
                 "this row has more fields than the header. Quote any that holds the separator."
             )
@@ -68,19 +94,42 @@ def read_sheet(path: FilePath, required: Sequence[str], assays: Sequence[str]) -
     return rows
 
 
-def _header(
-    lines: list[str], required: Sequence[str], path: FilePath
-) -> tuple[int, str, list[str]]:
+def _named_in(sheet: Path, name: str) -> Path:
+    return sheet.parent / os.path.expanduser(name)  # noqa: PTH111 (which raises for ~nobody)
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (which raises for an overlong name)
+
+
+def _records(lines: list[str], first: int) -> Iterator[tuple[int, str]]:
+    """Numbered. A spreadsheet quotes a cell that holds line breaks, which become spaces here."""
+    while first < len(lines):
+        last = first
+        if re.search(r'(^|[\t;,])"([^"]|"")*$', lines[first]) and lines[first].count('"') % 2:
+            last = next(
+                (at for at in range(first + 1, len(lines)) if lines[at].count('"') % 2), first
+            )
+        if not lines[first].startswith("#"):
+            yield first + 1, " ".join(lines[first : last + 1])
+        first = last + 1
+
+
+def _headers(lines: list[str]) -> Iterator[_Header]:
     for at, line in enumerate(lines[:100]):
         for separator in SEPARATORS:
-            names = [
-                "_".join(name.lower().split()) for name in split_fields(line.lstrip("#"), separator)
-            ]
-            header = [_ALIASES.get(name, name) for name in names]
-            if set(required) <= set(header):
-                if repeated := [name for name in header if name and header.count(name) > 1]:
-                    raise InputError(
-                        f"two columns are called '{repeated[0]}'. Remove one.", path, at + 1
-                    )
-                return at, separator, header
-    raise InputError(f"the sheet needs a header with the columns {', '.join(required)}.", path)
+            names = split_fields(line.lstrip("#"), separator)
+            yield _Header(at, separator, ["_".join(name.lower().split()) for name in names])
+
+
+def _header(lines: list[str], required: Sequence[str], path: FilePath) -> _Header:
+    """Of the lines that could be it, the one with most of our columns: a title may name some."""
+    fitting = [own for own in _headers(lines) if set(required) <= columns_of(own.names)]
+    if not fitting:
+        raise InputError(f"the sheet needs a header with the columns {', '.join(required)}.", path)
+    best = max(
+        fitting, key=lambda own: (len(columns_of(own.names) & _COLUMNS), own.separator != " ")
+    )
+    if repeated := [name for name, count in Counter(best.names).items() if name and count > 1]:
+        raise InputError(f"two columns are called '{repeated[0]}'. Remove one.", path, best.at + 1)
+    return best

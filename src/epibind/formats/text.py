@@ -1,6 +1,7 @@
 """Reading text files, gzipped or not, in chunks of whole lines."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -14,6 +15,19 @@ from epibind.runtime.errors import InputError
 FilePath = str | PathLike[str]
 
 CHUNK_BYTES = 1 << 23
+UNALIGNED = "FASTQ, whose reads are not aligned yet. Align them, and give the BAM file."
+_INDEX = "an index. Give the file that it belongs to."
+_OTHER_KINDS = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a workbook or zip archive. Save it as CSV, or unpack it.",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed, but not by gzip. Decompress it.",
+    rb"BAM\x01|CRAM[\x01-\x04]": "a file of aligned reads, which does not belong here.",
+    rb"(BAI|TBI|CSI)\x01": _INDEX,
+    rb"\x26\xfc\x8f\x88": "a bigWig track, which does not belong here.",
+    rb"\xeb\xf2\x89\x87": "bigBed. Give the same data as BED (bigBedToBed makes it).",
+    rb"\x43\x27\x41\x1a": "a 2bit genome, which does not belong here.",
+    rb"@\S.*\n[A-Za-z.]+\r?\n\+": UNALIGNED,
+    rb"[^\0]{0,1023}\0": "not plain text. Save it as UTF-8 text.",
+}
 _BOM = b"\xef\xbb\xbf"
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
@@ -59,8 +73,11 @@ def line_chunks(path: FilePath, size: int = CHUNK_BYTES) -> Iterator[bytes]:
     """Each chunk ends with a newline, and holds no carriage return."""
     with open_bytes(path) as file:
         chunk = file.read(size).removeprefix(_BOM)
-        if b"\0" in chunk[:1024]:
-            raise InputError("this is not plain text. Save it as UTF-8 text.", path)
+        if Path(path).suffix == ".crai":  # which is a table of numbers, like many inputs
+            raise InputError(f"this is {_INDEX}", path)
+        for start, kind in _OTHER_KINDS.items():
+            if re.match(start, chunk):
+                raise InputError(f"this is {kind}", path)
         while chunk:
             chunk += file.readline()
             if b"\r" in chunk:

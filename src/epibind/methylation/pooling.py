@@ -60,12 +60,17 @@ def pool_calls(
         notes = _add_unchecked(sources, slots)
     else:
         notes = [_add_source(source, genome, slots) for source in sources]
-    contigs = {}
+    contigs, cpg_count = {}, sum(len(contig.position) for contig in slots.values())
     for chrom in [name for name in (genome.lengths if genome else slots) if name in slots]:
         position, methylated, depth, _ = slots.pop(chrom)
         if (covered := depth > 0).any():
             depths = depth[covered].astype(np.int32) if has_depth else None
             contigs[chrom] = CpGs(position[covered], methylated[covered] / depth[covered], depths)
+    if genome and (missing := cpg_count - sum(len(cpgs.position) for cpgs in contigs.values())):
+        notes.append(
+            f"{missing:,} CpGs of these contigs ({missing / cpg_count:.0%}) have no call, and "
+            "count as unmeasured."
+        )
     mixture = None
     if cutoff is None:
         mixture = fit_betamix(level_counts(contigs.values()))
@@ -149,7 +154,13 @@ def _add_unchecked(sources: Sequence[CallSource], slots: dict[str, _Slots]) -> l
             cpgs.append(implied_cpgs(positions, strands, source.name))
             if len(cpgs[-1]) < len(positions):
                 paired.add(source)
-        slots[chrom] = _empty_slots(cpgs[0] if len(cpgs) == 1 else np.unique(np.concatenate(cpgs)))
+        starts = cpgs[0] if len(cpgs) == 1 else np.unique(np.concatenate(cpgs))
+        if (np.diff(starts) == 1).any():
+            raise InputError(
+                "the files seem to hold different strands. Give a --genome to pair them by.",
+                sources[0].name,
+            )
+        slots[chrom] = _empty_slots(starts)
         for source, group in groupby(parts, key=lambda part: part[0]):
             slots[chrom].strands_seen[:] = 0
             for _, calls in group:

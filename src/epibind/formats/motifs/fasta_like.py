@@ -1,18 +1,24 @@
 """Matrices under `>` headers: JASPAR's (a row per letter), HOMER's and HOCOMOCO's (per position)."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
 from epibind.formats.delimited import is_number
+from epibind.formats.motifs.dinucleotide import dinucleotide_motif
 from epibind.formats.motifs.matrix import Matrix, matrix_fields
 from epibind.formats.text import FilePath
 from epibind.motifs.motif import Motif
 from epibind.runtime.jit import Array
 
+_MATRIX_ROW = r"\s*([A-Za-z](?=\W))?[][\s|:;,+.-]*\d[][\s|;,+.\dEe-]*"
+
 
 def parse_fasta_like(lines: list[str], path: FilePath) -> list[Motif]:
     headed = any(line.lstrip().startswith(">") for line in lines)
+    if not headed and not any(re.fullmatch(_MATRIX_ROW, line) for line in lines[:100]):
+        return []
     records = [] if headed else [(Matrix(path, 1, Path(path).name.partition(".")[0]), [""])]
     for number, line in enumerate(map(str.strip, lines), 1):
         if line.startswith(">"):
@@ -40,6 +46,8 @@ def _motif(matrix: Matrix, letters: str) -> Motif:
         if len(letters) != len(values):
             raise matrix.error("either every row or none must start with its letter.")
         values = matrix.in_order(values.T, letters)
+    elif values.shape[1] == 16 and len(values) != 4:
+        return dinucleotide_motif(matrix, values)
     elif 4 not in values.shape:
         raise matrix.error("expected four rows, or four columns, for A, C, G and T.")
     elif values.shape == (4, 4):

@@ -21,8 +21,8 @@ def parse_tagged(lines: list[str], path: FilePath) -> list[Motif]:
             continue
         is_row, is_header = fields[0].isdecimal(), fields[0].upper() in ("P0", "PO", "POS")
         if matrix and not is_row:
-            values = np.array(matrix.rows).reshape(-1, len(letters))
-            motifs.append(matrix.motif(matrix.in_order(values, letters)))
+            if matrix.rows:  # CIS-BP lists motifs whose matrices it may not share
+                motifs.append(matrix.motif(matrix.in_order(np.array(matrix.rows), letters)))
             matrix, letters, tags = None, "ACGT", {}
         if not matrix and (is_row or is_header):
             unnamed = f"{Path(path).name.partition('.')[0]}_{len(motifs) + 1}"

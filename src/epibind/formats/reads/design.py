@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from epibind.formats.sheet import SheetRow, read_sheet
+from epibind.formats.sheet import SheetRow, is_sheet, read_sheet
 from epibind.formats.text import FilePath, read_lines, read_start
 from epibind.runtime.errors import InputError
 
@@ -30,6 +30,7 @@ def is_design(path: FilePath) -> bool:
     return bool(
         re.search(f"(?m){_MULTIGPS_ROW[4:]}", start, re.IGNORECASE)
         or re.search(header, re.sub(r"(?m)^(#|track).*", "", start))
+        or is_sheet(path)
     )
 
 
@@ -103,12 +104,20 @@ def _scope(row: SheetRow) -> tuple[str, str]:
 def _sheet_rows(path: FilePath) -> tuple[list[SheetRow], list[SheetRow]]:
     """A control is a file, or the sample name of another row, or a row of the assay input."""
     rows = read_sheet(path, ("reads",), ("chip", "cut", "input", "control", "igg"))
-    by_name = {row.fields["sample"]: row for row in rows if "sample" in row.fields}
-    named = {row.fields.get("control") for row in rows} & by_name.keys()
-    signals, controls = list[SheetRow](), list[SheetRow]()
+    files: dict[str, list[str]] = {}
     for row in rows:
-        if (control := row.fields.get("control")) in named:
-            row.fields["control"] = by_name[str(control)].fields["reads"]
+        row.paths("reads")  # so that a fault is told by its own line
+        files.setdefault(row.fields.get("sample", ""), []).append(row.fields["reads"])
+    given = [
+        list(filter(None, map(str.strip, row.fields.get("control", "").split(";")))) for row in rows
+    ]
+    named = {name for names in given for name in names} & files.keys()
+    signals, controls = list[SheetRow](), list[SheetRow]()
+    for row, names in zip(rows, given, strict=True):
+        if names:
+            row.fields["control"] = ";".join(
+                file for name in names for file in files.get(name, [name])
+            )
         if row.fields.get("sample") not in named:
             is_control = row.fields.get("assay", "").lower().startswith(("input", "control", "igg"))
             (controls if is_control else signals).append(row)

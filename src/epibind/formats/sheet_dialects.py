@@ -1,0 +1,87 @@
+"""Other names for a sheet's columns, and the sheets of nf-core and DiffBind."""
+
+import re
+
+Fields = dict[str, str]
+
+_ALIASES = {
+    "cell_type": "condition",
+    "celltype": "condition",
+    "tf": "factor",
+    "antibody": "factor",
+    "methylome": "methylation",
+    "sampleid": "sample",
+    "bam": "reads",
+    "bamreads": "reads",
+    "fastq_1": "reads",
+    "bamcontrol": "control",
+}
+"""Where a sheet has several for one column, the first counts."""
+
+
+def our_name(column: str) -> str:
+    return _ALIASES.get(column, column)
+
+
+def columns_of(header: list[str]) -> set[str]:
+    """Its own, and those of ours that it stands for."""
+    implied = _is_diffbind(header) and {"tissue", "treatment"} & set(header)
+    return {*header, *map(our_name, header), *(["condition"] if implied else [])}
+
+
+def in_our_terms(header: list[str], rows: list[Fields]) -> list[Fields]:
+    """Each row with our columns added to its own."""
+    sources = {our: name for name, our in reversed(_ALIASES.items()) if name in header}
+    sources = {our: name for our, name in sources.items() if our not in header}
+    rows = [row | {our: row[name] for our, name in sources.items() if name in row} for row in rows]
+    if _is_diffbind(header):
+        return _from_diffbind(rows)
+    if "control_replicate" in header or ("fastq_1" in header and "reads" not in header):
+        return _from_nf_core(rows)
+    return rows
+
+
+def _is_diffbind(header: list[str]) -> bool:
+    ours = {"sample", "reads"} & set(header)
+    return "sampleid" in header and bool({"bamreads", "peaks"} & set(header)) and not ours
+
+
+def _from_diffbind(rows: list[Fields]) -> list[Fields]:
+    """Each sample is a replicate: its number counts within a tissue, so it must not pool rows."""
+    columns = "condition", "treatment", "tissue"
+    given = [name for name in columns if any(name in row for row in rows)]
+    varying = [name for name in given if len({row.get(name) for row in rows}) > 1]
+    chosen = next(iter(varying + given), "")
+    for row in rows:
+        if "sample" in row:
+            row["replicate"] = row["sample"]
+        if chosen in row:
+            row["condition"] = row[chosen]
+    return rows
+
+
+def _from_nf_core(rows: list[Fields]) -> list[Fields]:
+    """A sample is a group of replicates. Lanes of one replicate share their name, and so pool."""
+    groups = [row.get("sample") or row.get("group", "sample") for row in rows]
+    for row, group in zip(rows, groups, strict=True):
+        row.setdefault("condition", re.sub(r"_REP\d+$", "", group))
+        row["sample"] = _replicate_name(group, row.get("replicate"))
+    names, has_antibodies = {row["sample"] for row in rows}, any("antibody" in row for row in rows)
+    controls = {row.get("control") for row in rows}
+    for row, group in zip(rows, groups, strict=True):
+        if group in controls or (has_antibodies and "antibody" not in row):
+            row.setdefault("assay", "input")
+        if (control := row.get("control")) in groups:
+            own = _replicate_name(
+                str(control), row.get("control_replicate") or row.get("replicate")
+            )
+            every = dict.fromkeys(
+                r["sample"] for r, g in zip(rows, groups, strict=True) if g == control
+            )
+            row["control"] = own if own in names else ";".join(every)
+    return rows
+
+
+def _replicate_name(group: str, number: str | None) -> str:
+    """A column with gaps may have been saved as 1.0, 2.0."""
+    return f"{group}_REP{number.removesuffix('.0')}" if number else group
