@@ -17,8 +17,7 @@ from epibind.api.inputs import (
     load_motifs,
 )
 from epibind.api.outputs import FolderOutput, file_stems
-from epibind.formats.fasta import is_fasta
-from epibind.formats.genome import read_sizes
+from epibind.formats.genome import is_genome, read_sizes
 from epibind.formats.intervals import write_narrowpeak
 from epibind.formats.motifs.stored import write_stored
 from epibind.formats.reads import is_alignment, open_reads
@@ -26,7 +25,7 @@ from epibind.formats.reads.design import ReplicateFiles, is_design, read_design
 from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath, existing_file
 from epibind.genome.contigs import ContigNames
-from epibind.genome.reads import Reads, ReadSource, check_header, collect_reads
+from epibind.genome.reads import Reads, check_header, collect_reads
 from epibind.genome.source import Genome
 from epibind.motifs.comparison import Library
 from epibind.peaks.differential import design_matrix
@@ -35,7 +34,7 @@ from epibind.peaks.result import CallingSettings, Calls
 from epibind.peaks.run import call_events
 from epibind.runtime.errors import InputError, OptionError, require_range
 from epibind.runtime.jit import Array
-from epibind.runtime.parallel import ordered_map, workers
+from epibind.runtime.parallel import cluster_map, workers
 from epibind.runtime.progress import tracked
 from epibind.stats.design import Design
 
@@ -62,6 +61,7 @@ def call_peaks(
     report: bool = True,
     seed: int = 0,
     threads: int | None = None,
+    scheduler: str | None = None,
 ) -> Calls:
     """`reads` is a sheet, a MultiGPS design file, or one condition's replicates."""
     settings = CallingSettings(
@@ -86,19 +86,15 @@ def call_peaks(
         for own in files
         for paths in filter(None, (own.reads, own.controls))
     }
-    with workers(threads):
-        sequence = load_genome(genome) if isinstance(genome, Genome) or is_fasta(genome) else None
+    with workers(threads, scheduler=scheduler):
+        sequence = load_genome(genome) if isinstance(genome, Genome) or is_genome(genome) else None
         lengths = sequence.lengths if sequence else read_sizes(str(genome))
         known = Library(load_motifs(library) if sequence and motif_prior else [])
         banned = None if blacklist is None else _blacklist(blacklist, lengths)
         for source in (source for sources in libraries.values() for source in sources):
             check_header(source, lengths)
-        jobs = [(sources, is_exo) for (_, is_exo), sources in libraries.items()]
-        loaded = tracked(
-            ordered_map(partial(_load, lengths, banned, max_duplicates), jobs),
-            "Reading the reads",
-            len(jobs),
-        )
+        load = partial(_load, lengths, banned, min_mapq, max_duplicates)
+        loaded = tracked(cluster_map(load, libraries), "Reading the reads", len(libraries))
         by_files = dict(zip(libraries, loaded, strict=True))
         replicates = [
             Replicate(
@@ -164,10 +160,12 @@ def _blacklist(given: FilePath | pl.DataFrame, lengths: Mapping[str, int]) -> pl
 def _load(
     lengths: Mapping[str, int],
     banned: pl.DataFrame | None,
+    min_mapq: int,
     cap: int | None,
-    job: tuple[list[ReadSource], bool],
+    library: tuple[tuple[Path, ...], bool],
 ) -> Reads:
-    sources, is_exo = job
+    paths, is_exo = library
+    sources = [open_reads(path, min_mapq, is_exo) for path in paths]
     reads = collect_reads(sources, lengths, banned, midpoints=not is_exo)
     if not len(reads):
         raise InputError("the blacklist covers every read.", sources[0].name)

@@ -30,7 +30,7 @@ def demo(
         write_genome(cell.genome, scratch / "genome.fa")
         write_bismark(cell.calls, scratch / "methylation.cov.gz")
         write_narrowpeak(cell.peaks, scratch / "peaks.narrowPeak")
-    return discover(
+    found = discover(
         inputs / "peaks.narrowPeak",
         genome=inputs / "genome.fa",
         methylation=inputs / "methylation.cov.gz",
@@ -39,3 +39,5 @@ def demo(
         seed=seed,
         threads=threads,
     )
+    assert isinstance(found, Discovery)
+    return found

@@ -1,25 +1,27 @@
 """`discover`: from peaks to motifs, sites and a report."""
 
 from dataclasses import asdict
-from functools import partial
 from importlib import import_module
 
 from epibind.api.discovery_files import save_discovery
+from epibind.api.discovery_inputs import DiscoveryInputs
 from epibind.api.inputs import (
     GenomeInput,
     MethylationInput,
     MotifsInput,
     RegionsInput,
     load_motifs,
-    load_regions,
     path_of,
 )
 from epibind.api.outputs import FolderOutput
+from epibind.api.survey import survey
 from epibind.discovery.result import Discovery
 from epibind.discovery.run import discover_motifs
 from epibind.discovery.settings import Settings
+from epibind.evaluation.survey import Survey
+from epibind.formats.sheet import is_sheet
 from epibind.formats.text import FilePath
-from epibind.genome.regions import LONGEST_WINDOW, SHORTEST_SEQUENCE, peak_windows
+from epibind.genome.regions import LONGEST_WINDOW, SHORTEST_SEQUENCE
 from epibind.motifs.comparison import Library
 from epibind.runtime.errors import OptionError, require_range
 from epibind.runtime.parallel import meanwhile, workers
@@ -45,10 +47,12 @@ def discover(
     report: bool = True,
     seed: int = 0,
     threads: int | None = None,
-) -> Discovery:
+    scheduler: str | None = None,
+) -> Discovery | Survey:
     """Find the motifs in peaks or sequences and, given methylation, what it does to binding.
 
     The options are those of `epibind discover`. Nothing is written without an `output` folder.
+    A sheet in place of `peaks` gives a `Survey` of all its data sets.
     """
     settings = Settings(model, order, distance, width, max_motifs, negatives, p_value, seed)
     require_range("length", length, SHORTEST_SEQUENCE, LONGEST_WINDOW)
@@ -62,20 +66,15 @@ def discover(
     }
     parameters = asdict(settings) | {"alphabet": alphabet, "length": length, "library": library}
     folder = None if output is None else FolderOutput(output, "discover", inputs, parameters)
-    with workers(threads):
+    sheet = path if (path := path_of(peaks)) and is_sheet(path) else None
+    if scheduler is not None and sheet is None:
+        raise OptionError("--scheduler spreads the data sets of a sheet. Leave it out for one.")
+    with workers(threads, scheduler=scheduler):
         known = Library(load_motifs(library))
-        windows = partial(peak_windows, length=length)
-        least = max(SHORTEST_SEQUENCE, width or 0)
-        regions = load_regions(peaks, genome, methylation, alphabet, windows).usable(
-            least, path_of(peaks)
-        )
-        unbound = None
-        if background is not None:
-            letters = regions.sequences.alphabet
-            unbound = load_regions(
-                background, regions.genome or genome, None, alphabet, windows, letters
-            )
-            unbound = unbound.usable(least, path_of(background))
+        given = DiscoveryInputs(genome, methylation, background, alphabet, length, settings)
+        if sheet:
+            return survey(sheet, given, known, folder, report)
+        regions, unbound = given.load(peaks)
         # Matplotlib takes a third of a second to load, which training hides.
         with meanwhile(lambda: folder and report and import_module("epibind.reports.discovery")):
             found = discover_motifs(regions, settings, known, unbound)

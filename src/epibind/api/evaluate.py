@@ -30,6 +30,7 @@ def evaluate(
     report: bool = True,
     seed: int = 0,
     threads: int | None = None,
+    scheduler: str | None = None,
 ) -> Evaluation:
     """Cross-validate plain and methylated PWM and LSlim models on the sheet's experiments.
 
@@ -43,7 +44,7 @@ def evaluate(
     folder = None if output is None else FolderOutput(output, "evaluate", inputs, parameters)
     rows = experiment_rows(sheet, factor)
     outside = _outside_motifs(rows, motifs)
-    with workers(threads):
+    with workers(threads, scheduler=scheduler):
         source = load_genome(genome)
         store = FoldFolder(folder.path / "folds") if folder else None
         experiments = load_experiments(rows, source)

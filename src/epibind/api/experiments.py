@@ -1,5 +1,7 @@
 """From the rows of a sheet to experiments."""
 
+from collections.abc import Sequence
+
 from epibind.api.inputs import load_methylome
 from epibind.formats.intervals import read_intervals
 from epibind.formats.sheet import SheetRow, read_sheet
@@ -7,18 +9,25 @@ from epibind.formats.text import FilePath
 from epibind.genome.experiment import Experiment
 from epibind.genome.regions import placed_on
 from epibind.genome.source import Genome
+from epibind.runtime.errors import InputError
+from epibind.runtime.parallel import bulky
 
+UNNAMED_FACTOR = "factor"
 _PER_CONDITION = ("methylation", "array")
 _BINDING_ASSAYS = ("chip", "cut")
 
 
-def experiment_rows(sheet: FilePath, factor: str | None) -> list[SheetRow]:
+def experiment_rows(
+    sheet: FilePath, factor: str | None, required: Sequence[str] = ("condition",)
+) -> list[SheetRow]:
     """A row without a methylome takes that of another row of its condition."""
-    rows = read_sheet(sheet, ("condition",), (*_BINDING_ASSAYS, "wgbs", "rrbs", "meth", "bisul"))
+    rows = read_sheet(sheet, required, (*_BINDING_ASSAYS, "wgbs", "rrbs", "meth", "bisul"))
+    if not any("peaks" in row.fields for row in rows):
+        raise InputError("the sheet needs a column 'peaks' that names files of peaks.", sheet)
     spelling: dict[str, str] = {}
     for row in rows:
         if "peaks" in row.fields:
-            row.fields.setdefault("factor", "factor")
+            row.fields.setdefault("factor", UNNAMED_FACTOR)
         for column in ("condition", "factor"):
             if name := row.fields.get(column):
                 row.fields[column] = spelling.setdefault(f"{column}:{name.lower()}", name)
@@ -26,7 +35,7 @@ def experiment_rows(sheet: FilePath, factor: str | None) -> list[SheetRow]:
         (row.fields["condition"], column): row.fields[column]
         for row in rows
         for column in _PER_CONDITION
-        if row.paths(column)
+        if row.paths(column) and "condition" in row.fields
     }
     chosen = []
     for row in rows:
@@ -34,7 +43,7 @@ def experiment_rows(sheet: FilePath, factor: str | None) -> list[SheetRow]:
             continue
         row.path("peaks")
         for (condition, column), files in shared.items():
-            if condition == row.fields["condition"]:
+            if condition == row.fields.get("condition"):
                 row.fields.setdefault(column, files)
         if factor is None or row.fields["factor"].lower() == factor.lower():
             chosen.append(row)
@@ -49,7 +58,9 @@ def load_experiments(rows: list[SheetRow], genome: Genome) -> list[Experiment]:
         placed_on(genome, read_intervals(row.path("peaks")), str(row.path("peaks"))) for row in rows
     ]
     calls = [tuple(row.paths("methylation")) for row in rows]
-    methylomes = {paths: load_methylome(paths, genome) for paths in dict.fromkeys(calls) if paths}
+    methylomes = {
+        paths: bulky(load_methylome(paths, genome)) for paths in dict.fromkeys(calls) if paths
+    }
     experiments: list[Experiment] = []
     for row, table, paths in zip(rows, peaks, calls, strict=True):
         factor, condition = row.fields["factor"], row.fields["condition"]

@@ -56,6 +56,7 @@ def scan(
     e_score: float = 0.4,
     output: FilePath | None = None,
     threads: int | None = None,
+    scheduler: str | None = None,
 ) -> Scan:
     """Find the matches in a genome, in regions of it, or in FASTA `sequences`.
 
@@ -65,7 +66,7 @@ def scan(
     inputs = [motifs, sequences, genome, regions, methylation, background_model]
     destination = TableOutput(output, inputs, piped_as="bed")
     frequencies = _frequencies(background_model)
-    with workers(threads):
+    with workers(threads, scheduler=scheduler):
         path = path_of(motifs)
         is_pbm = path is not None and Path(path).is_file() and is_pbm_table(path)
         targets = read_pbm_table(path) if path and is_pbm else choose_motifs(motifs, motif)
@@ -82,7 +83,7 @@ def scan(
         if output is not None:
             destination.write(found.batches(), found.summary())
             return found
-    return replace(found, threads=threads)
+    return replace(found, threads=threads, scheduler=scheduler)
 
 
 def _frequencies(model: FilePath | Sequence[float]) -> Array | None:

@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 import epibind
 from epibind.cli.console import running, where_to_look
-from epibind.cli.options import NoReport, OutputFolder, Quiet, Seed, Threads
+from epibind.cli.options import NoReport, OutputFolder, Quiet, Scheduler, Seed, Threads
 
 
 def call_peaks(
@@ -31,13 +31,14 @@ def call_peaks(
     no_report: NoReport = False,
     seed: Seed = 0,
     threads: Threads = None,
+    scheduler: Scheduler = None,
     quiet: Quiet = False,
 ) -> None:
     """Call binding events from aligned reads, jointly across conditions.
 
     Args:
         reads: A sheet, a MultiGPS design file, or one condition's replicates.
-        genome: FASTA, or a file of contig sizes (which gives no motif prior).
+        genome: FASTA, 2bit, or a file of contig sizes (which gives no motif prior).
         control: Control reads, for every replicate that has none of its own.
         blacklist: Ignore the reads in these intervals.
         design: Columns of the sheet to adjust for, such as "donor" for a paired design.
@@ -75,6 +76,7 @@ def call_peaks(
             report=not no_report,
             seed=seed,
             threads=threads,
+            scheduler=scheduler,
         )
         from epibind.reports.calls_text import headline, lead
 

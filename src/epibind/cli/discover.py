@@ -10,12 +10,14 @@ from epibind.cli.options import (
     OptionalGenome,
     OutputFolder,
     Quiet,
+    Scheduler,
     Seed,
     Threads,
 )
 
 if TYPE_CHECKING:
     from epibind.discovery.result import Discovery
+    from epibind.evaluation.survey import Survey
 
 
 def discover(
@@ -39,12 +41,13 @@ def discover(
     no_report: NoReport = False,
     seed: Seed = 0,
     threads: Threads = None,
+    scheduler: Scheduler = None,
     quiet: Quiet = False,
 ) -> None:
     """Find the motifs in peaks, and what methylation does to binding.
 
     Args:
-        peaks: Peaks (narrowPeak, BED, summits) with --genome, or FASTA.
+        peaks: Peaks (narrowPeak, BED, summits) with --genome, FASTA, or a sheet of many.
         model: How positions depend on one another.
         order: The order of a Markov model.
         distance: How far back a position of an LSlim model may look.
@@ -78,11 +81,15 @@ def discover(
             report=not no_report,
             seed=seed,
             threads=threads,
+            scheduler=scheduler,
         )
         say(describe(found, output, no_report))
 
 
-def describe(found: "Discovery", output: Path, no_report: bool) -> str:
+def describe(found: "Discovery | Survey", output: Path, no_report: bool) -> str:
+    from epibind.evaluation.survey import Survey
     from epibind.reports.discovery_text import finding_lines
+    from epibind.reports.survey_text import lead
 
-    return "\n".join([*finding_lines(found), where_to_look(output, no_report)])
+    lines = lead(found) if isinstance(found, Survey) else finding_lines(found)
+    return "\n".join([*lines, where_to_look(output, no_report)])

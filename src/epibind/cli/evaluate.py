@@ -2,7 +2,7 @@ from pathlib import Path
 
 import epibind
 from epibind.cli.console import running, where_to_look
-from epibind.cli.options import Genome, NoReport, OutputFolder, Quiet, Seed, Threads
+from epibind.cli.options import Genome, NoReport, OutputFolder, Quiet, Scheduler, Seed, Threads
 
 
 def evaluate(
@@ -18,6 +18,7 @@ def evaluate(
     no_report: NoReport = False,
     seed: Seed = 0,
     threads: Threads = None,
+    scheduler: Scheduler = None,
     quiet: Quiet = False,
 ) -> None:
     """Test by cross-validation whether methylation and dependencies improve a factor's model.
@@ -41,6 +42,7 @@ def evaluate(
             report=not no_report,
             seed=seed,
             threads=threads,
+            scheduler=scheduler,
         )
         from epibind.reports.evaluation_text import factor_sentences
 

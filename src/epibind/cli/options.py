@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 Motifs = Annotated[str, Parameter(help="motifs.json, another motif file, or jaspar:NAME_OR_ID.")]
-_GENOME = Parameter(help="The genome, as FASTA: plain or gzipped, indexed or not.")
+_GENOME = Parameter(help="The genome: 2bit, or FASTA (plain or gzipped, indexed or not).")
 Genome = Annotated[Path, _GENOME]
 OptionalGenome = Annotated[Path | None, _GENOME]
 Methylation = Annotated[
@@ -33,4 +33,7 @@ OutputTable = Annotated[
 NoReport = Annotated[bool, Parameter(help="Skip report.html and the plots.", show_default=False)]
 Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
 Threads = Annotated[int | None, Parameter(help="By default, every core this process may use.")]
+Scheduler = Annotated[
+    str | None, Parameter(help="Run on the Dask cluster at this address, such as tcp://host:8786.")
+]
 Quiet = Annotated[bool, Parameter(alias="-q", help="Print only errors.", show_default=False)]

@@ -9,6 +9,7 @@ from epibind.cli.options import (
     OptionalGenome,
     OutputTable,
     Quiet,
+    Scheduler,
     Threads,
 )
 
@@ -31,6 +32,7 @@ def scan(
     top: int | None = None,
     e_score: float = 0.4,
     threads: Threads = None,
+    scheduler: Scheduler = None,
     quiet: Quiet = False,
 ) -> None:
     """Find every match of any number of motifs.
@@ -63,6 +65,7 @@ def scan(
             e_score=e_score,
             output=output,
             threads=threads,
+            scheduler=scheduler,
         )
         say(f"Background: {found.background}.")
         if short := found.unreachable:
