@@ -16,7 +16,10 @@ from users_files import bgzipped, twobit, write_track
 
 import epibind
 from epibind import InputError
+from epibind.formats.background import read_frequencies
 from epibind.formats.intervals import read_intervals
+from epibind.formats.manifest import read_mask
+from epibind.formats.pbm import is_pbm_table
 from epibind.formats.reads.design import is_design, read_design
 from epibind.genome.alphabet import PLAIN, decode
 
@@ -148,6 +151,17 @@ def test_cisbp_entries_without_a_matrix_are_passed_over(write):
         epibind.load_motifs(write("m", empty))
 
 
+@pytest.mark.parametrize("separator", "\t,;")
+def test_a_mask_flags_the_same_probes_however_it_is_saved(separator, write):
+    text = "Probe ID,MASK general\ncg01,TRUE\ncg02,FALSE\n".replace(",", separator)
+    assert read_mask(write("mask", text)).to_list() == ["cg01"]
+
+
+def test_8_mers_and_backgrounds_with_old_mac_line_ends(write):
+    assert is_pbm_table(write("t", "8-mer\tE-score\rAAAAAAAA\t0.4\r"))
+    assert read_frequencies(write("b", "A .3\rC .2\rG .2\rT .3\r")).tolist() == [0.3, 0.2, 0.2, 0.3]
+
+
 def design_of(text, write):
     for name in re.findall(r"\w+\.bam", text):
         write(name, "")
@@ -177,7 +191,7 @@ def design_of(text, write):
         ("SampleID,Tissue,Factor,Condition,Replicate,bamReads,ControlID,bamControl\r"
          "B1,BT,ER,Resistant,1,a.bam,Bc,x.bam\rM1,MCF,ER,Resistant,1,b.bam,Mc,y.bam\rM2,MCF,ER,Responsive,1,c.bam,,",
          [("B1", "Resistant", "a", "x"), ("M1", "Resistant", "b", "y"), ("M2", "Responsive", "c", "")]),
-        ("SampleID,Tissue,Treatment,Replicate,bamReads\nA,BT,none,1,a.bam\nB,MCF,none,1,b.bam\n",
+        ("Sample ID,Tissue,Treatment,Replicate,bam reads\nA,BT,none,1,a.bam\nB,MCF,none,1,b.bam\n",
          [("A", "BT", "a", ""), ("B", "MCF", "b", "")]),
         ('\ufeffsep=;\r\nMy reads;;\r\n;;\r\n"Condition";"Reads ";"Control";Notes\r\n'
          'liver;"a.bam;b.bam";x.bam;"two\nlines"\r\n;;\r\n',

@@ -87,8 +87,9 @@ class DelimitedFile:
         return [name.lower() for name in self.names]
 
     def find(self, *names: str) -> int | None:
-        """The index of the first of these columns that the header has."""
-        return next((self.header.index(name) for name in names if name in self.header), None)
+        """The index of the first of these columns that the header has, however it joins words."""
+        header = [*map(_squeezed, self.header)]
+        return next((header.index(name) for name in map(_squeezed, names) if name in header), None)
 
     def is_numeric(self, index: int) -> bool:
         """Whether most of the first rows hold a number in this column."""
@@ -219,6 +220,10 @@ def _fields(
         row_index_name="line",
         row_index_offset=line,
     )
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"(?<=\w)[ _.-](?=\w)", "", name)
 
 
 def _named_alike(first: list[str], second: list[str]) -> bool:

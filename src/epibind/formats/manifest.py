@@ -132,8 +132,9 @@ def _ordering(coordinates: Path, rows: int) -> pl.Series:
 
 
 def _probe_list(path: FilePath) -> pl.DataFrame:
-    file = DelimitedFile.open(path, lambda row: any(re.match(PROBE, f) for f in row), "probe names")
-    at = next(at for at, field in enumerate(file.sample[0]) if re.match(PROBE, field))
+    name = re.compile(rf"{PROBE}[\w.-]*")  # a whole field, or any separator would do
+    file = DelimitedFile.open(path, lambda row: any(map(name.fullmatch, row)), "probe names")
+    at = next(at for at, field in enumerate(file.sample[0]) if name.fullmatch(field))
     flag = file.find("mask_general", "m_general", "mask")
     return file.read({"probe": Column(at)} | ({} if flag is None else {"masked": Column(flag)}))
 

@@ -15,7 +15,11 @@ _WORD = rf"(?i)^[ACGT.]{{{WORD},}}$"
 
 
 def is_pbm_table(path: FilePath) -> bool:
-    return bool(re.match(rb'(?i)([^>{\n]*\n){0,9}"?[ACGT]{8}"?[\s,;]', read_start(path, 4096)))
+    return bool(
+        re.match(
+            rb'(?i)([^>{\r\n]*(\r\n|\r(?!\n)|\n)){0,9}"?[ACGT]{8}"?[\s,;]', read_start(path, 4096)
+        )
+    )
 
 
 def read_pbm_table(path: FilePath) -> EScores:

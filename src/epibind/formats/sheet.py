@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from epibind.formats.delimited import MISSING, SEPARATORS, split_fields
-from epibind.formats.sheet_dialects import columns_of, in_our_terms, our_name
+from epibind.formats.sheet_dialects import column_name, columns_of, in_our_terms, our_name
 from epibind.formats.text import UNALIGNED, FilePath, read_lines, read_start
 from epibind.runtime.errors import InputError
 
@@ -119,7 +119,7 @@ def _headers(lines: list[str]) -> Iterator[_Header]:
     for at, line in enumerate(lines[:100]):
         for separator in SEPARATORS:
             names = split_fields(line.lstrip("#"), separator)
-            yield _Header(at, separator, ["_".join(name.lower().split()) for name in names])
+            yield _Header(at, separator, [*map(column_name, names)])
 
 
 def _header(lines: list[str], required: Sequence[str], path: FilePath) -> _Header:

@@ -19,6 +19,13 @@ _ALIASES = {
 """Where a sheet has several for one column, the first counts."""
 
 
+def column_name(typed: str) -> str:
+    """In lower case, with words joined as DiffBind joins them or else by underscores."""
+    words = typed.lower().replace("_", " ").split()
+    is_diffbinds = "".join(words) in ("sampleid", "bamreads", "bamcontrol")
+    return "".join(words) if is_diffbinds else "_".join(typed.lower().split())
+
+
 def our_name(column: str) -> str:
     return _ALIASES.get(column, column)
 
