@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from epibind.api.discover import discover
     from epibind.api.evaluate import evaluate
     from epibind.api.explain import explain
+    from epibind.api.footprint_bias import footprint_bias
+    from epibind.api.footprint_correct import footprint_correct
+    from epibind.api.footprint_diff import footprint_diff
+    from epibind.api.footprint_score import footprint_score
+    from epibind.api.footprint_train import footprint_train
     from epibind.api.inputs import load_genome, load_methylome, load_motifs
     from epibind.api.methyl_score import methyl_score
     from epibind.api.methyl_score_benchmark import methyl_score_benchmark
@@ -41,6 +46,11 @@ __all__ = [
     "discover",
     "evaluate",
     "explain",
+    "footprint_bias",
+    "footprint_correct",
+    "footprint_diff",
+    "footprint_score",
+    "footprint_train",
     "load_genome",
     "load_methylome",
     "load_motifs",

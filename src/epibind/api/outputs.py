@@ -20,12 +20,17 @@ class TableOutput:
     """A file, standard output, or (for None) nowhere."""
 
     def __init__(
-        self, output: FilePath | None, inputs: Iterable[Any], piped_as: str = "tsv"
+        self,
+        output: FilePath | None,
+        inputs: Iterable[Any],
+        piped_as: str = "tsv",
+        otherwise: str | None = None,
     ) -> None:
+        """`otherwise` is the format for a name that states none."""
         self._output, self._kind = output, piped_as
         if output is not None and output != STANDARD_OUTPUT:
             check_destination(Path(output), folder=False, inputs=_flattened(inputs))
-            self._kind = table_format(Path(output))
+            self._kind = table_format(Path(output), otherwise)
 
     def write(
         self, table: pl.DataFrame | Iterable[pl.DataFrame], record: dict[str, Any] | None = None

@@ -17,6 +17,7 @@ from epibind.cli.demo import demo
 from epibind.cli.discover import discover
 from epibind.cli.evaluate import evaluate
 from epibind.cli.explain import explain
+from epibind.cli.footprint import app as footprint
 from epibind.cli.methyl_score import app as methyl_score
 from epibind.cli.methylome import methylome
 from epibind.cli.scan import scan
@@ -47,9 +48,10 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 for rank, command in enumerate(COMMANDS):
     app.command(command, sort_key=rank)
-methyl_score.sort_key = len(COMMANDS)
-app.command(methyl_score)
-app.command(activity, sort_key=len(COMMANDS) + 1)
+for rank, group in enumerate([footprint, methyl_score], len(COMMANDS)):
+    group.sort_key = rank
+    app.command(group)
+app.command(activity, sort_key=rank + 1)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -40,6 +40,9 @@ class JsonFormat:
 
 
 MOTIFS = JsonFormat("epibind.motifs", 1, "Give a motifs.json as epibind wrote it.")
+FOOTPRINT_MODEL = JsonFormat(
+    "epibind.footprint", 1, "Give a model.json from `epibind footprint train`."
+)
 TRAINED_SCORE = JsonFormat(
     "epibind.methyl-score", 1, "Give a model.json from `epibind methyl-score benchmark`."
 )

@@ -20,10 +20,12 @@ _REPETITIVE = ("chrom", "name", "motif", "strand", "ref_strand", "alt_strand")
 _FORMULA = r"^([=@]|[+-].*[^\d.eE+-])"
 
 
-def table_format(path: Path) -> str:
+def table_format(path: Path, otherwise: str | None = None) -> str:
     kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
     if path.exists() and not path.is_file():
         return "tsv"
+    if kind not in TABLE_FORMATS and otherwise:
+        return otherwise
     if kind not in TABLE_FORMATS or path.name.lower().endswith(".parquet.gz"):
         raise OptionError(
             f"Cannot tell the format of {path}. End its name in .tsv, .csv, .bed or .parquet."

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from epibind.runtime.jit import Array
+from epibind.stats.ranges import expand_ranges
 
 _CONTIG_STRIDE = 1 << 40
 
@@ -48,6 +49,18 @@ def merged(table: pl.DataFrame) -> pl.DataFrame:
     chains = table.group_by(pl.Series("group", overlap_groups(table)))
     spans = chains.agg(pl.col("chrom").first(), pl.col("start").min(), pl.col("end").max())
     return spans.sort("group").drop("group")
+
+
+def covered(windows: pl.DataFrame, intervals: pl.DataFrame) -> Array:
+    """Whether an interval holds each base, with windows laid out as `Sequences` are."""
+    (starts, ends), limits = on_one_axis(windows, merged(intervals))
+    first = np.searchsorted(limits[1], starts, side="right")
+    at, owners = expand_ranges(first, np.searchsorted(limits[0], ends).clip(first))
+    shifts = np.cumsum(ends - starts + 1) - ends - 1
+    steps = np.zeros((ends - starts + 1).sum(), np.int8)
+    for limit, step in zip(limits, (1, -1), strict=True):
+        np.add.at(steps, limit[at].clip(starts[owners], ends[owners]) + shifts[owners], step)
+    return steps.cumsum(dtype=np.int8) > 0
 
 
 def on_one_axis(*tables: pl.DataFrame) -> list[tuple[Array, Array]]:

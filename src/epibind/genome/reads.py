@@ -25,7 +25,10 @@ class ReadSource(Protocol):
         ...
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """chrom, start, end, reverse and paired. A pair is one row: its fragment, on read 1's strand."""
+        """chrom, start, end, reverse and paired. A pair is one row: its fragment, on read 1's strand.
+
+        A track of cuts has chrom, start, end and value instead.
+        """
         ...
 
 
@@ -68,6 +71,46 @@ def check_header(source: ReadSource, lengths: Mapping[str, int]) -> None:
             )
 
 
+class Placement:
+    """Sorts a source's rows by the genome's contigs, and then says whether they fit it.
+
+    Without a genome, any contig will do.
+    """
+
+    def __init__(self, source: ReadSource, lengths: Mapping[str, int] | None) -> None:
+        self._source, self._lengths, self._names = source, lengths, ContigNames(lengths or ())
+        self._unknown: dict[str, int] = {}
+        self._used = self._beyond = 0
+
+    def rows(self, batch: pl.DataFrame, positions: Array) -> Iterator[tuple[str, Array]]:
+        for name, rows in by_contig(batch):
+            if (chrom := self._names.resolve(name) if self._lengths else name) is None:
+                self._unknown[name] = self._unknown.get(name, 0) + len(rows)
+                continue
+            inside = rows[positions[rows] < self._lengths[chrom]] if self._lengths else rows
+            self._used += len(inside)
+            self._beyond += len(rows) - len(inside)
+            yield chrom, inside
+
+    def finish(self) -> int:
+        """The number of rows on contigs that the genome lacks."""
+        name, used, beyond = self._source.name, self._used, self._beyond
+        if self._unknown and not used + beyond:
+            raise self._names.none_shared(self._unknown, name)
+        if not used + beyond:
+            raise InputError(
+                "it holds no usable read. Is it empty, unaligned, or all below --min-mapq?", name
+            )
+        if (beyond > max(used / 1000, 10) and not self._source.contig_lengths) or not used:
+            raise GenomeMismatch(
+                f"{beyond:,} reads lie past the end of their contig. Give the genome build that "
+                "they "
+                "were aligned to.",
+                name,
+            )
+        return sum(self._unknown.values())
+
+
 def collect_reads(
     sources: Iterable[ReadSource],
     lengths: Mapping[str, int],
@@ -78,8 +121,19 @@ def collect_reads(
     parts: dict[str, tuple[list[Array], list[Array]]] = {}
     paired = elsewhere = 0
     for source in sources:
-        own_pairs, own_elsewhere = _collect(source, lengths, midpoints, parts)
-        paired, elsewhere = paired + own_pairs, elsewhere + own_elsewhere
+        placement = Placement(source, lengths)
+        for batch in source.batches():
+            start, end, reverse, is_pair = (
+                batch[name].to_numpy() for name in ("start", "end", "reverse", "paired")
+            )
+            positions = np.where(reverse, end - 1, start)
+            if midpoints and is_pair.any():
+                positions = np.where(is_pair, (start + end - reverse) // 2, positions)
+            for chrom, rows in placement.rows(batch, positions):
+                for strand, part in enumerate(parts.setdefault(chrom, ([], []))):
+                    part.append(positions[rows[reverse[rows] == strand]].astype(np.int32))
+                paired += int(is_pair[rows].sum())
+        elsewhere += placement.finish()
     contigs = {}
     for chrom in list(parts):
         forward, reverse = (np.sort(np.concatenate(strand)) for strand in parts.pop(chrom))
@@ -90,45 +144,3 @@ def collect_reads(
             )
         contigs[chrom] = forward, reverse
     return Reads(contigs, midpoints and 2 * paired > len(Reads(contigs)), elsewhere)
-
-
-def _collect(
-    source: ReadSource,
-    lengths: Mapping[str, int],
-    midpoints: bool,
-    parts: dict[str, tuple[list[Array], list[Array]]],
-) -> tuple[int, int]:
-    names, unknown = ContigNames(lengths), dict[str, int]()
-    used = beyond = paired = 0
-    for batch in source.batches():
-        start, end, reverse, is_pair = (
-            batch[name].to_numpy() for name in ("start", "end", "reverse", "paired")
-        )
-        positions = np.where(reverse, end - 1, start)
-        if midpoints and is_pair.any():
-            positions = np.where(is_pair, (start + end - reverse) // 2, positions)
-        for name, rows in by_contig(batch):
-            if (chrom := names.resolve(name)) is None:
-                unknown[name] = unknown.get(name, 0) + len(rows)
-                continue
-            inside = rows[positions[rows] < lengths[chrom]]
-            for strand, part in enumerate(parts.setdefault(chrom, ([], []))):
-                part.append(positions[inside[reverse[inside] == strand]].astype(np.int32))
-            used, beyond, paired = (
-                used + len(inside),
-                beyond + len(rows) - len(inside),
-                paired + is_pair[inside].sum(),
-            )
-    if unknown and not used + beyond:
-        raise names.none_shared(unknown, source.name)
-    if not used + beyond:
-        raise InputError(
-            "it holds no usable read. Is it empty, unaligned, or all below --min-mapq?", source.name
-        )
-    if (beyond > max(used / 1000, 10) and not source.contig_lengths) or not used:
-        raise GenomeMismatch(
-            f"{beyond:,} reads lie past the end of their contig. Give the genome build that they "
-            "were aligned to.",
-            source.name,
-        )
-    return int(paired), sum(unknown.values())

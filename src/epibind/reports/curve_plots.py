@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from epibind.reports.figure import BLUE, GREY, as_svg, panels
+from epibind.reports.figure import BLUE, GREY, SERIES, as_svg, panels
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve
 
@@ -21,6 +21,36 @@ def draw_precision_recall(axes: Axes, curve: Curve) -> None:
     axes.axhline(curve.chance_precision, color=GREY, linestyle=":", linewidth=1)
     axes.plot(curve.recall, curve.precision, color=BLUE)
     axes.set(xlabel="Recall", ylabel="Precision", xticks=_TICKS, yticks=_TICKS, ylim=(-0.05, 1.05))
+
+
+def draw_named_curves(axes: Axes, curves: dict[str, Curve]) -> None:
+    """Precision against recall, the first curve being the one that matters."""
+    for rank, ((name, curve), colour) in enumerate(zip(curves.items(), SERIES, strict=False)):
+        points = np.unique(np.searchsorted(curve.recall, np.linspace(0, 1, 400)))
+        label = f"{name}: {curve.average_precision:.2f}"
+        style = {"color": colour, "linewidth": 1.2 if rank else 2, "zorder": -rank}
+        axes.plot(curve.recall[points], curve.precision[points], label=label, **style)  # type: ignore[arg-type]
+    axes.axhline(curve.chance_precision, color=GREY, linestyle=":", linewidth=1)
+    axes.set(xlabel="Recall", ylabel="Precision", xticks=_TICKS, yticks=_TICKS, ylim=(-0.03, 1.03))
+    axes.legend(title="Average precision", loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def draw_calibration(axes: Axes, predicted: Array, observed: Array, counts: Array) -> None:
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+    errors = 1.96 * np.sqrt(predicted * (1 - predicted) / counts)
+    axes.errorbar(predicted, observed, errors, fmt="o", color=BLUE, markersize=4, linewidth=0.8)
+    axes.set(xlabel="Predicted probability", ylabel="Share bound", xticks=_TICKS, yticks=_TICKS)
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+
+
+@as_svg
+def held_out_plot(curves: dict[str, Curve], calibrated: tuple[Array, Array, Array]) -> Figure:
+    figure, (calibration, precision) = panels([2.5], 2, right=2.5)
+    draw_calibration(calibration, *calibrated)
+    draw_named_curves(precision, curves)
+    calibration.set_title("Held-out calibration")
+    precision.set_title("Held-out precision and recall")
+    return figure
 
 
 @as_svg

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 Arguments = ParamSpec("Arguments")
 
 INK, GREY, BLUE, RED, PURPLE = "#1f2933", "#8a94a0", "#255c99", "#c8372d", "#7b2cbf"
+SERIES = (BLUE, RED, "#109648", "#e08a00", PURPLE, GREY, INK, "#00a3a3")
 WIDTH = 9.0
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",

@@ -26,6 +26,10 @@ class Curve:
         )
         return cls(true, false, np.append(np.inf, -scores))
 
+    @classmethod
+    def labelled(cls, scores: Array, labels: Array) -> Self:
+        return cls.of(scores[labels], scores[~labels])
+
     @property
     def recall(self) -> Array:
         return self.true / self.true[-1]
@@ -50,6 +54,22 @@ class Curve:
     @property
     def auc_pr(self) -> float:
         return float(_auc_pr(self.true, self.false))
+
+    @property
+    def average_precision(self) -> float:
+        return float(np.diff(self.recall) @ self.precision[1:])
+
+    def sensitivity_at(self, false_positive_rate: float) -> float:
+        return float(self.recall[self.false_positive_rate <= false_positive_rate].max())
+
+
+def calibration(probabilities: Array, labels: Array) -> tuple[Array, Array, Array]:
+    """In ranges of probability, narrower at the low end: its mean, the share of positives, and the count."""
+    bins = np.searchsorted([0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9], probabilities)
+    counts = np.bincount(bins)
+    predicted, observed = (np.bincount(bins, part)[counts > 0] for part in (probabilities, labels))
+    counts = counts[counts > 0]
+    return predicted / counts, observed / counts, counts
 
 
 def weighted_auc_pr(positives: Array, negatives: Array, weights: Array) -> Array:

@@ -2,18 +2,27 @@
 
 import re
 
+from epibind.formats.bigwig import is_bigwig
 from epibind.formats.reads.alignments import AlignmentFile
 from epibind.formats.reads.tabular import ReadTable
+from epibind.formats.reads.tracks import is_bedgraph
 from epibind.formats.text import FilePath, read_start
 from epibind.genome.reads import ReadSource
+from epibind.runtime.errors import InputError
 
 
 def is_alignment(path: FilePath) -> bool:
     return re.match(rb"BAM\x01|CRAM|@(HD|SQ)\t", read_start(path, 4)) is not None
 
 
+def is_track(path: FilePath) -> bool:
+    return is_bigwig(path) or (not is_alignment(path) and is_bedgraph(ReadTable.open(path)))
+
+
 def open_reads(path: FilePath, min_mapq: int, keep_flagged: bool) -> ReadSource:
     """`keep_flagged` keeps the reads that are flagged as duplicates."""
     if is_alignment(path):
         return AlignmentFile.open(path, min_mapq, keep_flagged)
+    if is_track(path):
+        raise InputError("this is a track of values. Give the aligned reads themselves.", path)
     return ReadTable.open(path)

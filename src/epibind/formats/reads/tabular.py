@@ -1,5 +1,6 @@
 """Reads as text: BED, tagAlign, both BEDPE layouts, 10x fragments and scidx."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
@@ -11,6 +12,7 @@ from epibind.formats.intervals import LONGEST_CONTIG
 from epibind.formats.text import FilePath
 from epibind.runtime.errors import InputError
 
+_BARCODE = r"[ACGT]{12}-\d+$"
 _SIGNS = ("+", "-")
 _EXPECTED = "aligned reads (BAM, CRAM, BED, tagAlign, BEDPE or scidx)"
 _LAYOUTS = {
@@ -30,6 +32,8 @@ class ReadTable:
     file: DelimitedFile
     layout: str
     contig_lengths: dict[str, int] = field(default_factory=dict)
+    barcodes: pl.Series | None = None
+    """The cells to keep."""
 
     @classmethod
     def open(cls, path: FilePath) -> Self:
@@ -39,6 +43,9 @@ class ReadTable:
         def mostly_signs(column: int) -> bool:
             return 2 * sum(row[column] in _SIGNS for row in rows if row[column:]) > len(rows)
 
+        # Newer 10x fragments have a strand too.
+        if all(len(row) == 6 and re.search(_BARCODE, row[3]) for row in rows[:-1] or rows):
+            return cls(file, "fragments")
         if mostly_signs(8) or mostly_signs(5):
             return cls(file, "bedpe" if mostly_signs(8) else "bed")
         counts = all(
@@ -58,16 +65,27 @@ class ReadTable:
     def name(self) -> str:
         return str(self.file.path)
 
+    @property
+    def has_barcodes(self) -> bool:
+        """As 10x fragments have, before each one's read support."""
+        first = self.file.sample[0]
+        named = len(first) >= 4 and re.search(r"[A-Za-z]", first[3]) is not None
+        return self.layout == "fragments" and named
+
     def batches(self) -> Iterator[pl.DataFrame]:
         places = _LAYOUTS[self.layout].items()
         columns = {
             name: Column(at, str if name.startswith(("chrom", "strand")) else int)
             for name, at in places
         }
+        if self.barcodes is not None:
+            columns["barcode"] = Column(3)
         return self.file.batches(columns, self._reads)
 
     def _reads(self, rows: pl.DataFrame) -> pl.DataFrame:
         start, end, reverse = pl.col("start"), pl.col("end"), pl.col("strand") == "-"
+        if self.barcodes is not None:
+            rows = rows.filter(pl.col("barcode").is_in(self.barcodes.implode()))
         if self.layout == "bedpe":
             rows = rows.filter(
                 pl.col("chrom") == pl.col("chrom2"), start >= 0, pl.col("start2") >= 0

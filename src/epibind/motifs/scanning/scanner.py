@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from epibind.genome.alphabet import decode_stretches, strand_signs
+from epibind.genome.sequences import Sequences
 from epibind.genome.source import CHUNK, Genome, fetch_windows
 from epibind.motifs.background import Background
 from epibind.motifs.motif import Motif
@@ -81,6 +82,12 @@ class Scanner:
             tables = ordered_map(partial(self._scan, territory.genome, margin), partitions)
             yield from tracked(tables, "Scanning", len(partitions))
 
+    def find(self, sequences: Sequences) -> Hits:
+        """In no order."""
+        none = Hits(*(np.zeros(0, kind) for kind in (np.int64, np.int64, bool, float, float)))
+        found = [finder.find(sequences) for finder in self.finders] or [none]
+        return Hits(*map(np.concatenate, zip(*found, strict=True)))
+
     @cached_property
     def _columns(self) -> pl.DataFrame:
         rows = [(target.label, target.width) for target in self.targets]
@@ -93,10 +100,7 @@ class Scanner:
             "chrom", start=(pl.col("start") - margin).clip(floor), end=limit + margin
         )
         sequences = fetch_windows(genome, windows)
-        found = Hits(
-            *map(np.concatenate, zip(*(f.find(sequences) for f in self.finders), strict=True))
-        )
-
+        found = self.find(sequences)
         keys = (found.start * len(self.targets) + found.target) * 2 + found.reverse
         order = np.argsort(keys)
         found = Hits(*(column[order] for column in found))

@@ -1,0 +1,156 @@
+"""`footprint train`: a factor's footprint, its sites' scores, and the paper's analyses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from epibind.api.cut_inputs import (
+    CutFiles,
+    CutOptions,
+    ReadsInput,
+    TableInput,
+    load_bias,
+    named_as,
+    require_one_assay,
+)
+from epibind.api.inputs import GenomeInput, as_paths, load_genome, load_intervals, path_of
+from epibind.api.outputs import FolderOutput, file_stems
+from epibind.footprints.model import BACKGROUNDS
+from epibind.footprints.study import FootprintStudy, study_footprints
+from epibind.footprints.training import TrainingSettings
+from epibind.formats.stored_json import FOOTPRINT_MODEL
+from epibind.formats.tables import write_table
+from epibind.formats.text import FilePath
+from epibind.genome.contigs import ContigNames
+from epibind.genome.regions import placed_on
+from epibind.motifs.models import MAX_WIDTH
+from epibind.runtime.errors import InputError, OptionError, require_choice
+from epibind.runtime.parallel import workers
+
+
+def footprint_train(
+    sites: TableInput,
+    *,
+    cuts: ReadsInput,
+    output: FilePath | None = None,
+    peaks: TableInput | None = None,
+    genome: GenomeInput | None = None,
+    bias: TableInput | None = None,
+    motif: str | None = None,
+    regions: TableInput | None = None,
+    background: str | None = None,
+    overdispersion: bool = True,
+    cobinders: Sequence[FilePath] | Mapping[str, TableInput] = (),
+    compare: ReadsInput | None = None,
+    report: bool = True,
+    seed: int = 0,
+    threads: int | None = None,
+    **cut_options: Any,
+) -> FootprintStudy:
+    """Without ChIP `peaks`, training is unsupervised."""
+    options = CutOptions(**cut_options)
+    background = background or ("de-novo" if genome is None else "site")
+    require_choice("background", background, BACKGROUNDS)
+    if genome is None and (bias is not None or background in ("site", "bias")):
+        raise OptionError("A bias is read off the sequence, so it needs a --genome.")
+    if cobinders and peaks is None:
+        raise OptionError("--cobinders are compared with the factor's own --peaks. Give those too.")
+    settings = TrainingSettings(background, overdispersion, seed)
+    inputs = {"sites": sites, "cuts": cuts, "peaks": peaks, "genome": genome, "bias": bias}
+    inputs |= {"regions": regions, "cobinders": list(cobinders) or None, "compare": compare}
+    parameters = asdict(settings) | asdict(options) | {"motif": motif}
+    folder = None if output is None else FolderOutput(output, "footprint train", inputs, parameters)
+    files, table = CutFiles.open(cuts, options), load_bias(bias)
+    other_files = compare and CutFiles.open(compare, replace(options, barcodes=None, group=None))
+    given, width = load_sites(sites, motif)
+    peak_table, region_table = (
+        None if own is None else load_intervals(own) for own in (peaks, regions)
+    )
+    others = {name: load_intervals(own) for name, own in _named(cobinders).items()}
+    with workers(threads):
+        source = None if genome is None else load_genome(genome)
+        for intervals, origin in ((given, sites), (peak_table, peaks), (region_table, regions)):
+            if source and intervals is not None:
+                placed_on(source, intervals, path_of(origin))
+        counted = files.read(source)
+        other = other_files.read(source) if other_files else None
+        if other:
+            require_one_assay([("--cuts", counted.assay), ("--compare", other.assay)])
+        names = ContigNames(source.lengths if source else counted.contigs)
+        named_as(counted, given, path_of(sites))
+        study = study_footprints(
+            names.renamed(given),
+            width,
+            counted,
+            source,
+            settings,
+            table=table,
+            peaks=None if peak_table is None else names.renamed(peak_table),
+            regions=None if region_table is None else names.renamed(region_table),
+            cobinders={name: names.renamed(own) for name, own in others.items()},
+            other=other and other.renamed(names),
+        )
+    study = replace(study, sites=study.sites.with_columns(given["chrom"]))
+    if folder:
+        _save(study, folder, report)
+    return study
+
+
+def load_sites(sites: TableInput, motif: str | None) -> tuple[pl.DataFrame, int]:
+    """One motif's sites, and their width."""
+    table, path = load_intervals(sites), path_of(sites)
+    if motif is not None:
+        words = pl.col("name").str.to_lowercase()
+        table = table.filter(
+            (words == motif.lower()) | words.str.split(" ").list.contains(motif.lower())
+        )
+    if not len(table):
+        raise InputError(
+            "there is no site" + (f" named {motif!r}. Check --motif." if motif else "."), path
+        )
+    widths = table["end"] - table["start"]
+    if widths.n_unique() > 1 and table["name"].n_unique() > 1:
+        names = ", ".join(table["name"].unique(maintain_order=True).head(5))
+        raise InputError(
+            f"the sites differ in width, and have several names ({names}). A footprint belongs to "
+            "one motif: choose it with --motif.",
+            path,
+        )
+    if (width := max(widths.mode().min(), 1)) > MAX_WIDTH:  # type: ignore[type-var,operator]
+        raise InputError(
+            f"these intervals are {width!r} bp wide. Give motif sites, as `epibind scan` finds "
+            "them.",
+            path,
+        )
+    return table, int(width)  # type: ignore[arg-type]
+
+
+def _named(cobinders: Sequence[FilePath] | Mapping[str, TableInput]) -> Mapping[str, TableInput]:
+    if isinstance(cobinders, Mapping):
+        return cobinders
+    paths = as_paths(cobinders)
+    stems = (Path(Path(path).name.removesuffix(".gz")).stem for path in paths)
+    return dict(zip(file_stems(stems), paths, strict=True))
+
+
+def _save(study: FootprintStudy, folder: FolderOutput, report: bool) -> None:
+    tables = {
+        "sites": study.sites,
+        "profiles": study.profile_table,
+        "performance": pl.DataFrame(study.performance) if study.performance else None,
+        "peaks": study.peaks,
+        "cobinders": study.cobinders,
+        "comparison": study.comparison,
+    }
+    with folder.writing(study.summary()) as scratch:
+        FOOTPRINT_MODEL.write(study.model.to_dict(), scratch / "model.json")
+        for name, table in tables.items():
+            if table is not None:
+                write_table(table, scratch / f"{name}.tsv")
+        if report:
+            from epibind.reports.footprints import footprint_report
+
+            footprint_report(study, folder.run).save(scratch)

@@ -1,0 +1,1 @@
+"""Footprints in DNase and ATAC cuts."""

@@ -1,0 +1,219 @@
+"""Cleavage bias: a product of 6-mer tables along the read, and its estimation from cuts.
+
+Each cut is compared only with the other bases of its own short window. Unmappable and closed
+DNA thus drop out, and chromatin serves nearly as well as naked DNA.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from epibind.genome.cuts import FORWARD, REVERSE, Cuts
+from epibind.genome.intervals import covered
+from epibind.genome.source import Genome, fetch_windows
+from epibind.runtime.jit import Array, kernel
+from epibind.stats.folds import evenly_spaced
+
+WORD = 6
+WORDS = 4**WORD
+MARGIN = 24
+"""The letters to either side that a base's propensity may depend on."""
+
+AT_CUT = -3
+"""The paper's 6-mer has the read's 5' base as its fourth letter."""
+
+_AROUND_CUT = (0, -WORD, WORD, 2 * WORD)
+_WINDOW = 100
+_SPAN = _WINDOW + 2 * MARGIN + 1
+_SHAPE = (4,) * WORD
+_COMPLEMENTS = np.append(np.arange(WORDS)[::-1].reshape(_SHAPE).T.ravel(), WORDS)
+
+
+@dataclass(frozen=True, eq=False)
+class Bias:
+    tables: Array
+    """The 6-mer at the cut, and then perhaps those around it: Tn5 reads some 20 bases."""
+    register: int = AT_CUT
+    """Where the first table's 6-mer starts, from the 5' base."""
+
+    @classmethod
+    def flat(cls, register: int = AT_CUT, flanks: bool = True) -> Self:
+        return cls(np.ones((len(_AROUND_CUT) if flanks else 1, WORDS)), register)
+
+    def propensities(self, letters: Array, inset: tuple[int, int]) -> Array:
+        """By base, with both strands averaged; right wherever `MARGIN` letters lie on both sides."""
+        return _propensities(_codes(letters), *self._strands(inset))
+
+    def _strands(self, inset: tuple[int, int]) -> tuple[Array, Array]:
+        """By strand and table, its entries and how far from the base its word starts."""
+        tables = np.pad(self.tables, ((0, 0), (0, 1)), constant_values=1)  # for words with N
+        offsets = self.register + np.array(_AROUND_CUT[: len(tables)])
+        starts = np.array([offsets - inset[0], inset[1] - offsets - (WORD - 1)])
+        return np.array([tables, tables[:, _COMPLEMENTS]]), starts
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"register": self.register, "tables": self.tables.round(5).tolist()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        tables, register = np.array(stored["tables"], float), int(stored["register"])
+        if tables.shape != (len(_AROUND_CUT), WORDS) or abs(register - AT_CUT) > WORD:
+            raise ValueError("its bias has the wrong shape")
+        return cls(tables.clip(1e-4), register)
+
+
+@dataclass(frozen=True, eq=False)
+class CutSample:
+    """Windows that hold cuts, weighted so that no tower of duplicates has much say."""
+
+    codes: Array
+    allowed: Array
+    places: Array
+    weights: Array
+    strands: Array
+    inset: tuple[int, int]
+
+    @classmethod
+    def draw(
+        cls,
+        cuts: Cuts,
+        genome: Genome,
+        most_windows: int = 40_000,
+        *,
+        only: pl.DataFrame | None = None,
+        without: pl.DataFrame | None = None,
+    ) -> Self:
+        windows = _windows_with_cuts(cuts, most_windows)
+        letters = fetch_windows(genome, windows).letters
+        inner = np.pad(np.ones(_WINDOW, bool), (MARGIN, MARGIN + 1))
+        allowed = (letters < 4) & np.tile(inner, len(windows))
+        if only is not None:
+            allowed &= covered(windows, only)
+        if without is not None:
+            allowed &= ~covered(windows, without)
+        places, counts, strands = cuts.listed(windows)
+        kept = np.flatnonzero(allowed[places])
+        kept = kept[np.argsort(places[kept], kind="stable")]
+        places, counts, strands = places[kept], counts[kept], strands[kept]
+        totals = np.bincount(places // _SPAN, counts)[places // _SPAN]
+        bases = np.bincount(places // _SPAN)[places // _SPAN]
+        weights = counts * np.minimum(3 * bases / totals, 1)
+        return cls(_codes(letters), allowed, places, weights, strands, cuts.inset)
+
+    @property
+    def size(self) -> float:
+        return float(self.weights.sum())
+
+    def tallies(self, bias: Bias) -> Array:
+        """Observed and expected cuts, by table and word."""
+        firsts = np.searchsorted(self.places, np.arange(0, len(self.codes) + 1, _SPAN))
+        cuts = firsts, self.places, self.weights, self.strands
+        tallies = _tally(self.codes, self.allowed, *cuts, *bias._strands(self.inset))
+        return (tallies[:, FORWARD] + tallies[:, REVERSE][..., _COMPLEMENTS])[..., :WORDS]
+
+    def fit(self, start: Bias, keep_first: bool = False, longest: int = WORD) -> Bias:
+        """By iterative proportional fitting. `longest` limits the words that have a say."""
+        bias, stranded = start, self.strands.max(initial=0) <= REVERSE
+        for _ in range(5 if stranded else 12):
+            observed, expected = self.tallies(bias)
+            tables = bias.tables.copy()
+            for index in range(keep_first, len(tables)):
+                exposure = expected[index] / tables[index]
+                tables[index] = _smoothed(observed[index], exposure, longest)
+            bias = replace(bias, tables=tables)
+        return bias
+
+
+def _windows_with_cuts(cuts: Cuts, most: int) -> pl.DataFrame:
+    bases = sum(len(part) for layer in cuts.layers for part, _ in layer.contigs.values())
+    every, tables = max(bases // (8 * most), 1), []
+    for chrom, positions, _ in cuts.parts():
+        numbers = np.unique(positions[::every].clip(0) // _WINDOW).astype(np.int64)
+        tables.append(pl.DataFrame({"chrom": chrom, "start": numbers * _WINDOW - MARGIN}))
+    windows = pl.concat(tables).unique().sort("chrom", "start")
+    return windows[evenly_spaced(len(windows), most)].with_columns(end=pl.col("start") + _SPAN - 1)
+
+
+def _smoothed(observed: Array, exposure: Array, longest: int) -> Array:
+    """Rates built up from ever longer subwords, each shrunk as far as its scatter is noise."""
+    observed, exposure = observed.reshape(_SHAPE), exposure.reshape(_SHAPE) + 1e-9
+    rates = np.full(_SHAPE, (observed.sum() + 1) / (exposure.sum() + 1))
+    for length in range(1, longest + 1):
+        for first in range(WORD - length + 1):
+            others = (*range(first), *range(first + length, WORD))
+            seen, due = (part.sum(others, keepdims=True) for part in (observed, exposure * rates))
+            # Real counts are clumped, so twice the Poisson variance is still taken for noise.
+            excess = (((seen - due) ** 2 - 2 * due) / (due + 1)).sum() / (due**2 / (due + 1)).sum()
+            prior = 1 / max(excess, 1e-9)
+            rates *= (seen + prior) / (due + prior)
+    return (rates * exposure.sum() / (rates * exposure).sum()).ravel().clip(1e-4)
+
+
+@kernel
+def _codes(letters: Array) -> Array:
+    """The word that starts at each letter, or `WORDS` if it holds N."""
+    codes, code, known = np.full(len(letters), WORDS, np.uint16), 0, 0
+    for at in range(len(letters)):
+        code = (4 * code + (letters[at] & 3)) % WORDS
+        known = known + 1 if letters[at] < 4 else 0
+        if known >= WORD:
+            codes[at - WORD + 1] = code
+    return codes
+
+
+@kernel
+def _multiply(rates: Array, codes: Array, first: int, tables: Array, starts: Array) -> None:
+    for index in range(len(tables)):
+        table, words = tables[index], codes[first + starts[index] :]
+        for at in range(len(rates)):
+            rates[at] *= table[words[at]]
+
+
+@kernel
+def _propensities(codes: Array, tables: Array, starts: Array) -> Array:
+    rates = np.full((2, len(codes)), 0.5)
+    for strand in range(2):
+        inner = rates[strand, MARGIN : max(len(codes) - MARGIN, MARGIN)]
+        _multiply(inner, codes, MARGIN, tables[strand], starts[strand])
+    return rates[0] + rates[1]
+
+
+@kernel
+def _tally(
+    codes: Array,
+    allowed: Array,
+    firsts: Array,
+    places: Array,
+    weights: Array,
+    strands: Array,
+    tables: Array,
+    starts: Array,
+) -> Array:
+    """By kind, strand, table and word. A cut of unknown strand is shared out between the two."""
+    tallies = np.zeros((2, 2, tables.shape[1], WORDS + 1))
+    rates = np.empty((2, _WINDOW))
+    for window in range(len(firsts) - 1):
+        origin, total = window * _SPAN + MARGIN, 0.0
+        for strand in range(2):
+            for at in range(_WINDOW):
+                rates[strand, at] = allowed[origin + at]
+            _multiply(rates[strand], codes, origin, tables[strand], starts[strand])
+        for cut in range(firsts[window], firsts[window + 1]):
+            at = places[cut] - origin
+            total += weights[cut]
+            for strand in range(2):
+                share = rates[strand, at] / (rates[0, at] + rates[1, at])
+                if strands[cut] <= REVERSE:
+                    share = 1.0 * (strands[cut] == strand)
+                for index in range(tables.shape[1]):
+                    word = codes[places[cut] + starts[strand, index]]
+                    tallies[0, strand, index, word] += share * weights[cut]
+        scale = total / max(rates.sum(), 1e-30)
+        for strand in range(2):
+            for index in range(tables.shape[1]):
+                tally, words = tallies[1, strand, index], codes[origin + starts[strand, index] :]
+                for at in range(_WINDOW):
+                    tally[words[at]] += scale * rates[strand, at]
+    return tallies
