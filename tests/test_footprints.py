@@ -246,7 +246,7 @@ def test_planted_changes_rank_first(tmp_path, run):
     protected = factors.filter(b="<i>bound").filter(pl.col("q_value") < 0.05)
     assert protected["motif"].to_list() == ["BETA"]
     assert protected["effect"][0] < -1
-    opened = factors.filter(b="opened").row(0, named=True)
+    (opened,) = factors.filter(b="opened").filter(pl.col("q_value") < 0.05).to_dicts()
     assert (opened["motif"], opened["accessibility"]) == ("ALPHA", pytest.approx(-1, abs=0.25))
     sites = pl.read_csv(tmp_path / "out/sites.tsv", separator="\t").filter(
         name="BETA", a="rest", b="<i>bound"

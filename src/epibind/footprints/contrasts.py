@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import polygamma, stdtr
 
 from epibind.footprints.library_sites import LibrarySites
@@ -12,7 +13,9 @@ from epibind.stats.enrichment import LEAST_P_VALUE
 _SITE_SCATTER = 0.3
 """How much real sites differ in log odds. It bounds the weight of the deepest."""
 
+_NEGLIGIBLE = 0.03
 _PRIOR_FREEDOM = 4, 60
+_MOST_LEADERS, _LEADING_Z = 10, 4.5
 
 
 class Groups(NamedTuple):
@@ -30,6 +33,11 @@ class Change(NamedTuple):
     @property
     def z(self) -> Array:
         return self.effect / np.sqrt(self.variance)
+
+    @property
+    def clear_z(self) -> Array:
+        """For the part of the effect that is too large to be a library's quirk."""
+        return (np.abs(self.effect) - _NEGLIGIBLE).clip(0) / np.sqrt(self.variance)
 
 
 def protection_terms(sites: LibrarySites, groups: Groups) -> tuple[Array, Array, Array]:
@@ -74,7 +82,7 @@ def change_of(sums: Array) -> Change:
     return Change(effect, variance / information**2, regions)
 
 
-def accessibility_changes(counts: Array, gc: Array, groups: Groups) -> Array:
+def region_folds(counts: Array, gc: Array, groups: Groups) -> Array:
     """By region, the log fold change, less what depth and GC content account for."""
     first, second = (counts[own].sum(axis=0) for own in groups)
     share = (first.sum() + 1) / (first.sum() + second.sum() + 2)
@@ -87,6 +95,39 @@ def accessibility_changes(counts: Array, gc: Array, groups: Groups) -> Array:
         typical = np.median(np.abs(residuals)) + 1e-9
         weights = np.sqrt(typical / np.maximum(np.abs(residuals), typical))
     return residuals - residuals.mean()
+
+
+def accessibility(folds: Array, holders: csr_array) -> Change:
+    """By motif, the regions that hold a site against those that do not.
+
+    When one factor's regions open, the others' seem to close. So a change that runs against a
+    clearer one must also hold with that one taken out.
+    """
+    change = rest = _held_against_others(folds, holders)
+    led = np.zeros(len(change.effect), bool)
+    for _ in range(_MOST_LEADERS):
+        if abs(rest.z[leader := np.abs(rest.z).argmax()]) < _LEADING_Z:
+            break
+        led[leader] = True
+        against = change.effect * rest.effect[leader] < 0
+        folds = folds - rest.effect[leader] * holders[[leader]].toarray()[0]
+        rest = _held_against_others(folds - folds.mean(), holders)
+        weaker = against & (np.abs(rest.effect) < np.abs(change.effect)) & ~led
+        change = change._replace(effect=np.where(weaker, rest.effect, change.effect))
+    return change
+
+
+def _held_against_others(folds: Array, holders: csr_array) -> Change:
+    """The folds have a mean of zero."""
+    held, sums, squares = (holders @ np.vander(folds, 3, increasing=True)).T
+    sizes = np.array([held, len(folds) - held])
+    counts = np.maximum(sizes, 1)
+    means = np.array([sums, -sums]) / counts
+    scatter = np.array([squares, folds @ folds - squares]) - counts * means**2
+    pooled = scatter.sum(axis=0) / max(len(folds) - 2, 1)
+    variance = (np.maximum(scatter / np.maximum(sizes - 1, 1), pooled) / counts).sum(axis=0)
+    least = sizes.min(axis=0)
+    return Change((means[0] - means[1]) * (least > 1), variance + 1e-12, least)
 
 
 def replicate_scatter(z_values: Array, freedom: int) -> tuple[Array, float]:
@@ -104,4 +145,4 @@ def replicate_scatter(z_values: Array, freedom: int) -> tuple[Array, float]:
 
 
 def two_sided(t_values: Array, freedom: Array) -> Array:
-    return (2 * stdtr(np.maximum(freedom, 1), -np.abs(t_values))).clip(LEAST_P_VALUE)
+    return (2 * stdtr(np.maximum(freedom, 1), -t_values)).clip(LEAST_P_VALUE)

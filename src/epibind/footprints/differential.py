@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array, vstack
 
 from epibind.footprints.contrasts import (
     Change,
     Groups,
-    accessibility_changes,
+    accessibility,
     change_of,
     cluster_sums,
     protection_terms,
+    region_folds,
     replicate_scatter,
     two_sided,
 )
@@ -121,30 +123,20 @@ def compare_conditions(survey: Survey, motifs: Sequence[Motif], fdr: float) -> D
     scanner, contrasts = survey.scanner(motifs), [*survey.pairs.values(), *survey.replicates]
     size, partitions = len(scanner.targets), survey.partitions()
     work = ordered_map(partial(_summarise, scanner, survey, contrasts), partitions)
-    protection, sites, members, gcs, before = (
-        np.zeros((len(contrasts), 7, size)),
-        np.zeros(size),
-        [],
-        [],
-        0,
-    )
-    for sums, counts, pairs, gc in tracked(work, "Comparing sites", len(partitions)):
+    protection, sites, members, gcs = np.zeros((len(contrasts), 7, size)), np.zeros(size), [], []
+    for sums, counts, held, gc in tracked(work, "Comparing sites", len(partitions)):
         protection, sites = protection + sums, sites + counts
-        members.append((pairs[0].astype(np.int32), (pairs[1] + before).astype(np.int32)))
+        members.append(held)
         gcs.append(gc)
-        before += len(gc)
 
     announce("Testing")
     pieces = pl.concat(partitions)
     depths = np.array([sample.cuts.count(pieces) for sample in survey.samples])
+    holders = csr_array(vstack(members).T)
+    folds = (region_folds(depths, np.concatenate(gcs), groups) for groups in contrasts)
     changes = (
         [change_of(sums) for sums in protection],
-        [
-            _accessibility(
-                accessibility_changes(depths, np.concatenate(gcs), groups), members, size
-            )
-            for groups in contrasts
-        ],
+        [accessibility(own, holders) for own in folds],
     )
     freedom = len(survey.samples) - len(survey.conditions)
     tests = [_tested(own, len(survey.pairs), freedom, sites > 0) for own in changes]
@@ -190,7 +182,7 @@ def compare_conditions(survey: Survey, motifs: Sequence[Motif], fdr: float) -> D
 
 def _summarise(
     scanner: Scanner, survey: Survey, contrasts: list[Groups], pieces: pl.DataFrame
-) -> tuple[Array, Array, tuple[Array, Array], Array]:
+) -> tuple[Array, Array, csr_array, Array]:
     """Sums by contrast, sites by motif, which motif is in which piece, and the pieces' GC."""
     sites, size = find_sites(scanner, survey.samples, survey.genome, pieces), len(scanner.targets)
     keys, clusters = np.unique(sites.target * len(pieces) + sites.piece, return_inverse=True)
@@ -201,26 +193,8 @@ def _summarise(
         parts = shortfall, information, information * weights
         scores, information, null = (np.bincount(clusters, part * weights) for part in parts)
         sums.append(cluster_sums(targets, scores, information, null, size))
-    return np.array(sums), np.bincount(sites.target, minlength=size), (targets, members), sites.gc
-
-
-def _accessibility(residuals: Array, members: list[tuple[Array, Array]], size: int) -> Change:
-    """Regions with a site against those without."""
-    held, sums, squares = np.sum(
-        [
-            [np.bincount(targets, residuals[pieces] ** power, size) for power in range(3)]
-            for targets, pieces in members
-        ],
-        axis=0,
-    )
-    sizes = np.array([held, len(residuals) - held])
-    counts = np.maximum(sizes, 1)
-    means = np.array([sums, -sums]) / counts
-    scatter = np.array([squares, residuals @ residuals - squares]) - counts * means**2
-    pooled = scatter.sum(axis=0) / max(len(residuals) - 2, 1)
-    variance = (np.maximum(scatter / np.maximum(sizes - 1, 1), pooled) / counts).sum(axis=0)
-    least = sizes.min(axis=0)
-    return Change((means[0] - means[1]) * (least > 1), variance + 1e-12, least)
+    held = csr_array((np.ones(len(keys), bool), (members, targets)), (len(pieces), size))
+    return np.array(sums), np.bincount(sites.target, minlength=size), held, sites.gc
 
 
 def _tested(changes: list[Change], pairs: int, freedom: int, present: Array) -> list[Array]:
@@ -231,7 +205,7 @@ def _tested(changes: list[Change], pairs: int, freedom: int, present: Array) -> 
             np.array([own.z[present] for own in changes[pairs:]]), freedom
         )
     return [
-        two_sided(own.z / np.sqrt(scatter), np.minimum(own.regions - 1, known))
+        two_sided(own.clear_z / np.sqrt(scatter), np.minimum(own.regions - 1, known))
         for own in changes[:pairs]
     ]
 

@@ -1,0 +1,162 @@
+"""`footprint` on real sets and null data, and beside TOBIAS if it is on PATH.
+
+Usage: python benchmarks/footprints.py DATA, the folder with footprints/ and yeast/.
+"""
+
+import gzip
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pysam
+from timing import EPIBIND, measure
+
+import epibind
+from epibind.api.cut_inputs import load_bias
+from epibind.stats.curves import Curve
+
+SETS = ("Reb1_yeast", "Abf1_yeast", "Mcm1_yeast", "REST_K562")
+
+
+def real_sets(data, genome, regions):
+    for name in SETS:
+        sites, cuts, peaks = (
+            data / f"footprints/{name}.{part}.gz"
+            for part in ("sites.bed", "cuts.bedGraph", "bound.bed")
+        )
+        given = {"cuts": cuts} | ({"genome": genome, "regions": regions} if "yeast" in name else {})
+        study = epibind.footprint_train(sites, peaks=peaks, **given)
+        print(name, pl.DataFrame(study.performance).write_csv(float_precision=3), sep="\n")
+        bound = study.sites["bound"].to_numpy()
+        alone = epibind.footprint_train(sites, **given).sites["probability"].to_numpy()
+        mixed = study.sites.filter(np.random.default_rng(0).permutation(bound))
+        shuffled = epibind.footprint_train(sites, peaks=mixed, **given).curves()["probability"]
+        print(
+            f"unsupervised {Curve.labelled(alone, bound).average_precision:.3f}; shuffled "
+            f"{shuffled.average_precision:.3f} at a chance of {shuffled.chance_precision:.3f}"
+        )
+
+
+def null_differences(fragments, genome, scratch):
+    """Real fragments, dealt at random to two conditions of two replicates, or of one."""
+    for replicates in (2, 1):
+        counts = []
+        for seed in range(10):
+            dealt = np.random.default_rng(seed).integers(2 * replicates, size=len(fragments))
+            for number in range(2 * replicates):
+                fragments.filter(dealt == number).write_csv(
+                    scratch / f"{number}.bed", separator="\t", include_header=False
+                )
+            rows = "".join(f"{'ab'[number % 2]},{number}.bed\n" for number in range(2 * replicates))
+            (scratch / "sheet.csv").write_text("condition,reads\n" + rows)
+            counts.append(
+                len(
+                    epibind.footprint_diff(
+                        "jaspar:fungi", scratch / "sheet.csv", genome=genome
+                    ).significant
+                )
+            )
+        print(f"motifs reported with {replicates} replicates:", counts)
+
+
+def write_bam(fragments, lengths, path):
+    header = {"SQ": [{"SN": name, "LN": length} for name, length in lengths.items()]}
+    with pysam.AlignmentFile(f"{path}.unsorted", "wb", header=header) as file:
+        for number, (chrom, start, end) in enumerate(fragments.rows()):
+            for flag, at, mate, span in (
+                (99, start, end - 30, end - start),
+                (147, end - 30, start, start - end),
+            ):
+                line = f"r{number}\t{flag}\t{chrom}\t{at + 1}\t60\t30M\t=\t{mate + 1}\t{span}\t{'A' * 30}\t*"
+                file.write(pysam.AlignedSegment.fromstring(line, file.header))
+    pysam.sort("-o", str(path), f"{path}.unsorted")
+    pysam.index(str(path))
+
+
+def beside_tobias(data, fragments, genome, regions, scratch):
+    """500,000 reads in 1,000 peaks, on one core."""
+    bam, fasta, peaks = scratch / "reads.bam", scratch / "genome.fa", scratch / "peaks.bed"
+    write_bam(
+        fragments.filter(pl.col("end") - pl.col("start") >= 30).sample(250_000, seed=0),
+        genome.lengths,
+        bam,
+    )
+    fasta.write_bytes(gzip.decompress((data / "yeast/sacCer3.fa.gz").read_bytes()))
+    pysam.faidx(str(fasta))
+    regions.sample(1000, seed=0).sort("chrom", "start").write_csv(
+        peaks, separator="\t", include_header=False
+    )
+    ours = [
+        *EPIBIND,
+        "footprint",
+        "correct",
+        bam,
+        "--genome",
+        fasta,
+        "--regions",
+        peaks,
+        "-o",
+        scratch / "ours",
+    ]
+    print("epibind:", measure(*ours, "-q", "--threads", 1, repeats=3))
+    call = f"import epibind; epibind.footprint_correct({str(bam)!r}, genome={str(fasta)!r}, regions={str(peaks)!r}, output={str(scratch / 'ours')!r})"
+    print("from Python:", measure(sys.executable, "-c", call))
+    if shutil.which("TOBIAS"):
+        print(
+            "ATACorrect:",
+            measure(
+                "TOBIAS",
+                "ATACorrect",
+                "-b",
+                bam,
+                "-g",
+                fasta,
+                "-p",
+                peaks,
+                "--outdir",
+                scratch,
+                "--cores",
+                1,
+            ),
+        )
+        signal = scratch / "reads_corrected.bw"
+        print(
+            "ScoreBigwig:",
+            measure(
+                "TOBIAS",
+                "ScoreBigwig",
+                "-s",
+                signal,
+                "-r",
+                peaks,
+                "-o",
+                scratch / "scores.bw",
+                "--cores",
+                1,
+            ),
+        )
+
+
+def main(data, scratch):
+    genome, reads = (
+        epibind.load_genome(data / "yeast/sacCer3.fa.gz"),
+        data / "yeast/atac_yeast_500k_SRR1822137.bedpe.gz",
+    )
+    fragments = pl.read_csv(
+        reads, separator="\t", has_header=False, new_columns=["chrom", "start", "end"]
+    )
+    regions = epibind.footprint_correct(reads, genome=genome).regions
+    published = load_bias(data / "footprints/bias/ohler_SeqBias_ATAC.txt.gz").tables[0]
+    own = epibind.footprint_bias(reads, genome=genome)["propensity"]
+    print("bias against the published table: r =", np.corrcoef(np.log([own, published]))[0, 1])
+    real_sets(data, genome, regions)
+    null_differences(fragments, genome, scratch)
+    beside_tobias(data, fragments, genome, regions, scratch)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(sys.argv[1]), Path(name))
