@@ -102,7 +102,8 @@ def beside_tobias(data, fragments, genome, regions, scratch):
         scratch / "ours",
     ]
     print("epibind:", measure(*ours, "-q", "--threads", 1, repeats=3))
-    call = f"import epibind; epibind.footprint_correct({str(bam)!r}, genome={str(fasta)!r}, regions={str(peaks)!r}, output={str(scratch / 'ours')!r})"
+    given = {"reads": bam, "genome": fasta, "regions": peaks, "output": scratch / "ours"}
+    call = f"import epibind; epibind.footprint_correct(**{ {k: str(v) for k, v in given.items()} })"
     print("from Python:", measure(sys.executable, "-c", call))
     if shutil.which("TOBIAS"):
         print(

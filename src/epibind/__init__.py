@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from epibind.api.activity import activity
     from epibind.api.call_peaks import call_peaks
     from epibind.api.demo import demo
+    from epibind.api.determinants import determinants
     from epibind.api.discover import discover
     from epibind.api.evaluate import evaluate
     from epibind.api.explain import explain
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from epibind.api.methyl_score import methyl_score
     from epibind.api.methyl_score_benchmark import methyl_score_benchmark
     from epibind.api.methylome import methylome
+    from epibind.api.predict_apply import predict_apply
+    from epibind.api.predict_train import predict_train
     from epibind.api.scan import scan
     from epibind.api.score import score
     from epibind.api.variants import variants
@@ -43,6 +46,7 @@ __all__ = [
     "activity",
     "call_peaks",
     "demo",
+    "determinants",
     "discover",
     "evaluate",
     "explain",
@@ -57,6 +61,8 @@ __all__ = [
     "methyl_score",
     "methyl_score_benchmark",
     "methylome",
+    "predict_apply",
+    "predict_train",
     "reporting_to",
     "scan",
     "score",

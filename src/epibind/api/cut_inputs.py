@@ -24,6 +24,9 @@ from epibind.runtime.errors import InputError, OptionError, require_choice, requ
 from epibind.runtime.progress import announce
 
 ASSAYS = ("dnase", "atac")
+OPEN_ASSAYS = (*ASSAYS, "scatac", "snatac")
+"""As a sheet may name them."""
+
 ReadsInput = FilePath | Sequence[FilePath]
 TableInput = FilePath | pl.DataFrame
 

@@ -9,12 +9,13 @@ from epibind.genome.regions import placed_on
 from epibind.genome.source import Genome
 
 _PER_CONDITION = ("methylation", "array")
-_BINDING_ASSAYS = ("chip", "cut")
+BINDING_ASSAYS = ("chip", "cut")
+METHYLATION_ASSAYS = ("wgbs", "rrbs", "meth", "bisul")
 
 
 def experiment_rows(sheet: FilePath, factor: str | None) -> list[SheetRow]:
     """A row without a methylome takes that of another row of its condition."""
-    rows = read_sheet(sheet, ("condition",), (*_BINDING_ASSAYS, "wgbs", "rrbs", "meth", "bisul"))
+    rows = read_sheet(sheet, ("condition",), BINDING_ASSAYS + METHYLATION_ASSAYS)
     spelling: dict[str, str] = {}
     for row in rows:
         if "peaks" in row.fields:

@@ -7,6 +7,7 @@ import polars as pl
 
 from epibind.api.cut_inputs import (
     ASSAYS,
+    OPEN_ASSAYS,
     CutFiles,
     CutOptions,
     TableInput,
@@ -91,7 +92,7 @@ def footprint_diff(
 
 def _replicates(sheet: FilePath, options: CutOptions) -> dict[_Replicate, CutFiles]:
     """By condition and name. Rows of one condition and replicate are pooled."""
-    rows = read_sheet(sheet, ("reads", "condition"), (*ASSAYS, "scatac", "snatac"))
+    rows = read_sheet(sheet, ("reads", "condition"), OPEN_ASSAYS)
     replicates, spellings, used = dict[_Replicate, CutFiles](), dict[str, str](), set()
     for row in rows:
         condition = spellings.setdefault(row.fields["condition"].lower(), row.fields["condition"])

@@ -46,7 +46,7 @@ class Reading:
     keep_duplicates: bool = False
 
 
-_USUAL = Reading()
+USUAL = Reading()
 app = App(name="footprint", help="Find footprints in DNase or ATAC data, corrected for bias.")
 
 
@@ -58,7 +58,7 @@ def bias(
     genome: Genome,
     output: OutputTable = "-",
     mappable: Path | None = None,
-    reading: Reading = _USUAL,
+    reading: Reading = USUAL,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
@@ -89,7 +89,7 @@ def correct(
     bias: Bias = None,
     everywhere: bool = False,
     per_million: bool = False,
-    reading: Reading = _USUAL,
+    reading: Reading = USUAL,
     no_report: NoReport = False,
     threads: Threads = None,
     quiet: Quiet = False,
@@ -134,7 +134,7 @@ def train(
     no_overdispersion: bool = False,
     cobinders: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None,
     compare: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None,
-    reading: Reading = _USUAL,
+    reading: Reading = USUAL,
     no_report: NoReport = False,
     seed: Seed = 0,
     threads: Threads = None,
@@ -186,7 +186,7 @@ def score(
     genome: OptionalGenome = None,
     bias: Bias = None,
     motif: MotifName = None,
-    reading: Reading = _USUAL,
+    reading: Reading = USUAL,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
@@ -216,7 +216,7 @@ def diff(
     regions: Regions = None,
     p_value: float = 1e-4,
     fdr: float = 0.05,
-    reading: Reading = _USUAL,
+    reading: Reading = USUAL,
     no_report: NoReport = False,
     threads: Threads = None,
     quiet: Quiet = False,

@@ -14,12 +14,14 @@ from cyclopts import App, CycloptsError, Parameter
 from epibind.cli.activity import activity
 from epibind.cli.call_peaks import call_peaks
 from epibind.cli.demo import demo
+from epibind.cli.determinants import determinants
 from epibind.cli.discover import discover
 from epibind.cli.evaluate import evaluate
 from epibind.cli.explain import explain
 from epibind.cli.footprint import app as footprint
 from epibind.cli.methyl_score import app as methyl_score
 from epibind.cli.methylome import methylome
+from epibind.cli.predict import app as predict
 from epibind.cli.scan import scan
 from epibind.cli.score import score
 from epibind.cli.variants import variants
@@ -45,10 +47,11 @@ COMMANDS: list[Callable[..., None]] = [
     explain,
     variants,
     call_peaks,
+    determinants,
 ]
 for rank, command in enumerate(COMMANDS):
     app.command(command, sort_key=rank)
-for rank, group in enumerate([footprint, methyl_score], len(COMMANDS)):
+for rank, group in enumerate([footprint, predict, methyl_score], len(COMMANDS)):
     group.sort_key = rank
     app.command(group)
 app.command(activity, sort_key=rank + 1)

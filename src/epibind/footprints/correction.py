@@ -19,7 +19,7 @@ from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.stats.folds import evenly_spaced
-from epibind.stats.ranges import expand_ranges
+from epibind.stats.ranges import expand_ranges, sliding_sums
 
 TRACKS = ("observed", "expected", "corrected", "protection")
 LOGO_REACH = 12
@@ -61,7 +61,7 @@ class Correction:
         pieces = self.territory.pieces(1000)
         letters, places, values = self._values(pieces[evenly_spaced(len(pieces), 500)])
         observed = values("observed")
-        flat = _sums(observed, _LOCAL) / (2 * _LOCAL + 1)
+        flat = sliding_sums(observed, _LOCAL) / (2 * _LOCAL + 1)
         seen, uniform, expected = (
             np.array(
                 [
@@ -103,7 +103,7 @@ class Correction:
                 return _protection(observed, rates)
             if track == "observed":
                 return self.scale * observed
-            expected = rates * _sums(observed, _LOCAL) / _sums(rates, _LOCAL)
+            expected = rates * sliding_sums(observed, _LOCAL) / sliding_sums(rates, _LOCAL)
             return self.scale * (expected if track == "expected" else observed - expected)
 
         return sequences.letters, places, values
@@ -124,15 +124,12 @@ class Correction:
         return found
 
 
-def _sums(values: Array, reach: int) -> Array:
-    running = np.pad(values, (reach + 1, reach)).cumsum()
-    return running[2 * reach + 1 :] - running[: len(values)]
-
-
 def _protection(observed: Array, rates: Array) -> Array:
     """By how many standard errors the middle of a window has fewer cuts than the bias expects."""
-    inside, total = _sums(observed, _CENTRE), _sums(observed, _SHOULDER)
-    due = total * (_sums(rates, _CENTRE) / _sums(rates, _SHOULDER)).clip(1e-6, 1 - 1e-6)
+    inside, total = sliding_sums(observed, _CENTRE), sliding_sums(observed, _SHOULDER)
+    due = total * (sliding_sums(rates, _CENTRE) / sliding_sums(rates, _SHOULDER)).clip(
+        1e-6, 1 - 1e-6
+    )
     scores, short = np.zeros(len(observed)), inside < due
     inside, total, due = inside[short], total[short], due[short]
     deviance = xlogy(inside, inside / due) + xlogy(total - inside, (total - inside) / (total - due))

@@ -28,7 +28,7 @@ from epibind.motifs.background import Background
 from epibind.motifs.comparison import similarity_groups
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.scanner import Scanner
-from epibind.motifs.scanning.territory import Territory
+from epibind.motifs.scanning.territory import Territory, runs_of
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce, tracked
@@ -73,9 +73,7 @@ class Survey:
         return Scanner.of_motifs(motifs, Background(), self.p_value, self.territory.size)
 
     def partitions(self) -> list[pl.DataFrame]:
-        pieces = self.territory.pieces(_PIECE)
-        numbers = (pl.col("end") - pl.col("start") + 150).cum_sum() // _PARTITION
-        return pieces.with_columns(number=numbers).partition_by("number")
+        return runs_of(self.territory.pieces(_PIECE), _PARTITION, 150)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,9 +11,9 @@ from epibind.genome.contigs import canonical
 from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import merged
 from epibind.genome.source import CHUNK
-from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce
+from epibind.stats.ranges import sliding_sums
 
 _STEP = 32
 _NEAR, _AROUND = 3, 800
@@ -40,11 +40,15 @@ def _open_steps(cuts: Cuts, typical: float, chunk: tuple[str, int, int]) -> pl.D
     chrom, start, length = chunk
     first = max(start - _AROUND * _STEP, 0)
     counts = cuts.binned(chrom, first, min(start + CHUNK + _AROUND * _STEP, length), _STEP)
-    (near, steps), (around, span) = _sums(counts, _NEAR), _sums(counts, _AROUND)
+    near, steps, around, span = (
+        sliding_sums(values, reach)
+        for reach in (_NEAR, _AROUND)
+        for values in (counts, np.ones(len(counts)))
+    )
     due = steps * np.maximum(around / span, typical * _STEP)
     rows = np.flatnonzero(near >= np.maximum(_LEAST_FOLD * due, 4))
     # A tower of duplicates in one step opens nothing.
-    spread = _sums(counts > 0, _NEAR)[0][rows] >= 3
+    spread = sliding_sums(counts > 0, _NEAR)[rows] >= 3
     starts = first + _STEP * rows[spread & (pdtrc(near[rows] - 1, due[rows]) < _P_VALUE)]
     starts = starts[(starts >= start) & (starts < start + CHUNK)]
     if not len(starts):
@@ -53,10 +57,3 @@ def _open_steps(cuts: Cuts, typical: float, chunk: tuple[str, int, int]) -> pl.D
     return merged(
         pl.DataFrame({"chrom": chrom, "start": (starts - 2 * _STEP).clip(0), "end": ends})
     )
-
-
-def _sums(counts: Array, reach: int) -> tuple[Array, Array]:
-    """Around each step, the sum and the number of steps in it."""
-    running, steps = np.append(0, counts.cumsum()), np.arange(len(counts))
-    first, last = (steps - reach).clip(0), (steps + reach + 1).clip(0, len(counts))
-    return running[last] - running[first], last - first

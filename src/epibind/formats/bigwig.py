@@ -48,6 +48,24 @@ class BigWig:
             return file.values(chrom, start, end, fillna=None)
 
 
+@dataclass(frozen=True, eq=False)
+class BigWigSignal:
+    path: Path
+    contigs: dict[str, str]
+    """The file's name for each of the genome's."""
+
+    def along(self, windows: pl.DataFrame) -> Array:
+        values, at = np.zeros(int((windows["end"] - windows["start"] + 1).sum())), 0
+        with _opened(self.path) as file:
+            for chrom, start, end in windows["chrom", "start", "end"].iter_rows():
+                if chrom in self.contigs:
+                    values[at : at + end - start] = file.values(
+                        self.contigs[chrom], start, end, oob=0, fillna=0
+                    )
+                at += end - start + 1
+        return np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     import pybigtools

@@ -13,7 +13,7 @@ from epibind.runtime.jit import Array
 CHROM = "chr1"
 CRE = "RTGACGTCAY"
 _SPACING = 1000
-_OPEN_REACH = 300
+OPEN_REACH = 300
 _CODES = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "N": "ACGT"}
 _BINDING_BY_STATE = {"inhibits": (0.9, 0.03), "promotes": (0.1, 0.9), "none": (0.6, 0.6)}
 
@@ -26,7 +26,7 @@ class CellType:
     peaks: pl.DataFrame
     """chrom, start, end, signal, summit."""
     sites: pl.DataFrame
-    """Every planted site: chrom, start, end, methylated, bound."""
+    """Every planted site: chrom, start, end, open, methylated, bound."""
 
 
 def simulate_cell_type(
@@ -50,7 +50,7 @@ def simulate_cell_type(
     is_open = rng.random(sites) < 0.5
     cpgs = np.flatnonzero(cpg_starts(letters))
     nearest = np.minimum(cpgs // _SPACING, sites - 1)
-    in_open = is_open[nearest] & (np.abs(cpgs - starts[nearest]) < _OPEN_REACH)
+    in_open = is_open[nearest] & (np.abs(cpgs - starts[nearest]) < OPEN_REACH)
     methylated = rng.random(len(cpgs)) < np.where(in_open, 0.2, 0.8)
     in_site = (cpgs >= starts[nearest]) & (cpgs + 2 <= (starts + widths)[nearest])
     site_methylated = np.bincount(nearest[in_site & methylated], minlength=sites) > 0
@@ -66,7 +66,7 @@ def simulate_cell_type(
         peaks.select(chrom=pl.lit(CHROM), start=summits - 125, end=summits + 125).hstack(peaks),
         pl.DataFrame(
             {"chrom": CHROM, "start": starts, "end": starts + widths}
-            | {"methylated": site_methylated, "bound": bound}
+            | {"open": is_open, "methylated": site_methylated, "bound": bound}
         ),
     )
 

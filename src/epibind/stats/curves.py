@@ -19,16 +19,20 @@ class Curve:
 
     @classmethod
     def of(cls, positives: Array, negatives: Array) -> Self:
-        scores, ranks = np.unique(-np.concatenate([positives, negatives]), return_inverse=True)
-        true, false = (
-            np.cumsum(np.bincount(part + 1, minlength=len(scores) + 1))
-            for part in np.split(ranks, [len(positives)])
-        )
-        return cls(true, false, np.append(np.inf, -scores))
+        scores = np.concatenate([positives, negatives])
+        return cls.labelled(scores, np.arange(len(scores)) < len(positives))
 
     @classmethod
-    def labelled(cls, scores: Array, labels: Array) -> Self:
-        return cls.of(scores[labels], scores[~labels])
+    def labelled(cls, scores: Array, labels: Array, counts: Array | None = None) -> Self:
+        """`counts` says how many examples each stands for."""
+        levels, ranks = np.unique(-scores, return_inverse=True)
+        true, false = (
+            np.bincount(
+                ranks[own] + 1, None if counts is None else counts[own], len(levels) + 1
+            ).cumsum()
+            for own in (labels, ~labels)
+        )
+        return cls(true, false, np.append(np.inf, -levels))
 
     @property
     def recall(self) -> Array:
@@ -63,13 +67,16 @@ class Curve:
         return float(self.recall[self.false_positive_rate <= false_positive_rate].max())
 
 
-def calibration(probabilities: Array, labels: Array) -> tuple[Array, Array, Array]:
-    """In ranges of probability, narrower at the low end: its mean, the share of positives, and the count."""
+def calibration(
+    probabilities: Array, labels: Array, counts: Array | float = 1.0
+) -> tuple[Array, Array, Array]:
+    """In ranges of probability: its mean, the share of positives, and the number of examples."""
     bins = np.searchsorted([0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9], probabilities)
-    counts = np.bincount(bins)
-    predicted, observed = (np.bincount(bins, part)[counts > 0] for part in (probabilities, labels))
-    counts = counts[counts > 0]
-    return predicted / counts, observed / counts, counts
+    sums = np.array(
+        [np.bincount(bins, counts * own) for own in (probabilities, labels, np.ones(len(bins)))]
+    )
+    predicted, observed, sizes = sums[:, sums[2] > 0]
+    return predicted / sizes, observed / sizes, sizes
 
 
 def weighted_auc_pr(positives: Array, negatives: Array, weights: Array) -> Array:

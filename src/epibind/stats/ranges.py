@@ -5,6 +5,7 @@ import numpy as np
 from epibind.runtime.jit import Array, kernel
 
 STATISTICS = ("mean", "median", "min", "max")
+_SUMMED_DIRECTLY = 10
 
 
 def range_statistics(values: Array, first: Array, last: Array, statistic: str) -> Array:
@@ -17,6 +18,19 @@ def expand_ranges(first: Array, last: Array) -> tuple[Array, Array]:
     counts = last - first
     owners = np.repeat(np.arange(len(counts)), counts)
     return np.arange(len(owners)) + (last - counts.cumsum())[owners], owners
+
+
+def sliding_sums(values: Array, reach: int) -> Array:
+    """Of each value and `reach` more to either side."""
+    if reach <= _SUMMED_DIRECTLY:  # exact, however much the values differ in size
+        return np.convolve(values, np.ones(2 * reach + 1))[reach : reach + len(values)]
+    running = np.pad(values, (reach + 1, reach)).cumsum()
+    return running[2 * reach + 1 :] - running[: len(values)]
+
+
+def sliding_maxima(values: Array, reach: int) -> Array:
+    padded = np.pad(values, reach, mode="edge")
+    return np.maximum.reduce([padded[at : at + len(values)] for at in range(2 * reach + 1)])
 
 
 @kernel

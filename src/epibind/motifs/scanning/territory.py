@@ -1,6 +1,5 @@
 """The stretches that a scan covers, cut into partitions."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -71,13 +70,8 @@ class Territory:
             .with_columns(end=pl.min_horizontal(start + length, "limit"))
         )
 
-    def partitions(self, length: int, overhead: int) -> Iterator[pl.DataFrame]:
-        """Runs of pieces of about `length` letters, counting `overhead` more for each piece."""
-        pieces = self.pieces(length)
-        sizes = (pieces["end"] - pieces["start"]).to_numpy() + overhead
-        firsts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // length, prepend=-1))
-        for first, count in zip(firsts, np.diff(firsts, append=len(pieces)), strict=True):
-            yield pieces.slice(int(first), int(count))
+    def partitions(self, length: int, overhead: int) -> list[pl.DataFrame]:
+        return runs_of(self.pieces(length), length, overhead)
 
     def sample(self) -> Sequences:
         """Up to ten million letters, from all over."""
@@ -86,3 +80,11 @@ class Territory:
         return fetch_windows(
             self.genome, pieces[evenly_spaced(len(pieces), round(share * len(pieces)))]
         )
+
+
+def runs_of(pieces: pl.DataFrame, length: int, overhead: int) -> list[pl.DataFrame]:
+    """Runs of pieces of about `length` letters, counting `overhead` more for each piece."""
+    sizes = (pieces["end"] - pieces["start"]).to_numpy() + overhead
+    firsts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // length, prepend=-1))
+    counts = np.diff(firsts, append=len(pieces))
+    return [pieces.slice(*run) for run in zip(firsts.tolist(), counts.tolist(), strict=True)]

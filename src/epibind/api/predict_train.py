@@ -1,0 +1,145 @@
+"""`predict train`: a model of where a factor binds, from ChIP peaks and all other evidence."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from epibind.api.cell_sheet import COLUMNS, CellFiles, cell_files
+from epibind.api.cut_inputs import CutOptions, ReadsInput, TableInput, load_placed
+from epibind.api.inputs import (
+    GenomeInput,
+    MethylationInput,
+    MotifsInput,
+    choose_contigs,
+    choose_motifs,
+    load_genome,
+    load_intervals,
+    load_methylome,
+    path_of,
+    require_same_alphabet,
+)
+from epibind.api.outputs import FolderOutput
+from epibind.api.signal_inputs import SignalFiles
+from epibind.formats.stored_json import BINDING_MODEL
+from epibind.formats.tables import write_table
+from epibind.formats.text import FilePath
+from epibind.genome.alphabet import PLAIN
+from epibind.genome.regions import placed_on
+from epibind.genome.source import Genome
+from epibind.motifs.motif import Motif
+from epibind.prediction.bins import binned_territory
+from epibind.prediction.evidence import Evidence
+from epibind.prediction.labels import CellType
+from epibind.prediction.model import SETUPS
+from epibind.prediction.training import Training, train_predictor
+from epibind.runtime.errors import OptionError, require_choice, require_range
+from epibind.runtime.parallel import workers
+
+MOST_MOTIFS = 20
+
+
+def predict_train(
+    sheet: FilePath | None = None,
+    *,
+    motifs: MotifsInput,
+    genome: GenomeInput,
+    output: FilePath | None = None,
+    peaks: TableInput | None = None,
+    relaxed_peaks: TableInput | None = None,
+    accessibility: ReadsInput | None = None,
+    methylation: MethylationInput | None = None,
+    motif: str | None = None,
+    factor: str | None = None,
+    chroms: str | Sequence[str] | None = None,
+    test_chroms: str | Sequence[str] | None = None,
+    regions: TableInput | None = None,
+    setup: str = "summits",
+    report: bool = True,
+    seed: int = 0,
+    threads: int | None = None,
+    **cut_options: Any,
+) -> Training:
+    """From one cell type's files, or from a `sheet` of several."""
+    options = CutOptions(**cut_options)
+    require_choice("setup", setup, SETUPS)
+    require_range("seed", seed, 0)
+    alone = dict(zip(COLUMNS, (peaks, relaxed_peaks, accessibility, methylation), strict=True))
+    if (peaks is None) if sheet is None else any(own is not None for own in alone.values()):
+        raise OptionError("Give either a sheet, or --peaks with that cell type's other files.")
+    inputs = {"sheet": sheet, "motifs": motifs, "genome": genome, "regions": regions} | alone
+    parameters = {
+        "motif": motif,
+        "factor": factor,
+        "chroms": chroms,
+        "test_chroms": test_chroms,
+        "setup": setup,
+        "seed": seed,
+    }
+    folder = None if output is None else FolderOutput(output, "predict train", inputs, parameters)
+    if sheet is None:
+        given, relaxed = ([] if own is None else [own] for own in (peaks, relaxed_peaks))
+        files = [CellFiles("The cell type", given, relaxed, accessibility, methylation)]
+    else:
+        files = cell_files(sheet, factor)
+    chosen = few_motifs(motifs, motif, files[0].methylation is not None)
+    signals = [
+        SignalFiles.open(own.accessibility, options) if own.accessibility else None for own in files
+    ]
+    with workers(threads):
+        source = load_genome(genome)
+        trained, tested = choose_contigs(source, chroms), choose_contigs(source, test_chroms) or []
+        within = None if regions is None else load_placed(regions, source)
+        territory = binned_territory(source, within, trained and trained + tested)
+        labels = [
+            (
+                _pooled(own.peaks, source),
+                _pooled(own.relaxed_peaks, source) if own.relaxed_peaks else None,
+            )
+            for own in files
+        ]
+        cells = [
+            CellType(own.name, load_evidence(source, own.methylation, signal), *tables)
+            for own, signal, tables in zip(files, signals, labels, strict=True)
+        ]
+        if len({tuple(cell.evidence.kinds) for cell in cells}) > 1:
+            cells = [cell.without_footprints() for cell in cells]
+        training = train_predictor(cells, chosen, territory, tested, SETUPS[setup], seed)
+    if folder:
+        _save(training, folder, report)
+    return training
+
+
+def few_motifs(motifs: MotifsInput, key: str | None, methylated: bool) -> list[Motif]:
+    chosen = choose_motifs(motifs, key)
+    if len(chosen) > MOST_MOTIFS:
+        raise OptionError(
+            f"{len(chosen):,} motifs are given, and the limit is {MOST_MOTIFS}. Choose the "
+            "factor's with --motif."
+        )
+    for motif in () if methylated else chosen:
+        require_same_alphabet(motif, PLAIN)
+    return chosen
+
+
+def load_evidence(
+    genome: Genome, methylation: MethylationInput | None, accessibility: SignalFiles | None
+) -> Evidence:
+    methylome = None if methylation is None else load_methylome(methylation, genome)
+    return Evidence.of(genome, methylome, accessibility.read(genome) if accessibility else None)
+
+
+def _pooled(peaks: Sequence[TableInput], genome: Genome) -> pl.DataFrame:
+    return pl.concat(placed_on(genome, load_intervals(own), path_of(own)) for own in peaks)
+
+
+def _save(training: Training, folder: FolderOutput, report: bool) -> None:
+    with folder.writing(training.summary()) as scratch:
+        BINDING_MODEL.write(training.model.to_dict(), scratch / "model.json")
+        write_table(training.performance, scratch / "performance.tsv")
+        if training.transfer is not None:
+            write_table(training.transfer, scratch / "transfer.tsv")
+        if report:
+            from epibind.reports.prediction import training_report
+
+            training_report(training, folder.run).save(scratch)

@@ -1,0 +1,1 @@
+"""Binding across the genome from all the evidence, and what determines it."""

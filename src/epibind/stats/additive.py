@@ -1,0 +1,49 @@
+"""Logistic regression on a piecewise-linear function of each feature."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from epibind.runtime.jit import Array, kernel
+from epibind.stats.logistic import fit_logistic
+
+_BEND_PENALTY = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Additive:
+    intercept: float
+    knots: Array
+    """By feature, in rising order. Beyond the outer ones, its function is flat."""
+    heights: Array
+
+    @classmethod
+    def fit(cls, features: Array, labels: Array, counts: Array, bends: int) -> Self:
+        """The functions bend where the positives lie, since those are what is scarce."""
+        low, high = np.quantile(features, [0.001, 0.999], axis=0)
+        inner = np.quantile(features[labels], np.linspace(0, 1, bends + 2)[1:-1], axis=0)
+        knots = np.vstack([low, inner.clip(low, high), high]).T.astype(float)
+        ramps = np.maximum(features.clip(low, high)[:, :, None] - knots[:, :-1], 0)
+        spreads = ramps.std(axis=0).clip(1e-3)
+        penalties = (spreads[:, :1] / spreads) ** 2 * ([1] + [_BEND_PENALTY] * bends)
+        weights = fit_logistic(ramps.reshape(len(labels), -1), labels, penalties.ravel(), counts)
+        slopes = weights[1:].reshape(spreads.shape).cumsum(axis=1)
+        heights = np.pad((slopes * np.diff(knots)).cumsum(axis=1), ((0, 0), (1, 0)))
+        return cls(float(weights[0]), knots, heights)
+
+    def log_odds(self, features: Array) -> Array:
+        return self.intercept + _summed(features, self.knots, self.heights)
+
+
+@kernel
+def _summed(features: Array, knots: Array, heights: Array) -> Array:
+    sums = np.zeros(len(features))
+    for column in range(len(knots)):
+        values = features[:, column].copy()
+        for at in range(knots.shape[1] - 1):
+            low, high = knots[column, at], knots[column, at + 1]
+            slope = (heights[column, at + 1] - heights[column, at]) / max(high - low, 1e-12)
+            for row in range(len(sums)):
+                sums[row] += slope * (min(max(values[row], low), high) - low)
+    return sums
