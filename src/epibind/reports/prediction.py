@@ -62,9 +62,10 @@ def gain_plot(training: Training) -> Figure:
         axes.barh(list(gains), list(gains.values()), 0.6, color=BLUE), fmt="%+.3f", padding=3
     )
     axes.axvline(0, color=GREY, linewidth=0.8)
+    most = max(0.05, *gains.values(), 0)
     axes.set(
         xlabel="Average precision lost without it",
-        xlim=(min(0, *(own - 0.08 * full for own in gains.values()), 0), 1.15 * max(full, 0.01)),
+        xlim=(min([0, *gains.values()]) - 0.12 * most, 1.15 * most),
     )
     axes.invert_yaxis()
     return figure

@@ -38,7 +38,7 @@ def determinants_headline(found: Determinants) -> str:
 def determinants_lead(found: Determinants) -> list[str]:
     sentences = [
         " against ".join(
-            f"{size:,} of {name}" for size, name in zip(found.sizes, found.names, strict=True)
+            f"{size:,} sites ({name})" for size, name in zip(found.sizes, found.names, strict=True)
         )
         + "."
     ]
