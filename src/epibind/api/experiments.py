@@ -14,14 +14,15 @@ from epibind.runtime.parallel import bulky
 
 UNNAMED_FACTOR = "factor"
 _PER_CONDITION = ("methylation", "array")
-_BINDING_ASSAYS = ("chip", "cut")
+BINDING_ASSAYS = ("chip", "cut")
+METHYLATION_ASSAYS = ("wgbs", "rrbs", "meth", "bisul")
 
 
 def experiment_rows(
     sheet: FilePath, factor: str | None, required: Sequence[str] = ("condition",)
 ) -> list[SheetRow]:
     """A row without a methylome takes that of another row of its condition."""
-    rows = read_sheet(sheet, required, (*_BINDING_ASSAYS, "wgbs", "rrbs", "meth", "bisul"))
+    rows = read_sheet(sheet, required, BINDING_ASSAYS + METHYLATION_ASSAYS)
     if not any("peaks" in row.fields for row in rows):
         raise InputError("the sheet needs a column 'peaks' that names files of peaks.", sheet)
     spelling: dict[str, str] = {}
