@@ -21,6 +21,7 @@ from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_mask
 from epibind.formats.pbm import is_pbm_table
 from epibind.formats.reads.design import is_design, read_design
+from epibind.formats.sheet import read_sheet
 from epibind.genome.alphabet import PLAIN, decode
 
 TEXT = random_dna(np.random.default_rng(2), 5000)
@@ -200,6 +201,12 @@ def design_of(text, write):
 )  # fmt: skip
 def test_sheets_of_nf_core_diffbind_and_spreadsheets(text, expected, write):
     assert design_of(text, write) == expected
+
+
+@pytest.mark.parametrize("header", ["sample,replicate,fastq_1", "Tissue,SampleID,bamReads"])
+def test_their_sheets_serve_commands_that_need_a_condition(header, write):
+    rows = read_sheet(write("s", f"{header}\nliver,1,a.bam\n"), ("reads", "condition"), ("",))
+    assert (rows[0].fields["condition"], rows[0].fields["reads"]) == ("liver", "a.bam")
 
 
 @pytest.mark.parametrize(

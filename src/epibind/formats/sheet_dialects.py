@@ -32,7 +32,7 @@ def our_name(column: str) -> str:
 
 def columns_of(header: list[str]) -> set[str]:
     """Its own, and those of ours that it stands for."""
-    implied = _is_diffbind(header) and {"tissue", "treatment"} & set(header)
+    implied = _is_nf_core(header) or (_is_diffbind(header) and {"tissue", "treatment"} & {*header})
     return {*header, *map(our_name, header), *(["condition"] if implied else [])}
 
 
@@ -43,7 +43,7 @@ def in_our_terms(header: list[str], rows: list[Fields]) -> list[Fields]:
     rows = [row | {our: row[name] for our, name in sources.items() if name in row} for row in rows]
     if _is_diffbind(header):
         return _from_diffbind(rows)
-    if "control_replicate" in header or ("fastq_1" in header and "reads" not in header):
+    if _is_nf_core(header):
         return _from_nf_core(rows)
     return rows
 
@@ -65,6 +65,10 @@ def _from_diffbind(rows: list[Fields]) -> list[Fields]:
         if chosen in row:
             row["condition"] = row[chosen]
     return rows
+
+
+def _is_nf_core(header: list[str]) -> bool:
+    return "control_replicate" in header or ("fastq_1" in header and "reads" not in header)
 
 
 def _from_nf_core(rows: list[Fields]) -> list[Fields]:
