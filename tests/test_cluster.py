@@ -196,6 +196,14 @@ def test_no_worker_and_then_no_scheduler(tmp_path, monkeypatch):
                 next(results)
 
 
+def test_a_worker_without_epibind_is_named_as_the_cause(tmp_path):
+    with running_dask(tmp_path, 0) as dask:
+        (tmp_path / "epibind.py").write_text("raise ImportError('No module named epibind')")
+        dask.start_workers(1)
+        with pytest.raises(epibind.EpibindError, match=r"cannot run epibind \(No module"):
+            epibind.scan("jaspar:CTCF", genome="never read", scheduler=dask.address)
+
+
 def test_an_unreachable_scheduler_a_missing_extra_and_a_single_data_set(here, run, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:

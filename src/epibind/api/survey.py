@@ -27,7 +27,7 @@ from epibind.genome.methylome import Methylome
 from epibind.motifs.comparison import Library
 from epibind.runtime.atomic import check_destination
 from epibind.runtime.errors import InputError, OptionError
-from epibind.runtime.parallel import bulky, cluster_map
+from epibind.runtime.parallel import bulky, cluster_map, stop_if_abandoned
 from epibind.runtime.progress import announce, reporting_to, tracked
 
 _OWN_FILES = ("report.html", "summary.json", "datasets.tsv", "sensitivity.tsv", "plots")
@@ -173,6 +173,7 @@ def _discover(
 
 def _files(found: Discovery, run: dict[str, Any], report: bool) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory(prefix="epibind-") as name, _drawing:
+        stop_if_abandoned()
         folder = FolderOutput(name, **run)
         save_discovery(found, folder, report)
         files = filter(Path.is_file, folder.path.rglob("*"))

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from pkgutil import resolve_name
 from typing import Any
 from uuid import uuid4
 
@@ -63,18 +64,20 @@ class Cluster:
     def require_worker(self) -> None:
         if not self._threads():
             announce("Waiting for a worker")
-        # A task, not a head count, so that an adaptive cluster starts a worker for it.
-        trial = self._client.submit(_held, None, pure=False)
+        # Tasks, not a head count, so that an adaptive cluster starts a worker for them. The first
+        # is the standard library's: a worker that lacks epibind would die of one of ours.
         try:
-            trial.result(FIRST_WORKER_SECONDS)
+            for trial in ((resolve_name, "epibind:__version__"), (_held, None)):
+                self._client.submit(*trial, pure=False).result(FIRST_WORKER_SECONDS)
         except TimeoutError:
             raise EpibindError(
                 f"The scheduler at {self._address} had no free worker for {FIRST_WORKER_SECONDS} "
                 f"s. Start one (dask worker {self._address}), or wait until its jobs are running."
             ) from None
         except Exception as error:
+            cause = str(error).partition(".")[0]
             raise EpibindError(
-                f"The cluster at {self._address} cannot run epibind ({error}). Start the scheduler "
+                f"The cluster at {self._address} cannot run epibind ({cause}). Start the scheduler "
                 "and its workers from the environment that epibind is installed in."
             ) from None
 

@@ -68,9 +68,7 @@ def ordered_map(
     executor, count = _active.get()
     if executor is None:
         for partition in partitions:
-            # After an error or Ctrl-C, a long partition ends at its next nested step.
-            if (over := _abandoned.get()) and over.is_set():
-                raise CancelledError
+            stop_if_abandoned()
             yield function(partition)
         return
     partitions = iter(partitions)
@@ -89,6 +87,12 @@ def ordered_map(
     finally:
         for future in pending:
             future.cancel()
+
+
+def stop_if_abandoned() -> None:
+    """After an error or Ctrl-C, end the partition that this thread is in the middle of."""
+    if (over := _abandoned.get()) and over.is_set():
+        raise CancelledError
 
 
 def cluster_map(
