@@ -125,6 +125,18 @@ def test_a_model_carries_over_to_other_cells_at_another_depth(cells, trained):
     ).mean() > 0.75
 
 
+def test_a_precision_out_of_reach_calls_no_peak(cells, trained, tmp_path):
+    prediction = epibind.predict_apply(
+        trained.model,
+        **cells[2][1],
+        precision=1,
+        regions=intervals(np.array([0]), 300),
+        output=tmp_path,
+    )
+    assert not (tmp_path / "peaks.narrowPeak").read_text()
+    assert prediction.table["end"].to_list() == list(range(50, 301, 50))
+
+
 def test_shuffled_peaks_teach_nothing(cells):
     cell, given = cells[1]
     summits = np.random.default_rng(1).integers(500, 1_499_000, 400)

@@ -20,6 +20,8 @@ def running(threads: int | None, quiet: bool) -> Iterator[Callable[[str], None]]
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if threads:
         os.environ["POLARS_MAX_THREADS"] = str(threads)
+    # Without a writable home, Matplotlib copes, and need not say so.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     messages: list[str] = []
     remarks, logger = BufferingHandler(1000), logging.getLogger("epibind")
     logger.setLevel(logging.INFO)

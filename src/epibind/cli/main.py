@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -19,6 +18,7 @@ from epibind.cli.discover import discover
 from epibind.cli.evaluate import evaluate
 from epibind.cli.explain import explain
 from epibind.cli.footprint import app as footprint
+from epibind.cli.interrupts import stop_promptly
 from epibind.cli.methyl_score import app as methyl_score
 from epibind.cli.methylome import methylome
 from epibind.cli.predict import app as predict
@@ -58,8 +58,8 @@ app.command(activity, sort_key=rank + 1)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # A cluster's SIGTERM should clean up temporary files, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    if arguments is None:
+        stop_promptly()
     # Importing Numba and Matplotlib makes many lasting objects. Collecting among them, along
     # the way and again at exit, would take a fifth of a small run.
     gc.set_threshold(200_000)
@@ -75,7 +75,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
+        _fail(
+            f"{error.filename}: {error.strerror}."
+            if error.filename
+            else error.strerror or str(error),
+            1,
+        )
     except MemoryError:
         _fail("Out of memory. Try fewer --threads, or a smaller input.", 1)
     except KeyboardInterrupt:

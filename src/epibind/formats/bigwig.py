@@ -1,5 +1,7 @@
 """bigWig tracks. A gap is missing, not zero, and zoom summaries are never used."""
 
+import errno
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -97,13 +99,15 @@ def write_bigwig(steps: Iterable[Steps], lengths: Mapping[str, int], path: Path)
             covered = 1
             yield [(next(iter(lengths)), 0, 1, 0.0)]
 
-    pybigtools.open(str(path), "w").write(dict(lengths), chain.from_iterable(rows()))
-    if failures:
-        raise failures[0]
     try:
+        pybigtools.open(str(path), "w").write(dict(lengths), chain.from_iterable(rows()))
         with _opened(path) as file:
             whole = file.info()["summary"]["basesCovered"] == covered
-    except InputError:
+    except KeyboardInterrupt:
+        raise
+    except BaseException:  # a failed write is silent, or a Rust panic, which is no Exception
         whole = False
-    if not whole:  # nor does it report a failed write
-        raise OSError(f"Could not write {path.name}. Is the disk full?")
+    if failures:
+        raise failures[0]
+    if not whole:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))

@@ -1,5 +1,6 @@
 """Result tables, in the format that the file's name asks for."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator
@@ -67,12 +68,14 @@ def write_table(
             _write_parquet(batches, file, record)
             return
         for index, batch in enumerate(batches):
+            # Not straight to the file, or Polars would blur a closed pipe or a full disk.
             _as_text(batch, kind).write_csv(
-                file,
+                text := io.BytesIO(),
                 include_header=index == 0 and kind != "bed",
                 separator="," if kind == "csv" else "\t",
                 quote_style="never" if kind == "bed" else "necessary",
             )
+            file.write(text.getbuffer())
 
 
 @contextmanager

@@ -59,11 +59,11 @@ class Prediction:
             pass
         bins, own = self._called[0], self.predictor
         reach = (0, REGION - BIN) if own.classifier.name == "catchitt" else (BIN, BIN)
-        lengths = {chrom: self.evidence.genome.lengths[chrom] for chrom in bins["chrom"].unique()}
-        end = pl.min_horizontal(
-            pl.col("end") + reach[1], pl.col("chrom").replace_strict(lengths, return_dtype=pl.Int64)
+        lengths = np.array(
+            [self.evidence.genome.lengths[chrom] for chrom in bins["chrom"]], np.int64
         )
-        bins = bins.with_columns((pl.col("start") - reach[0]).clip(0), end=end)
+        ends = np.minimum(bins["end"].to_numpy() + reach[1], lengths)
+        bins = bins.with_columns((pl.col("start") - reach[0]).clip(0), end=ends)
         best = pl.col("probability").arg_max()
         peaks = bins.group_by(pl.Series("run", overlap_groups(bins)), maintain_order=True).agg(
             pl.col("chrom").first(),

@@ -1,12 +1,21 @@
 """Outputs appear under their final names only once they are complete."""
 
+import errno
 import os
+import shutil
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from epibind.runtime.errors import OptionError
+
+temporary: set[Path] = set()
+"""What must not outlive the process."""
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_publishing = threading.Lock()
 
 
 def check_destination(path: Path, *, folder: bool, inputs: Iterable[object] = ()) -> None:
@@ -39,14 +48,54 @@ def atomic_file(path: Path) -> Iterator[Path]:
 @contextmanager
 def atomic_folder(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` if the block succeeds."""
-    with tempfile.TemporaryDirectory(prefix=".epibind-", dir=_nearest_existing(folder)) as name:
-        scratch = Path(name)
+    scratch = Path(tempfile.mkdtemp(prefix=".epibind-", dir=_nearest_existing(folder)))
+    temporary.add(scratch)
+    try:
         yield scratch
-        for file in sorted(scratch.rglob("*")):
-            if file.is_file():
-                target = folder / file.relative_to(scratch)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(target)
+        with _publishing:
+            try:
+                _move_files(scratch, folder)
+            except (KeyboardInterrupt, SystemExit):  # or old and new files would stand mixed
+                _move_files(scratch, folder)
+                raise
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise OSError(
+            error.errno,
+            f"Could not write to {folder}: {os.strerror(error.errno)}. Make room, or choose "
+            "another place.",
+        ) from None
+    finally:
+        discard(scratch)
+
+
+def discard(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+    temporary.discard(path)
+
+
+def abandon_all() -> None:
+    """For a process that is about to end abruptly: nothing more is published after this."""
+    _publishing.acquire()
+    for path in list(temporary):
+        discard(path)
+
+
+def _move_files(scratch: Path, folder: Path) -> None:
+    """Folders first, since making one can fail on a full disk and renaming hardly can."""
+    moves = {
+        file: folder / file.relative_to(scratch)
+        for file in sorted(scratch.rglob("*"))
+        if file.is_file()
+    }
+    for parent in {target.parent for target in moves.values()}:
+        parent.mkdir(parents=True, exist_ok=True)
+    for file, target in moves.items():
+        file.replace(target)
 
 
 def _nearest_existing(path: Path) -> Path:

@@ -13,7 +13,7 @@ _TN5_LETTERS = {-6: "C", -4: "G", -3: "C", -1: "T", 1: "A", 3: "G", 4: "C", 6: "
 """Favoured letters by their distance from the middle of the insertion, roughly as for real Tn5."""
 
 
-def chip_reads(cell: CellType, per_site: float = 40, seed: int = 0) -> pl.DataFrame:
+def chip_reads(cell: CellType, per_site: float = 150, seed: int = 0) -> pl.DataFrame:
     """As BED."""
     rng, length = np.random.default_rng([2, seed]), cell.genome.lengths[CHROM]
     bound = cell.sites.filter("bound")
