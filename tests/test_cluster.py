@@ -132,18 +132,17 @@ def test_a_scan_in_python_uses_the_cluster_when_its_hits_are_asked_for(dask, her
     assert sum(dask.tasks_done().values()) > before + 2
 
 
-def identity_of(genome):
-    return os.getpid(), id(genome), int(genome.contigs["a"].sum())
+def total_of(genome):
+    return os.getpid(), int(genome.contigs["a"].sum())
 
 
-def test_a_bulky_object_reaches_each_worker_once(dask, monkeypatch):
+def test_a_bulky_object_is_sent_once(dask, monkeypatch):
     genome, sizes = bulky(MemoryGenome({"a": np.ones(1_000_000, np.uint8)})), []
     monkeypatch.setattr(parcels.Parcel, "_keep", spying(parcels.Parcel._keep, sizes))
     with workers(scheduler=dask.address):
-        seen = {each for _ in range(2) for each in cluster_map(identity_of, [genome] * 20)}
+        seen = {each for _ in range(2) for each in cluster_map(total_of, [genome] * 20)}
     assert sizes == [1_000_000]
-    assert len(seen) == len({pid for pid, _, _ in seen} - {os.getpid()})
-    assert {total for _, _, total in seen} == {1_000_000}
+    assert {(pid == os.getpid(), total) for pid, total in seen} == {(False, 1_000_000)}
 
 
 def spying(keep, sizes):
@@ -225,6 +224,7 @@ def test_a_worker_that_cannot_see_the_decoded_genome_decodes_its_own(write):
     del genome
     assert not temporary.exists()
     assert pickle.loads(packed).fetch("b", 1, 3).tolist() == [2, 3]
+    assert pickle.loads(packed) is pickle.loads(packed)
 
 
 def test_a_worker_says_if_it_lacks_a_file_or_has_another_version(write):

@@ -3,7 +3,8 @@
 import tempfile
 import threading
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +26,7 @@ from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath, existing_file
 from epibind.genome.methylome import Methylome
 from epibind.motifs.comparison import Library
-from epibind.runtime.atomic import check_destination
+from epibind.runtime.atomic import check_destination, discard, temporary
 from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.parallel import bulky, cluster_map, stop_if_abandoned
 from epibind.runtime.progress import announce, reporting_to, tracked
@@ -67,7 +68,7 @@ def survey(
     _check(datasets, given)
     findings: dict[str, Any] = {}
     with ExitStack() as stack:
-        shelf = MethylomeShelf(stack.enter_context(tempfile.TemporaryDirectory(prefix="epibind-")))
+        shelf = MethylomeShelf(stack.enter_context(_temporary_folder()))
         for calls in dict.fromkeys(dataset.calls for dataset in datasets if dataset.calls):
             shelf.check(calls, given.genome)
         scratch = stack.enter_context(folder.writing(findings)) if folder else None
@@ -172,12 +173,21 @@ def _discover(
 
 
 def _files(found: Discovery, run: dict[str, Any], report: bool) -> dict[str, bytes]:
-    with tempfile.TemporaryDirectory(prefix="epibind-") as name, _drawing:
+    with _drawing, _temporary_folder() as name:
         stop_if_abandoned()
         folder = FolderOutput(name, **run)
         save_discovery(found, folder, report)
         files = filter(Path.is_file, folder.path.rglob("*"))
         return {str(file.relative_to(name)): file.read_bytes() for file in files}
+
+
+@contextmanager
+def _temporary_folder() -> Iterator[str]:
+    temporary.add(path := Path(tempfile.mkdtemp(prefix="epibind-")))
+    try:
+        yield str(path)
+    finally:
+        discard(path)
 
 
 def _unpack(files: dict[str, bytes], folder: Path) -> None:

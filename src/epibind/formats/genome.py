@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from epibind.formats.text import FilePath, existing_file, is_gzip
 from epibind.formats.twobit import TwoBit, is_twobit
 from epibind.genome.alphabet import METHYL, PLAIN, Alphabet, G, H, M, N
 from epibind.genome.source import CHUNK, Genome
+from epibind.runtime.atomic import discard, temporary
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
@@ -63,7 +65,8 @@ class DecodedFasta:
         translation = translation_of(alphabet)
         with tempfile.NamedTemporaryFile(prefix="epibind-genome-", delete=False) as file:
             genome = cls(path.absolute(), file.name, {}, {}, alphabet)
-            weakref.finalize(genome, Path(file.name).unlink, missing_ok=True)
+            temporary.add(Path(file.name))
+            weakref.finalize(genome, discard, Path(file.name))
             for header, text in fasta_pieces(path):
                 if header is not None:
                     chrom = record_name(header)
@@ -87,7 +90,15 @@ class DecodedFasta:
 def _decoded_here(*fields: Any) -> DecodedFasta:
     """A worker on a machine that cannot see the temporary file makes its own."""
     genome = DecodedFasta(*fields)
-    return genome if Path(genome.letters).exists() else genome.open(genome.path, genome.alphabet)
+    if Path(genome.letters).exists():
+        return genome
+    return _own_copy(genome.letters, genome.path, genome.alphabet)
+
+
+@lru_cache(1)
+def _own_copy(of_letters: str, path: Path, alphabet: Alphabet) -> DecodedFasta:
+    """Kept, since a worker may be sent one genome several times in a run."""
+    return DecodedFasta.open(path, alphabet)
 
 
 class IndexedFasta:

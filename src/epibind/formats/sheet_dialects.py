@@ -21,9 +21,9 @@ _ALIASES = {
 
 def column_name(typed: str) -> str:
     """In lower case, with words joined as DiffBind joins them or else by underscores."""
-    words = typed.lower().replace("_", " ").split()
+    words = typed.lower().split()
     is_diffbinds = "".join(words) in ("sampleid", "bamreads", "bamcontrol")
-    return "".join(words) if is_diffbinds else "_".join(typed.lower().split())
+    return "".join(words) if is_diffbinds else "_".join(words)
 
 
 def our_name(column: str) -> str:
@@ -74,22 +74,19 @@ def _is_nf_core(header: list[str]) -> bool:
 def _from_nf_core(rows: list[Fields]) -> list[Fields]:
     """A sample is a group of replicates. Lanes of one replicate share their name, and so pool."""
     groups = [row.get("sample") or row.get("group", "sample") for row in rows]
+    members: dict[str, list[str]] = {}
     for row, group in zip(rows, groups, strict=True):
         row.setdefault("condition", re.sub(r"_REP\d+$", "", group))
         row["sample"] = _replicate_name(group, row.get("replicate"))
-    names, has_antibodies = {row["sample"] for row in rows}, any("antibody" in row for row in rows)
+        members.setdefault(group, []).append(row["sample"])
+    has_antibodies = any("antibody" in row for row in rows)
     controls = {row.get("control") for row in rows}
     for row, group in zip(rows, groups, strict=True):
         if group in controls or (has_antibodies and "antibody" not in row):
             row.setdefault("assay", "input")
-        if (control := row.get("control")) in groups:
-            own = _replicate_name(
-                str(control), row.get("control_replicate") or row.get("replicate")
-            )
-            every = dict.fromkeys(
-                r["sample"] for r, g in zip(rows, groups, strict=True) if g == control
-            )
-            row["control"] = own if own in names else ";".join(every)
+        if (control := row.get("control", "")) in members:
+            own = _replicate_name(control, row.get("control_replicate") or row.get("replicate"))
+            row["control"] = own if own in members[control] else ";".join(members[control])
     return rows
 
 
