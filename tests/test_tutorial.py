@@ -23,7 +23,7 @@ def test_the_tutorial_gives_what_it_promises(run, tmp_path, monkeypatch):
     def summary(folder):
         return json.loads(Path(folder, "summary.json").read_text())
 
-    assert 1050 < len(read_intervals("events/sample.narrowPeak")) < 1250
+    assert 1150 < len(read_intervals("events/sample.narrowPeak")) < 1250
     (motif,) = summary("motif")["motifs"]
     assert "TGACGTCA" in motif["consensus"]
     assert motif["methylation_effect"] == "inhibits"

@@ -93,7 +93,7 @@ def write_bigwig(steps: Iterable[Steps], lengths: Mapping[str, int], path: Path)
             for chrom, starts, ends, values in steps:
                 covered += int((ends - starts).sum())
                 yield zip(repeat(chrom), starts.tolist(), ends.tolist(), values.tolist())
-        except BaseException as failure:  # the library would swallow it
+        except (Exception, KeyboardInterrupt) as failure:  # the library would swallow it
             failures.append(failure)
         if not covered:  # the format cannot be empty
             covered = 1
