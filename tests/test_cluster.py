@@ -98,6 +98,10 @@ def folder(tmp_path_factory):
     (folder / "reads.csv").write_text("condition,reads\na,a.bed\nb,b.bed\n")
     (folder / "few.bed").write_text("".join(list((folder / "data/inhibits.bed").open())[:150]))
     (folder / "one.csv").write_text("condition,peaks,methylation\na,few.bed,data/inhibits.cov.gz")
+    given = {"accessibility": "a.bed", "methylation": "data/inhibits.cov.gz", "peaks": "few.bed"}
+    given |= {"genome": "genome.fa.gz", "output": "model"}
+    files = {name: folder / path for name, path in given.items()}
+    epibind.predict_train(motifs="jaspar:MA0018", report=False, **files)
     return folder
 
 
@@ -114,6 +118,7 @@ def here(folder, monkeypatch):
         "scan jaspar:CREB1,CTCF --p-value 0.02 -o {}/hits.parquet",
         "evaluate one.csv --folds 2 --no-report -o {}",
         "call-peaks reads.csv --no-report -o {}",
+        "predict apply model/model.json --accessibility a.bed --methylation data/inhibits.cov.gz -o {}",
     ],
 )
 def test_a_command_writes_the_same_files_as_it_does_locally(command, dask, here, run):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +68,9 @@ class FolderOutput:
         for file in stale:
             if file.resolve() not in read:
                 file.unlink(missing_ok=True)
+                for parent in file.relative_to(self.path).parents[:-1]:
+                    with suppress(OSError):  # which keeps any folder that still holds something
+                        (self.path / parent).rmdir()
 
 
 def file_stems(names: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """`predict apply`: binding along the genome of cells that have no ChIP data."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from epibind.api.cut_inputs import CutOptions, ReadsInput, TableInput, load_placed
@@ -33,6 +34,7 @@ def predict_apply(
     precision: float = 0.5,
     report: bool = True,
     threads: int | None = None,
+    scheduler: str | None = None,
     **cut_options: Any,
 ) -> Prediction:
     """Peaks are called at the `precision` that the model had on held-out data."""
@@ -58,7 +60,7 @@ def predict_apply(
         if accessibility and "accessibility" in model.needs
         else None
     )
-    with workers(threads):
+    with workers(threads, scheduler=scheduler):
         source = load_genome(genome)
         within = None if regions is None else load_placed(regions, source)
         territory = binned_territory(source, within, choose_contigs(source, chroms))
@@ -69,7 +71,7 @@ def predict_apply(
         prediction = Prediction(model, known, territory, precision)
         if folder:
             _save(prediction, folder, report)
-    return prediction
+    return replace(prediction, threads=threads, scheduler=scheduler)
 
 
 def _save(prediction: Prediction, folder: FolderOutput, report: bool) -> None:

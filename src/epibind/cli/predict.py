@@ -14,6 +14,7 @@ from epibind.cli.options import (
     NoReport,
     OutputFolder,
     Quiet,
+    Scheduler,
     Seed,
     Threads,
 )
@@ -109,6 +110,7 @@ def apply(
     reading: Reading = USUAL,
     no_report: NoReport = False,
     threads: Threads = None,
+    scheduler: Scheduler = None,
     quiet: Quiet = False,
 ) -> None:
     """Write a cell type's probability of binding, and its peaks.
@@ -128,6 +130,7 @@ def apply(
             precision=precision,
             report=not no_report,
             threads=threads,
+            scheduler=scheduler,
             **asdict(reading),
         )
         from epibind.reports.prediction_text import prediction_headline

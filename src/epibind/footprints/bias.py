@@ -128,11 +128,17 @@ class CutSample:
 
 def _windows_with_cuts(cuts: Cuts, most: int) -> pl.DataFrame:
     bases = sum(len(part) for layer in cuts.layers for part, _ in layer.contigs.values())
-    every, tables = max(bases // (8 * most), 1), []
-    for chrom, positions, _ in cuts.parts():
-        numbers = np.unique(positions[::every].clip(0) // _WINDOW).astype(np.int64)
-        tables.append(pl.DataFrame({"chrom": chrom, "start": numbers * _WINDOW - MARGIN}))
-    windows = pl.concat(tables).unique().sort("chrom", "start")
+    every = max(bases // (8 * most), 1)
+    chroms, numbers = zip(
+        *((chrom, at[::every].clip(0) // _WINDOW) for chrom, at, _ in cuts.parts()), strict=True
+    )
+    owners = np.repeat(np.arange(len(chroms)), list(map(len, numbers)))
+    starts = np.concatenate(numbers).astype(np.int64) * _WINDOW - MARGIN
+    windows = (
+        pl.DataFrame({"chrom": pl.Series(chroms).gather(owners), "start": starts})
+        .unique()
+        .sort("chrom", "start")
+    )
     return windows[evenly_spaced(len(windows), most)].with_columns(end=pl.col("start") + _SPAN - 1)
 
 

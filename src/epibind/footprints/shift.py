@@ -78,18 +78,18 @@ def _profile(layer: Layer, genome: Genome) -> Array | None:
     run = min(_SAMPLE, sizes.sum()) // _SAMPLE_RUNS + 1
     firsts = evenly_spaced(int(sizes.sum()), _SAMPLE_RUNS)
     picked = np.unique((firsts[:, None] + np.arange(run)).clip(0, sizes.sum() - 1))
-    parts = np.split(picked, np.searchsorted(picked, sizes.cumsum()[:-1]))
-    sample = pl.concat(
-        pl.DataFrame({"chrom": chrom, "at": at[rows - origin], "count": counts[rows - origin]})
-        for (chrom, (at, counts)), rows, origin in zip(
-            layer.contigs.items(), parts, sizes.cumsum() - sizes, strict=True
-        )
-        if len(rows)
+    owners, own = (
+        np.searchsorted(sizes.cumsum(), picked, side="right"),
+        list(layer.contigs.values()),
     )
+    rows = picked - (sizes.cumsum() - sizes)[owners]
+    places, counts = np.hstack(
+        [[part[rows[owners == owner]] for part in own[owner]] for owner in np.unique(owners)]
+    )
+    sample = pl.DataFrame({"chrom": pl.Series(list(layer.contigs)).gather(owners), "at": places})
     at = pl.col("at").cast(pl.Int64)
     windows = fetch_windows(genome, sample.select("chrom", start=at - _REACH, end=at + _REACH + 1))
     columns = windows.letters.reshape(len(sample), -1).T[:-1]
-    counts = sample["count"].to_numpy()
     weights = np.minimum(counts, np.quantile(counts, 0.99))
     profile = np.array([np.bincount(column, weights, N + 1)[:4] for column in columns])
     profile = (profile - np.median(profile, axis=0)) / weights.sum()

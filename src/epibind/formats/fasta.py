@@ -85,7 +85,8 @@ def read_sequences(path: FilePath, alphabet: Alphabet, *, confirm: bool = False)
     joined = b"".join(texts)
     if other := _OTHER_BASES.search(joined) if alphabet == METHYL else None:
         raise AlphabetMismatch(
-            "this holds Cytomod's letters for 5hmC, 5fC or 5caC. Give sequences that mark only 5mC.",
+            "this holds Cytomod's letters for 5hmC, 5fC or 5caC. Give sequences that mark only "
+            "5mC.",
             path,
             _line_of(path, rb"[^>\n]*" + re.escape(other[0])),
         )

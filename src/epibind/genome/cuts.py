@@ -122,17 +122,21 @@ class Cuts:
         sums = np.zeros(len(starts), np.int64)
         for layer, first, last in self._ranges(chrom, starts, ends):
             low = first.min()
-            running = np.append(0, layer.contigs[chrom][1][low : last.max()].cumsum(dtype=np.int64))
+            counts = layer.contigs[chrom][1][low : last.max()]
+            running = np.zeros(len(counts) + 1, np.int64)
+            counts.cumsum(out=running[1:])
             sums += running[last - low] - running[first - low]
         return sums
 
     def _ranges(
         self, chrom: str, starts: Array, ends: Array
     ) -> Iterator[tuple[Layer, Array, Array]]:
+        limits = np.maximum([starts, ends], 0)
         for layer in self.layers:
-            if chrom in layer.contigs:
-                limits = (np.array([starts, ends]).clip(0) - layer.shift).clip(0, _LAST)
-                first, last = np.searchsorted(layer.contigs[chrom][0], limits.astype(np.int32))
+            if own := layer.contigs.get(chrom):
+                first, last = own[0].searchsorted(
+                    np.minimum(limits - layer.shift, _LAST).astype(np.int32)
+                )
                 yield layer, first, last
 
 

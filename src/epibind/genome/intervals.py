@@ -19,8 +19,12 @@ def by_contig(table: pl.DataFrame) -> Iterator[tuple[str, Array]]:
         return
     rows = table.select("chrom").with_row_index().drop_nulls()
     groups = rows.group_by("chrom", maintain_order=True).agg("index")
-    for chrom, numbers in zip(groups["chrom"], groups["index"], strict=True):
-        yield chrom, numbers.to_numpy()
+    numbers, ends = (
+        groups["index"].explode().to_numpy(),
+        groups["index"].list.len().cum_sum().to_list(),
+    )
+    for chrom, first, end in zip(groups["chrom"].to_list(), [0, *ends], ends, strict=False):
+        yield chrom, numbers[first:end]
 
 
 def overlaps_any(queries: pl.DataFrame, targets: pl.DataFrame) -> Array:

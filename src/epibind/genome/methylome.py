@@ -33,8 +33,8 @@ class CpGs(NamedTuple):
 
 def overlapping_cpgs(positions: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
     """For each window, the first CpG that shares a base with it, and the one after the last."""
-    limits = np.array([starts - 1, ends]).clip(-1, _LAST).astype(positions.dtype)
-    first, last = np.searchsorted(positions, limits)
+    limits = np.minimum(np.maximum([starts - 1, ends], -1), _LAST).astype(positions.dtype)
+    first, last = positions.searchsorted(limits)
     return first, last
 
 
@@ -42,7 +42,7 @@ def level_counts(contigs: Collection[CpGs]) -> Array:
     """Of well-covered CpGs where there are enough: a few reads give only a few distinct levels."""
     for least in (10, 5, 1):
         levels = (c.level if c.depth is None else c.level[c.depth >= least] for c in contigs)
-        counts = np.sum([count_levels(part) for part in levels], axis=0)
+        counts = count_levels(np.concatenate([np.zeros(0, np.float32), *levels]))
         if counts.sum() >= 1000:
             break
     return counts
@@ -99,8 +99,8 @@ class Methylome:
         if chrom not in self.contigs:
             return np.empty(0, np.int32), np.empty(0, np.float32)
         position, level, depth = self.contigs[chrom]
-        limits = np.clip([start, _LAST if end is None else end], -1, _LAST).astype(position.dtype)
-        rows = slice(*np.searchsorted(position, limits))
+        limits = [min(max(own, -1), _LAST) for own in (start, _LAST if end is None else end)]
+        rows = slice(*position.searchsorted(np.array(limits, position.dtype)).tolist())
         if depth is None or self.min_depth <= 1:
             return position[rows], level[rows]
         deep = depth[rows] >= self.min_depth

@@ -12,6 +12,7 @@ from epibind.genome.intervals import by_contig, overlap_counts
 from epibind.runtime.errors import GenomeMismatch, InputError
 from epibind.runtime.jit import Array
 
+_LAST = np.iinfo(np.int32).max
 _NONE = np.empty(0, np.int32)
 
 
@@ -48,9 +49,10 @@ class Reads:
         return self.contigs.get(chrom, (_NONE, _NONE))
 
     def count(self, chrom: str, starts: Array, ends: Array) -> Array:
-        limits = np.array([starts, ends]).clip(0, np.iinfo(np.int32).max).astype(np.int32)
-        first, last = np.sum([np.searchsorted(strand, limits) for strand in self.on(chrom)], axis=0)
-        return last - first
+        limits = np.minimum(np.maximum([starts, ends], 0), _LAST).astype(np.int32)
+        forward, reverse = self.on(chrom)
+        before = forward.searchsorted(limits) + reverse.searchsorted(limits)
+        return before[1] - before[0]
 
 
 def check_header(source: ReadSource, lengths: Mapping[str, int]) -> None:

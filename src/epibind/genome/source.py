@@ -9,9 +9,8 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import polars as pl
 
-from epibind.genome.alphabet import PLAIN, UNMETHYLATED, Alphabet, N
+from epibind.genome.alphabet import PLAIN, UNMETHYLATED, Alphabet
 from epibind.genome.contigs import canonical
-from epibind.genome.intervals import by_contig
 from epibind.genome.sequences import Sequences
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
@@ -52,34 +51,55 @@ def fetch_windows(genome: Genome, windows: pl.DataFrame) -> Sequences:
     """One sequence per row. Whatever the genome does not hold reads N."""
     starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
     if len(windows) == 1 and windows["chrom"][0] in genome.lengths:
-        return _fetch_sorted(genome, (windows["chrom"][0], starts, ends))
+        return _fetch_sorted(genome, (windows["chrom"].to_list(), np.zeros(1, int), starts, ends))
     fetched = Sequences.blank(ends - starts, genome.alphabet)
-    groups, partitions = [], []
-    for chrom, rows in by_contig(windows):
-        if chrom in genome.lengths:
-            rows = rows[np.argsort(starts[rows], kind="stable")]
-            for group in np.split(rows, np.flatnonzero(np.diff(starts[rows] // CHUNK)) + 1):
-                groups.append(group)
-                partitions.append((chrom, starts[group], ends[group]))
-    parts = ordered_map(partial(_fetch_sorted, genome), partitions)
-    for rows, part in zip(groups, parts, strict=True):
-        fetched.fill(rows, part)
+    if not len(rows := np.flatnonzero(_known(windows["chrom"], genome))):
+        return fetched
+    chroms = windows["chrom"].gather(rows).cast(pl.String)
+    names = chroms.unique(maintain_order=True)
+    contigs = chroms.cast(pl.Enum(names)).to_physical().to_numpy()
+    # Along the contigs laid end to end, so that many small ones share a partition.
+    origins = np.cumsum([0, *(genome.lengths[name] for name in names)])
+    order = np.lexsort((starts[rows], contigs))
+    rows, contigs = rows[order], contigs[order]
+    breaks = np.flatnonzero(np.diff((origins[contigs] + starts[rows]) // CHUNK)) + 1
+    groups, listed = np.split(rows, breaks), names.to_list()
+    partitions = (
+        (listed[own[0] : own[-1] + 1], own - own[0], starts[group], ends[group])
+        for group, own in zip(groups, np.split(contigs, breaks), strict=True)
+    )
+    for group, part in zip(
+        groups, ordered_map(partial(_fetch_sorted, genome), partitions), strict=True
+    ):
+        fetched.fill(group, part)
     return fetched
 
 
-def _fetch_sorted(genome: Genome, partition: tuple[str, Array, Array]) -> Sequences:
-    chrom, starts, ends = partition
-    length, parts = genome.lengths[chrom], []
-    breaks = np.flatnonzero(starts[1:] - ends[:-1] > _WORTH_READING_ACROSS) + 1
-    for near_starts, near_ends in zip(
-        np.split(starts, breaks), np.split(ends, breaks), strict=True
-    ):
-        first, last = max(int(near_starts[0]), 0), min(int(near_ends.max()), length)
-        letters = genome.fetch(chrom, first, last) if first < last else np.full(1, N, np.uint8)
-        parts.append(
-            Sequences.cut(letters, near_starts - first, near_ends - first, genome.alphabet)
-        )
-    return Sequences.concatenate(parts)
+def _known(chroms: pl.Series, genome: Genome) -> Array:
+    known = [name for name in chroms.unique().to_list() if name in genome.lengths]
+    return chroms.cast(pl.String).is_in(known).fill_null(False).to_numpy()
+
+
+def _fetch_sorted(genome: Genome, partition: tuple[list[str], Array, Array, Array]) -> Sequences:
+    """Windows that lie close together are read as one stretch."""
+    names, contigs, starts, ends = partition
+    apart = (starts[1:] - ends[:-1] > _WORTH_READING_ACROSS) | (contigs[1:] != contigs[:-1])
+    firsts = np.append(0, np.flatnonzero(apart) + 1)
+    lows, highs = starts[firsts], np.maximum.reduceat(ends, firsts)
+    stretches = Sequences.blank(highs - lows, genome.alphabet)
+    shifts = stretches.starts - lows
+    for contig, low, high, shift in np.column_stack(
+        [contigs[firsts], lows, highs, shifts]
+    ).tolist():
+        first, last = max(low, 0), min(high, genome.lengths[names[contig]])
+        if first < last:
+            stretches.letters[first + shift : last + shift] = genome.fetch(
+                names[contig], first, last
+            )
+    if len(firsts) == len(starts):
+        return stretches
+    shifts = np.repeat(shifts, np.diff(firsts, append=len(starts)))
+    return Sequences.cut(stretches.letters, starts + shifts, ends + shifts, genome.alphabet)
 
 
 def fingerprint(genome: Genome) -> str:

@@ -16,7 +16,7 @@ from epibind.prediction.evidence import Evidence
 from epibind.prediction.labels import REGION
 from epibind.prediction.model import BindingModel, Predictor, block_features, scorers_of
 from epibind.runtime.errors import InputError
-from epibind.runtime.parallel import ordered_map
+from epibind.runtime.parallel import cluster_map, workers
 from epibind.runtime.progress import tracked
 
 
@@ -28,6 +28,8 @@ class Prediction:
     evidence: Evidence
     territory: Territory
     precision: float
+    threads: int | None = None
+    scheduler: str | None = None
     _called: list[pl.DataFrame] = field(default_factory=list)
     """The bins that reach the precision, once all have been seen."""
 
@@ -43,9 +45,10 @@ class Prediction:
         """chrom, start, end and probability, in order and in bounded memory."""
         parts, called = partitions(self.territory.pieces(PIECE)), []
         work = partial(_predict, self.predictor, self.evidence, scorers_of(self.model.motifs))
-        for batch in tracked(ordered_map(work, parts), "Predicting", len(parts)):
-            called.append(batch.filter(pl.col("probability") >= self.threshold))
-            yield batch
+        with workers(self.threads, scheduler=self.scheduler):
+            for batch in tracked(cluster_map(work, parts), "Predicting", len(parts)):
+                called.append(batch.filter(pl.col("probability") >= self.threshold))
+                yield batch
         self._called[:] = [pl.concat(called)]
 
     @cached_property

@@ -33,7 +33,8 @@ def read_motifs(source: FilePath) -> list[Motif]:
         motifs = parse_fasta_like(lines, source)
     if not motifs:
         raise InputError(
-            "it holds no motif matrix. Give a motifs.json with motifs in it, or a JASPAR, MEME, TRANSFAC, "
+            "it holds no motif matrix. Give a motifs.json with motifs in it, or a JASPAR, MEME, "
+            "TRANSFAC, "
             "HOMER, HOCOMOCO or CIS-BP file.",
             source,
         )

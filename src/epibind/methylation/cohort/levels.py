@@ -11,6 +11,7 @@ import polars as pl
 
 from epibind.genome.arrays import MatrixSource, ValueRange
 from epibind.methylation.probes import probe_rows, require_usable
+from epibind.runtime.atomic import temporary
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
@@ -62,6 +63,7 @@ def spooled(
     sex_chromosomes: bool,
 ) -> Iterator[CohortLevels]:
     with TemporaryDirectory(prefix="epibind-matrix-") as folder:
+        temporary.add(Path(folder))
         path, extent = Path(folder) / "levels", ValueRange()
         names, shares, by_sample = [], [], np.zeros(len(samples))
         with path.open("wb") as file:
