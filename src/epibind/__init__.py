@@ -16,6 +16,7 @@ from epibind.runtime.version import __version__
 if TYPE_CHECKING:
     from epibind.api.activity import activity
     from epibind.api.call_peaks import call_peaks
+    from epibind.api.contrast import contrast
     from epibind.api.demo import demo
     from epibind.api.discover import discover
     from epibind.api.evaluate import evaluate
@@ -37,6 +38,7 @@ __all__ = [
     "__version__",
     "activity",
     "call_peaks",
+    "contrast",
     "demo",
     "discover",
     "evaluate",

@@ -1,5 +1,7 @@
 """The files that hold discovered motifs."""
 
+from pathlib import Path
+
 from epibind.api.outputs import FolderOutput
 from epibind.discovery.result import Discovery
 from epibind.formats.motifs.meme import write_meme
@@ -8,12 +10,16 @@ from epibind.formats.tables import write_table
 from epibind.runtime.progress import announce
 
 
+def write_discovery(found: Discovery, folder: Path) -> None:
+    write_stored(found.motifs, folder / "motifs.json")
+    write_meme(found.motifs, folder / "motifs.meme")
+    write_table(found.sites, folder / "sites.bed")
+    write_table(found.sensitivity, folder / "sensitivity.tsv")
+
+
 def save_discovery(found: Discovery, folder: FolderOutput, report: bool) -> None:
     with folder.writing(found.summary()) as scratch:
-        write_stored(found.motifs, scratch / "motifs.json")
-        write_meme(found.motifs, scratch / "motifs.meme")
-        write_table(found.sites, scratch / "sites.bed")
-        write_table(found.sensitivity, scratch / "sensitivity.tsv")
+        write_discovery(found, scratch)
         if report:
             announce("Drawing the report")
             from epibind.reports.discovery import discovery_report

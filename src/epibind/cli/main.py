@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from epibind.cli.activity import activity
 from epibind.cli.call_peaks import call_peaks
+from epibind.cli.contrast import contrast
 from epibind.cli.demo import demo
 from epibind.cli.discover import discover
 from epibind.cli.evaluate import evaluate
@@ -38,6 +39,7 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
     methylome,
     discover,
+    contrast,
     score,
     scan,
     evaluate,

@@ -1,5 +1,6 @@
 """From a trained model to a finding: its name, its sites and their methylation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from epibind.genome.alphabet import decode_rows, strand_signs
 from epibind.genome.regions import Regions
 from epibind.methylation.effect import Matches, MethylationEffect, methylation_effect
 from epibind.methylation.sensitivity import sensitivity_profile
-from epibind.motifs.comparison import Library
+from epibind.motifs.comparison import Library, Match
 from epibind.motifs.motif import Motif, count_letters
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
@@ -24,6 +25,27 @@ from epibind.runtime.progress import announce
 def motif_of(id: str, fit: Fit, sites: Sites, methylated_share: float | None) -> Motif:
     frequencies = count_letters(sites.letters(), sites.sequences.alphabet.size) / len(sites)
     return Motif(id, id, fit.scorer.model, frequencies, len(sites), methylated_share)
+
+
+def named(motif: Motif, matches: list[Match], earlier: Sequence[Finding]) -> Motif:
+    name = matches[0].motif.name if matches else motif.consensus
+    taken = {finding.motif.name for finding in earlier}
+    return replace(motif, name=f"{name}_{len(earlier) + 1}" if name in taken else name)
+
+
+def site_table(peaks: Regions, motif: Motif, sites: Sites, letters: Array) -> pl.DataFrame:
+    start = pl.col("start") + sites.starts
+    return peaks.table[sites.rows].select(
+        "chrom",
+        start=start,
+        end=start + motif.width,
+        name=pl.lit(motif.label),
+        score=motif.scorer().score_sites(letters).round(4),
+        strand=strand_signs(sites.reverse),
+        site=decode_rows(letters),
+        peak="name",
+        offset=sites.starts + motif.width // 2 - peaks.anchors[sites.rows],
+    )
 
 
 @dataclass
@@ -44,15 +66,13 @@ class Describer:
         letters, rank = sites.letters(), len(self.findings) + 1
         motif = motif_of(f"motif{rank}", refined.fit, sites, self.methylated_share)
         matches = self.library.matches(motif.frequencies)
-        name = matches[0].motif.name if matches else motif.consensus
-        taken = {finding.motif.name for finding in self.findings}
-        motif = replace(motif, name=f"{name}_{rank}" if name in taken else name)
+        motif = named(motif, matches, self.findings)
         sensitivity = effect = None
         if self.methylated_share is not None:
             announce(f"Measuring the methylation of motif {rank}")
             sensitivity = sensitivity_profile(motif, letters)
             effect = self._effect(candidate, motif)
-        table = self._site_table(motif, sites, letters)
+        table = site_table(self.peaks, motif, sites, letters)
         self.examples = self.examples.erased(sites.core_places())
         self.findings.append(
             Finding(
@@ -65,20 +85,6 @@ class Describer:
                 sensitivity,
                 effect,
             )
-        )
-
-    def _site_table(self, motif: Motif, sites: Sites, letters: Array) -> pl.DataFrame:
-        start = pl.col("start") + sites.starts
-        return self.peaks.table[sites.rows].select(
-            "chrom",
-            start=start,
-            end=start + motif.width,
-            name=pl.lit(motif.label),
-            score=motif.scorer().score_sites(letters).round(4),
-            strand=strand_signs(sites.reverse),
-            site=decode_rows(letters),
-            peak="name",
-            offset=sites.starts + motif.width // 2 - self.examples.anchors[sites.rows],
         )
 
     def _effect(self, candidate: Candidate, motif: Motif) -> MethylationEffect:

@@ -35,11 +35,11 @@ def prepare(
     examples = Examples.from_peaks(peaks)
     by_strength = np.argsort(-examples.bound, kind="stable")
     rows = by_strength[evenly_spaced(len(peaks), MOST_TRAINING_PEAKS)]
-    training, held_out = examples.take(rows), _hold_out(peaks.groups[rows], "peaks", rng)
+    training, held_out = examples.take(rows), hold_out(peaks.groups[rows], "peaks", rng)
     if background is None:
         negatives = draw_negatives(training, held_out, kind, sample, rng)
     else:
-        unseen = _hold_out(background.groups, "background sequences", rng)
+        unseen = hold_out(background.groups, "background sequences", rng)
         negatives = given_negatives(background, unseen, MOST_TRAINING_PEAKS)
     parts = [
         part.take(np.flatnonzero(unseen == test))
@@ -50,13 +50,13 @@ def prepare(
     return Prepared(Split(*parts), negatives.description, negatives.natural, share)
 
 
-def _hold_out(groups: Array, what: str, rng: np.random.Generator) -> Array:
+def hold_out(groups: Array, what: str, rng: np.random.Generator, folds: int = _FOLDS) -> Array:
     if (distinct := len(np.unique(groups))) < LEAST_PEAKS:
         raise InputError(
             f"Only {distinct} distinct, usable {what}: at least {LEAST_PEAKS} are needed, so that "
             "some can be held out for testing."
         )
-    return assign_folds(groups, _FOLDS, rng) == 0
+    return assign_folds(groups, folds, rng) == 0
 
 
 def _methylated_share(parts: list[Examples]) -> float:

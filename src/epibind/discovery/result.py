@@ -1,5 +1,6 @@
 """What discovery returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,7 +88,7 @@ class Finding:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Discovery:
-    findings: list[Finding]
+    findings: Sequence[Finding]
     """Ranked; empty if no motif is significant."""
     peaks: Regions
     negatives: str

@@ -38,6 +38,8 @@ def _motif_plots(finding: Finding, found: Discovery) -> dict[str, str]:
     changes = score_changes(motif, sites) if finding.effect else None
     centre = "middle" if peaks.table["anchor"].is_null().all() else "summit"
     reach = int(np.quantile(peaks.sequences.lengths, 0.9)) // 2
+    if "strand" in peaks.table.columns:  # promoters, which lie to one side of their anchor
+        centre, reach = "gene's start", int(peaks.anchors.max())
     plots = {
         "forward": small_logo(motif),
         "reverse": small_logo(motif, reverse=True),

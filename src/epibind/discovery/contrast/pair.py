@@ -1,0 +1,75 @@
+"""A foreground and a background, as the search sees them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from epibind.genome.alphabet import COMPLEMENT, N
+from epibind.genome.sequences import Sequences
+from epibind.motifs.scoring import Scorer
+from epibind.runtime.jit import Array, kernel
+from epibind.stats.folds import evenly_spaced
+
+MOST_LETTERS = 2_000_000
+_SHORTEST_REPEAT = 11
+
+
+class Pair(NamedTuple):
+    foreground: Sequences
+    background: Sequences
+
+    @property
+    def composition(self) -> Array:
+        """Pooled over both sets and both strands."""
+        size = self.foreground.alphabet.size
+        counts = sum(part.composition.sum(axis=0) for part in self) + np.ones(N + 1)
+        counts = (counts + counts[COMPLEMENT])[:size]
+        return counts / counts.sum()
+
+    def take(self, ours: Array, theirs: Array) -> "Pair":
+        """By a mask for each set."""
+        return Pair(*map(Sequences.take, self, map(np.flatnonzero, (ours, theirs))))
+
+    def sampled(self) -> "Pair":
+        """Whole sequences, of about `MOST_LETTERS` letters a side at most."""
+        counts = (-(-len(part) * MOST_LETTERS // len(part.letters)) for part in self)
+        return Pair(*map(Sequences.take, self, map(evenly_spaced, map(len, self), counts)))
+
+    def equally_long(self) -> "Pair":
+        """Each is cut about its middle to the other set's length at its own quantile, if shorter.
+
+        Longer sequences hold more matches by chance.
+        """
+        parts = []
+        for part, other in (self, self[::-1]):
+            quantiles = (part.lengths.argsort(kind="stable").argsort() + 0.5) / len(part)
+            theirs = np.sort(other.lengths)[(quantiles * len(other)).astype(int)]
+            starts = np.maximum(part.lengths - theirs, 0) // 2
+            parts.append(part.crop(np.arange(len(part)), starts, starts + theirs))
+        return Pair(*parts)
+
+    def without_repeats(self) -> "Pair":
+        """Every window of a run such as AAAA or CACA would count as a site of its own."""
+        return Pair(*(replace(part, letters=_unrepeated(part.letters)) for part in self))
+
+    def erased(self, scorer: Scorer, sure: float) -> "Pair":
+        """Sites from a score of `sure` become N. Weaker ones, mostly chance, lose their middle."""
+        parts = []
+        for part in self:
+            letters, scores = part.letters.copy(), scorer.score_windows(part.letters)
+            letters[np.flatnonzero(scores > 0) // 2 + scorer.width // 2] = N
+            letters[np.flatnonzero(scores >= sure)[:, None] // 2 + np.arange(scorer.width)] = N
+            parts.append(replace(part, letters=letters))
+        return Pair(*parts)
+
+
+@kernel
+def _unrepeated(letters: Array) -> Array:
+    masked, length = letters.copy(), 2
+    for at in range(2, len(letters)):
+        length = length + 1 if letters[at] == letters[at - 2] else 2
+        if length >= _SHORTEST_REPEAT:
+            for back in range(_SHORTEST_REPEAT):
+                masked[at - back] = N
+    return masked

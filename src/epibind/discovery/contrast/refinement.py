@@ -1,0 +1,107 @@
+"""Improve a matrix: by Equation 4 in shrinking neighbourhoods, or from its excess of sites."""
+
+import numpy as np
+
+from epibind.discovery.contrast.matrices import Space
+from epibind.discovery.contrast.words import Nearby, Words
+from epibind.runtime.jit import Array, kernel
+
+SURE_SHARE = 0.75
+"""A word that scores this share of its matrix's information counts as half a site."""
+
+_RADII = 0.5 ** np.arange(2, 7)
+_MOVES_PER_RADIUS = 12
+_PSEUDOCOUNT = 0.8
+
+
+def refined(matrix: Array, words: Words, space: Space) -> Array:
+    """Move to better matrices within an L1 radius of each column, which halves from 1/4 to 1/64."""
+    score = words.score(space.log_odds(matrix))
+    for radius in _RADII:
+        nearby = words.near(space.log_odds(matrix + radius / 4), 0.0)
+        moved = matrix
+        for _ in range(_MOVES_PER_RADIUS):
+            if (better := _better_neighbour(moved, nearby, space, radius)) is None:
+                break
+            moved = better
+        if (new_score := words.score(space.log_odds(moved))) > score:
+            matrix, score = moved, new_score
+    return matrix
+
+
+def _better_neighbour(matrix: Array, nearby: Nearby, space: Space, radius: float) -> Array | None:
+    """A move shifts probability between two letters of a column. At the floor, bits lost in one
+    column must be made up in another, so moves are tried in pairs."""
+    (width, size), log_odds = matrix.shape, space.log_odds(matrix)
+    letter = np.eye(size)
+    amounts = np.minimum(matrix, radius / 2)[:, :, None, None]
+    columns = matrix[:, None, None] + amounts * (letter[None] - letter[:, None])
+    rows, scores = nearby.best(log_odds)
+    changes = space.log_odds(columns) - log_odds[:, None, None]
+    gains = _gains(nearby.letters[rows], nearby.weights[rows], scores, changes).ravel()
+    columns, positions = columns.reshape(-1, size), np.arange(width).repeat(size**2)
+    bits = space.bits(matrix)
+    added = space.bits(columns) - bits[positions]
+    usable = (positions[:, None] < positions) & (added[:, None] + added >= space.floor - bits.sum())
+    pair = list(divmod(np.where(usable, gains[:, None] + gains, -np.inf).argmax(), len(gains)))
+    moved = matrix.copy()
+    moved[positions[pair]] = columns[pair]
+    gain = nearby.score(space.log_odds(moved)) - nearby.weights[rows] @ np.maximum(scores, 0)
+    return moved if gain > 1e-6 and space.allows(moved) else None
+
+
+@kernel
+def _gains(letters: Array, weights: Array, scores: Array, changes: Array) -> Array:
+    """The change in Equation 4 by position, giving letter and receiving letter."""
+    width, size = changes.shape[:2]
+    gains = np.zeros((width, size, size))
+    for row in range(len(letters)):
+        score, weight = scores[row], weights[row]
+        before = max(score, 0.0)
+        for at in range(width):
+            own = letters[row, at]
+            lost = weight * (max(score + changes[at, own, int(own == 0), own], 0.0) - before)
+            for other in range(size):
+                won = max(score + changes[at, other, own, own], 0.0) - before
+                gains[at, other, own] += weight * won
+                gains[at, own, other] += lost * (other != own)
+    return gains
+
+
+def support(matrix: Array, words: Words, space: Space) -> float:
+    """Equation 4 for sites that are rare beforehand: the log likelihood ratio of a mixture.
+
+    As published it counts every word that scores above zero. Nearly all are chance matches, whose
+    noise can outweigh a real motif.
+    """
+    middle = SURE_SHARE * space.floor
+    weights, scores = words.sites(space.log_odds(matrix), middle - 5)
+    return float(weights @ np.logaddexp2(0, scores - middle))
+
+
+def settled(matrix: Array, words: Words, space: Space, rounds: int) -> Array:
+    """The letters of its likely sites in the foreground, less those in the background."""
+    for _ in range(rounds):
+        middle = SURE_SHARE * max(space.floor, space.bits(matrix).sum())
+        nearby = words.near(space.log_odds(matrix + 0.03), middle - 3)
+        for _ in range(4):
+            rows, scores = nearby.best(space.log_odds(matrix))
+            weights = nearby.weights[rows] / (1 + np.exp2(middle - scores))
+            counts = _excess(nearby.letters, rows, weights, matrix.shape[1])
+            counts += _PSEUDOCOUNT * space.composition
+            matrix = space.sharpened(0.3 * matrix + 0.7 * counts / counts.sum(axis=1)[:, None])
+    return matrix
+
+
+@kernel
+def _excess(letters: Array, rows: Array, weights: Array, size: int) -> Array:
+    counts = np.zeros((letters.shape[1], size))
+    for at, row in enumerate(rows):
+        for position in range(letters.shape[1]):
+            counts[position, letters[row, position]] += weights[at]
+    return np.maximum(counts, 0)
+
+
+def shifted(matrix: Array, space: Space, by: int) -> Array:
+    margin = np.tile(space.composition, (abs(by), 1))
+    return np.vstack([matrix[by:], margin] if by > 0 else [margin, matrix[:by]])

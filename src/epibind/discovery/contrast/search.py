@@ -1,0 +1,109 @@
+"""The paper's loop: find the best matrix, refine it, erase its sites, and go on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+from scipy.special import xlogy
+
+from epibind.discovery.contrast.enumeration import best_typed_matrix
+from epibind.discovery.contrast.matrices import Space
+from epibind.discovery.contrast.pair import Pair
+from epibind.discovery.contrast.refinement import SURE_SHARE, refined, settled, shifted, support
+from epibind.discovery.contrast.seeds import seed_matrices
+from epibind.discovery.contrast.settings import ContrastSettings
+from epibind.discovery.contrast.words import Words
+from epibind.genome.alphabet import COMPLEMENT
+from epibind.motifs.models import MarkovModel
+from epibind.motifs.scoring import Scorer
+from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import announce
+
+_STEPS = 1e8
+_FINALISTS = 6
+_NATS_PER_COLUMN = 2.0
+"""About what one more column gains by fitting noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    matrix: Array
+    space: Space
+    score: float
+    """Equation 4, after the earlier motifs were erased."""
+    evidence: float
+    """Comparable between widths."""
+    exhaustive: bool
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(MarkovModel.pwm(self.matrix), self.space.composition)
+
+    @property
+    def bits(self) -> float:
+        return float(self.space.bits(self.matrix).sum())
+
+    @property
+    def threshold(self) -> float:
+        """The least score of a site."""
+        return SURE_SHARE * self.bits
+
+    def erased_from(self, pair: Pair) -> Pair:
+        return pair.erased(self.scorer, self.bits / 2)
+
+    def reverse_complement(self) -> Self:
+        return replace(self, matrix=self.matrix[::-1, COMPLEMENT[: self.matrix.shape[1]]])
+
+
+def find_matrices(pair: Pair, settings: ContrastSettings, *, training: bool = False) -> list[Found]:
+    """In the order found. A `training` search, which only serves the test, does not enumerate."""
+    pair = (pair.equally_long() if settings.sites == "one" else pair).sampled().without_repeats()
+    composition, found = pair.composition, list[Found]()
+    while len(found) < settings.max_motifs:
+        announce(
+            "Searching with a third held out" if training else f"Finding motif {len(found) + 1}"
+        )
+        if found:
+            pair = found[-1].erased_from(pair)
+        search = partial(_best_of_width, pair, composition, settings, training)
+        if not (candidates := list(filter(None, ordered_map(search, settings.widths)))):
+            break
+        best = max(candidates, key=lambda candidate: candidate.evidence)
+        found.append(replace(best, exhaustive=all(each.exhaustive for each in candidates)))
+    return found
+
+
+def _best_of_width(
+    pair: Pair, composition: Array, settings: ContrastSettings, training: bool, width: int
+) -> Found | None:
+    words = Words.of(*pair, width, settings.sites == "one")
+    space = Space(composition, settings.floor(width))
+    if not (finalists := seed_matrices(words, space)[:_FINALISTS]):
+        return None
+    exhaustive = False
+    if not training:
+        steps = np.inf if settings.exhaustive else _STEPS
+        typed, _, exhaustive = best_typed_matrix(words, space, steps, hint=finalists[0])
+        finalists.append(refined(finalists[0] if typed is None else typed, words, space))
+    merit = partial(support, words=words, space=space)
+    best = max((settled(matrix, words, space, rounds=2) for matrix in finalists), key=merit)
+    for _ in range(width // 2):
+        moved = (settled(shifted(best, space, by), words, space, rounds=2) for by in (-2, -1, 1, 2))
+        if (better := max([best, *moved], key=merit)) is best:
+            break
+        best = better
+    if not space.allows(best):
+        return None
+    weights, scores = words.sites(space.log_odds(best), 0.0)
+    evidence = _log_ratio(weights[np.argsort(-scores)]) - _NATS_PER_COLUMN * width
+    return Found(best, space, float(weights @ scores), evidence, exhaustive)
+
+
+def _log_ratio(weights: Array) -> float:
+    """Of an excess in the foreground against none, at the best cut through sites ranked by score."""
+    ours, theirs = (np.maximum(sign * weights, 0).cumsum() for sign in (1, -1))
+    total = ours + theirs
+    ratios = xlogy(ours, ours) + xlogy(theirs, theirs) - xlogy(total, total / 2)
+    return float(ratios[ours > theirs].max(initial=0))
