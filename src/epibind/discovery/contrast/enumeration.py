@@ -14,7 +14,7 @@ from epibind.discovery.contrast.matrices import TOLERANCE, Space
 from epibind.discovery.contrast.words import LETTER_BITS, Words
 from epibind.runtime.jit import Array, kernel
 
-_BRANCH_SHARE = 0.04
+_HEAD_START = 0.03
 
 
 class Optimum(NamedTuple):
@@ -27,7 +27,7 @@ class Optimum(NamedTuple):
 def best_typed_matrix(
     words: Words, space: Space, steps: float = np.inf, hint: Array | None = None
 ) -> Optimum:
-    """Gives up on a branch that takes too large a share of the `steps` allowed.
+    """Gives up as soon as it falls behind the pace that would finish within `steps`.
 
     The types that agree with a `hint` are searched first, which sets a high bar early.
     """
@@ -42,15 +42,15 @@ def best_typed_matrix(
         branches.append(np.vstack([*first, anything[2:]]))
     owners = np.zeros(len(words.codes), np.int32) if words.owners is None else words.owners
     entries = words.codes, owners, words.weights, words.owners is None
-    chosen, score, share = np.full(words.width, -1), 0.0, steps * _BRANCH_SHARE
+    chosen, score, spare = np.full(words.width, -1), 0.0, steps * _HEAD_START
     for allowed in branches:
+        spare += steps / len(branches)
         score, taken = _descend(
-            *entries, members, gains, bits, allowed, space.floor, share, score, chosen
+            *entries, members, gains, bits, allowed, space.floor, spare, score, chosen
         )
-        steps -= taken
-        if not (finished := taken <= share and steps >= 0):
+        if (spare := spare - taken) < 0:
             break
-    return Optimum(types[chosen] if chosen[0] >= 0 else None, score, finished)
+    return Optimum(types[chosen] if chosen[0] >= 0 else None, score, spare >= 0)
 
 
 @kernel

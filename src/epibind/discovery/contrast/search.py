@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import kl_div
 
 from epibind.discovery.contrast.enumeration import best_typed_matrix
 from epibind.discovery.contrast.matrices import Space
@@ -20,11 +20,12 @@ from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce
+from epibind.stats.curves import Curve
 
 _STEPS = 1e8
 _FINALISTS = 6
 _NATS_PER_COLUMN = 2.0
-"""About what one more column gains by fitting noise."""
+"""The price of a column, which always gains a little by fitting noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +34,6 @@ class Found:
     space: Space
     score: float
     """Equation 4, after the earlier motifs were erased."""
-    evidence: float
-    """Comparable between widths."""
     exhaustive: bool
 
     @cached_property
@@ -70,7 +69,7 @@ def find_matrices(pair: Pair, settings: ContrastSettings, *, training: bool = Fa
         search = partial(_best_of_width, pair, composition, settings, training)
         if not (candidates := list(filter(None, ordered_map(search, settings.widths)))):
             break
-        best = max(candidates, key=lambda candidate: candidate.evidence)
+        best = max(candidates, key=partial(_evidence, pair)) if candidates[1:] else candidates[0]
         found.append(replace(best, exhaustive=all(each.exhaustive for each in candidates)))
     return found
 
@@ -96,14 +95,15 @@ def _best_of_width(
         best = better
     if not space.allows(best):
         return None
-    weights, scores = words.sites(space.log_odds(best), 0.0)
-    evidence = _log_ratio(weights[np.argsort(-scores)]) - _NATS_PER_COLUMN * width
-    return Found(best, space, float(weights @ scores), evidence, exhaustive)
+    return Found(best, space, words.score(space.log_odds(best)), exhaustive)
 
 
-def _log_ratio(weights: Array) -> float:
-    """Of an excess in the foreground against none, at the best cut through sites ranked by score."""
-    ours, theirs = (np.maximum(sign * weights, 0).cumsum() for sign in (1, -1))
-    total = ours + theirs
-    ratios = xlogy(ours, ours) + xlogy(theirs, theirs) - xlogy(total, total / 2)
-    return float(ratios[ours > theirs].max(initial=0))
+def _evidence(pair: Pair, found: Found) -> float:
+    """Unlike Equation 4, comparable between widths: the Poisson log likelihood ratio of the
+    foreground's excess of sites, at the best threshold."""
+    scores = [found.scorer.score_windows(part.letters).max(axis=1) for part in pair]
+    ours, theirs = (np.isfinite(part).sum() + 1 for part in scores)
+    curve = Curve.of(*(part[part > 0] for part in scores))
+    expected = (curve.false + 1) * ours / theirs
+    ratios = kl_div(curve.true, expected)[curve.true > expected]
+    return float(ratios.max(initial=0)) - _NATS_PER_COLUMN * found.scorer.width
