@@ -1,5 +1,6 @@
 """The two sets of a contrast, from sequences, intervals or genes."""
 
+import re
 from collections.abc import Sequence
 from os import PathLike
 from typing import NamedTuple
@@ -9,10 +10,11 @@ import polars as pl
 
 from epibind.api.inputs import RegionsInput, declared, load_regions, path_of
 from epibind.discovery.contrast.genes import LEAST_FOLD, Expression, GeneChoice, Genes
+from epibind.formats.fasta import is_fasta
 from epibind.formats.genes import read_expression, read_gene_list
 from epibind.formats.gtf import read_genes
 from epibind.formats.sequence_lines import is_sequence_lines, read_sequence_lines
-from epibind.formats.text import FilePath
+from epibind.formats.text import FilePath, is_parquet, read_start
 from epibind.genome.alphabet import PLAIN, Alphabet
 from epibind.genome.regions import Regions, placed_on, whole_peaks
 from epibind.genome.source import Genome
@@ -46,6 +48,14 @@ def _sequences(
         raise OptionError("A list of genes needs a gtf and a genome.")
     if (path := path_of(given)) and is_sequence_lines(path):
         return read_sequence_lines(path, declared(alphabet) or expected).usable(path=path)
+    if path and not (
+        is_fasta(path) or is_parquet(path) or re.search(rb"\d\W+\d", read_start(path))
+    ):
+        raise InputError(
+            "it holds no sequences or intervals. Give FASTA or BED or, for a list of genes, "
+            "--gtf and --genome.",
+            path,
+        )
     return load_regions(given, genome, None, alphabet, whole_peaks, expected).usable(path=path)
 
 

@@ -1,7 +1,7 @@
 """From genes to promoters: by a list of names, or by expression in one tissue."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -70,7 +70,7 @@ class Expression:
     levels: Array
     """By gene and tissue; NaN where missing."""
 
-    def selective(self, tissue: str, most: int, among: Genes) -> list[str]:
+    def selective(self, tissue: str, most: int, among: Container[str]) -> list[str]:
         """The genes highest in this tissue, by their fold over the other tissues' geometric mean."""
         own, levels = self._columns_of(tissue), self.levels
         finite = levels[np.isfinite(levels)]

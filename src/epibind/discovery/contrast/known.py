@@ -50,7 +50,9 @@ def known_enrichment(pair: Pair, library: Sequence[Motif]) -> pl.DataFrame:
         "p_value": p_values,
         "q_value": q_values(p_values),
     }
-    return pl.DataFrame(table).sort("p_value", maintain_order=True)
+    return pl.DataFrame(table).sort(
+        "p_value", pl.col("background_share") - pl.col("foreground_share"), maintain_order=True
+    )
 
 
 def _plain(motif: Motif, label: str) -> Motif:

@@ -75,8 +75,9 @@ def support(matrix: Array, words: Words, space: Space) -> float:
     noise can outweigh a real motif.
     """
     middle = SURE_SHARE * space.floor
-    weights, scores = words.sites(space.log_odds(matrix), middle - 5)
-    return float(weights @ np.logaddexp2(0, scores - middle))
+    nearby = words.near(space.log_odds(matrix), middle - 5)
+    rows, own, both = nearby.odds(space.log_odds(matrix), middle)
+    return float(nearby.weights[rows] @ (own / both * np.log2(1 + both)))
 
 
 def settled(matrix: Array, words: Words, space: Space, rounds: int) -> Array:
@@ -85,8 +86,8 @@ def settled(matrix: Array, words: Words, space: Space, rounds: int) -> Array:
         middle = SURE_SHARE * max(space.floor, space.bits(matrix).sum())
         nearby = words.near(space.log_odds(matrix + 0.03), middle - 3)
         for _ in range(4):
-            rows, scores = nearby.best(space.log_odds(matrix))
-            weights = nearby.weights[rows] / (1 + np.exp2(middle - scores))
+            rows, own, both = nearby.odds(space.log_odds(matrix), middle)
+            weights = nearby.weights[rows] * own / (1 + both)
             counts = _excess(nearby.letters, rows, weights, matrix.shape[1])
             counts += _PSEUDOCOUNT * space.composition
             matrix = space.sharpened(0.3 * matrix + 0.7 * counts / counts.sum(axis=1)[:, None])

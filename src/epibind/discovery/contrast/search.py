@@ -13,8 +13,7 @@ from epibind.discovery.contrast.pair import Pair
 from epibind.discovery.contrast.refinement import SURE_SHARE, refined, settled, shifted, support
 from epibind.discovery.contrast.seeds import seed_matrices
 from epibind.discovery.contrast.settings import ContrastSettings
-from epibind.discovery.contrast.words import Words
-from epibind.genome.alphabet import COMPLEMENT
+from epibind.discovery.contrast.words import Words, other_strand
 from epibind.motifs.models import MarkovModel
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
@@ -53,7 +52,7 @@ class Found:
         return pair.erased(self.scorer, self.bits / 2)
 
     def reverse_complement(self) -> Self:
-        return replace(self, matrix=self.matrix[::-1, COMPLEMENT[: self.matrix.shape[1]]])
+        return replace(self, matrix=other_strand(self.matrix))
 
 
 def find_matrices(pair: Pair, settings: ContrastSettings, *, training: bool = False) -> list[Found]:

@@ -29,40 +29,32 @@ class Words:
 
     @classmethod
     def of(cls, foreground: Sequences, background: Sequences, width: int, one_site: bool) -> Self:
-        (ours, our_rows), (theirs, their_rows) = (
-            window_codes(part.letters, part.bounds, width) for part in (foreground, background)
-        )
+        both = Sequences.concatenate([foreground, background])
+        codes, owners = window_codes(both.letters, both.bounds, width)
         if one_site:
-            weights = np.repeat([1, -len(foreground) / len(background)], [len(ours), len(theirs)])
-            codes, owners = (
-                np.append(ours, theirs),
-                np.append(our_rows, their_rows + len(foreground)),
-            )
             order = np.argsort(codes, kind="stable")
             codes, owners = codes[order], owners[order]
             new = (np.diff(codes, prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0)
-            return cls(width, codes[new], weights[order[new]], owners[new])
-        labelled = np.append(2 * ours, 2 * theirs + 1)
-        labelled.sort()
-        return cls(width, *_merged(labelled, len(ours) / max(len(theirs), 1)))
+            weights = np.where(owners[new] < len(foreground), 1, -len(foreground) / len(background))
+            return cls(width, codes[new], weights, owners[new])
+        ours = int(np.count_nonzero(owners < len(foreground)))
+        codes <<= 1
+        codes[ours:] |= 1
+        codes.sort()
+        return cls(width, *_merged(codes, ours / max(len(codes) - ours, 1)))
 
     def near(self, table: Array, least: float) -> "Nearby":
         """The words whose score, by a table of positions and letters, is above `least`."""
         rows, letters = _above(self.codes, self._heads, table, least)
         if self.owners is None:
-            return Nearby(letters, self.weights[rows], rows)
+            return Nearby(letters, self.weights[rows], rows, one_site=False)
         order = np.argsort(self.owners[rows], kind="stable")
-        return Nearby(letters[order], self.weights[rows[order]], self.owners[rows[order]])
-
-    def sites(self, log_odds: Array, least: float) -> tuple[Array, Array]:
-        """The weight and score of each site above `least`."""
-        nearby = self.near(log_odds, least)
-        rows, scores = nearby.best(log_odds)
-        return nearby.weights[rows], scores
+        rows = rows[order]
+        return Nearby(letters[order], self.weights[rows], self.owners[rows], one_site=True)
 
     def score(self, log_odds: Array) -> float:
         """Equation 4."""
-        return float(np.dot(*self.sites(log_odds, 0.0)))
+        return self.near(log_odds, 0.0).score(log_odds)
 
     @cached_property
     def _heads(self) -> Array:
@@ -78,6 +70,7 @@ class Nearby:
     letters: Array
     weights: Array
     owners: Array
+    one_site: bool
 
     def best(self, log_odds: Array) -> tuple[Array, Array]:
         """The row and score of each owner's best word."""
@@ -86,6 +79,21 @@ class Nearby:
     def score(self, log_odds: Array) -> float:
         rows, scores = self.best(log_odds)
         return float(self.weights[rows] @ np.maximum(scores, 0))
+
+    def odds(self, log_odds: Array, middle: float) -> tuple[Array, Array, Array]:
+        """The rows that count, their odds of being a site, and their windows' on either strand.
+
+        A window that counted in full on both strands would pull a motif towards a palindrome.
+        """
+        rows, scores = self.best(log_odds)
+        own = np.exp2(scores - middle)
+        if self.one_site:
+            return rows, own, own
+        return rows, own, own + np.exp2(self.best(other_strand(log_odds))[1] - middle)
+
+
+def other_strand(matrix: Array) -> Array:
+    return np.ascontiguousarray(matrix[::-1, COMPLEMENT[: matrix.shape[1]]])
 
 
 @kernel
@@ -108,12 +116,14 @@ def window_codes(letters: Array, bounds: Array, width: int) -> tuple[Array, Arra
 
 @kernel
 def _merged(labelled: Array, ratio: float) -> tuple[Array, Array]:
-    codes, weights, last = np.empty_like(labelled), np.zeros(len(labelled)), -1
-    for at in range(len(labelled)):
-        last += at == 0 or labelled[at] >> 1 != labelled[at - 1] >> 1
-        codes[last] = labelled[at] >> 1
-        weights[last] += 1 - (labelled[at] & 1) * (1 + ratio)
-    return codes[: last + 1], weights[: last + 1]
+    """From sorted words whose last bit marks the background. They are overwritten."""
+    weights, last = np.empty(len(labelled)), -1
+    for entry in labelled:
+        if last < 0 or entry >> 1 != labelled[last]:
+            last += 1
+            labelled[last], weights[last] = entry >> 1, 0.0
+        weights[last] += 1 - (entry & 1) * (1 + ratio)
+    return labelled[: last + 1].copy(), weights[: last + 1]
 
 
 @kernel
