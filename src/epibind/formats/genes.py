@@ -17,7 +17,7 @@ from epibind.formats.delimited import (
 from epibind.formats.text import FilePath, read_lines
 from epibind.runtime.errors import InputError
 
-_HEADING = re.compile(r"(?i)\s|gene|symbol|name|^(ids?|x|v1)$|_id$|ensembl|transcript")
+_HEADING = re.compile(r"(?i)\s|=|`|gene|symbol|name|^(ids?|x|v1)$|_id$|ensembl|transcript")
 _NOT_A_TISSUE = re.compile(
     r"(?i)^$|^(gene|transcript|entrez)|(^|[\W_])(id|length|start|end|chr|chrom|chromosome)$"
 )
@@ -46,7 +46,7 @@ def _count(names: Iterable[str], known: Container[str]) -> int:
 
 def _none_known(names: list[str], path: FilePath) -> InputError:
     if not names:
-        return InputError("the file names no gene. List one on each line.", path)
+        return InputError("the file names no gene. Give one on each line or row.", path)
     return InputError(
         f"none of its names ({', '.join(name[:30] for name in names[:3])}, ...) is a gene of the "
         "annotation. Give gene symbols or ids of the same species.",

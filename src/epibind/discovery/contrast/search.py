@@ -10,7 +10,14 @@ from scipy.special import kl_div
 from epibind.discovery.contrast.enumeration import best_typed_matrix
 from epibind.discovery.contrast.matrices import Space
 from epibind.discovery.contrast.pair import Pair
-from epibind.discovery.contrast.refinement import SURE_SHARE, refined, settled, shifted, support
+from epibind.discovery.contrast.refinement import (
+    SURE_SHARE,
+    distinct_share,
+    jumps,
+    refined,
+    settled,
+    support,
+)
 from epibind.discovery.contrast.seeds import seed_matrices
 from epibind.discovery.contrast.settings import ContrastSettings
 from epibind.discovery.contrast.words import Words, other_strand
@@ -23,6 +30,8 @@ from epibind.stats.curves import Curve
 
 _STEPS = 1e8
 _FINALISTS = 6
+_LEAST_GAIN = 1.002
+_OVERLAP_LETTERS = 100_000
 _NATS_PER_COLUMN = 2.0
 """The price of a column, which always gains a little by fitting noise."""
 
@@ -85,11 +94,15 @@ def _best_of_width(
         steps = np.inf if settings.exhaustive else _STEPS
         typed, _, exhaustive = best_typed_matrix(words, space, steps, hint=finalists[0])
         finalists.append(refined(finalists[0] if typed is None else typed, words, space))
-    merit = partial(support, words=words, space=space)
+    sample = pair.foreground.letters[:_OVERLAP_LETTERS]
+
+    def merit(matrix: Array) -> float:
+        return support(matrix, words, space) * distinct_share(matrix, sample, space)
+
     best = max((settled(matrix, words, space, rounds=2) for matrix in finalists), key=merit)
     for _ in range(width // 2):
-        moved = (settled(shifted(best, space, by), words, space, rounds=2) for by in (-2, -1, 1, 2))
-        if (better := max([best, *moved], key=merit)) is best:
+        moved = (settled(matrix, words, space, rounds=2) for matrix in jumps(best, words, space))
+        if merit(better := max(moved, key=merit)) <= _LEAST_GAIN * abs(merit(best)):
             break
         best = better
     if not space.allows(best):
