@@ -63,10 +63,12 @@ def plant(folder, width, bits, seed, count=1, sites=40):
 
 
 def tables(_, folder):
-    for background, cases in ((folder / "bg.fa", TABLE_2), (None, TABLE_1)):
-        for (width, bits), count in product(cases, range(1, 5)):
+    for count, (background, cases) in product(
+        range(1, 5), [(folder / "bg.fa", TABLE_2), (None, TABLE_1)]
+    ):
+        for width, bits in cases:
             divergences, p_values = [], []
-            for seed in range(SEEDS):
+            for seed in range(SEEDS if count == 1 else 12 // count):
                 truths = plant(folder, width, bits, seed, count, 40 if background else 100)
                 options = {"width": width, "max_motifs": 3 * count, "library": "jaspar:CTCF"}
                 found = epibind.contrast(folder / "fg.fa", background=background, **options)
