@@ -151,6 +151,14 @@ def test_erasing_leaves_the_second_motif_and_no_shifted_copy():
     assert "shuffles" in found.negatives
 
 
+def test_a_floor_above_the_best_motifs_bits_still_gives_motifs():
+    rng = np.random.default_rng(9)
+    ours = regions(planted(rng, dna(rng, 40, 100, 0.3), "ATTAATTTAA"))
+    found = epibind.contrast(ours, **FEW | {"bits": 1.9, "max_motifs": 2})
+    assert len(found.motifs) == 2
+    assert found.table["bits"].min() >= 1.9
+
+
 def test_null_sets_of_unequal_lengths_give_nothing_significant():
     for seed in range(5):
         rng = np.random.default_rng(seed)

@@ -76,6 +76,8 @@ def support(matrix: Array, words: Words, space: Space) -> float:
     As published it counts every word that scores above zero. Nearly all are chance matches, whose
     noise can outweigh a real motif.
     """
+    if not space.allows(matrix):  # even one word of common letters may have too few bits
+        return -np.inf
     middle = SURE_SHARE * space.floor
     nearby = words.near(space.log_odds(matrix), middle - 5)
     rows, own, both = nearby.odds(space.log_odds(matrix), middle)

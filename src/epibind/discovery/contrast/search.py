@@ -100,6 +100,7 @@ def _best_of_width(
         return support(matrix, words, space) * distinct_share(matrix, sample, space)
 
     best = max((settled(matrix, words, space, rounds=2) for matrix in finalists), key=merit)
+    best = best if space.allows(best) else finalists[-1]
     for _ in range(width // 2):
         moved = (settled(matrix, words, space, rounds=2) for matrix in jumps(best, words, space))
         if merit(better := max(moved, key=merit)) <= _LEAST_GAIN * abs(merit(best)):
