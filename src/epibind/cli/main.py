@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from epibind.cli.activity import activity
 from epibind.cli.call_peaks import call_peaks
+from epibind.cli.contrast import contrast
 from epibind.cli.demo import demo
 from epibind.cli.determinants import determinants
 from epibind.cli.discover import discover
@@ -41,6 +42,7 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
     methylome,
     discover,
+    contrast,
     score,
     scan,
     evaluate,
