@@ -143,7 +143,8 @@ def null(data, _):
             least.append(min(finding.p_value for finding in found.findings))
             known += len(found.enriched_known) > 0
         print(
-            f"halves of {len(whole):,}: least p-values {np.sort(least)[:3]}; {known} with a known motif"
+            f"halves of {len(whole):,}: least p-values {np.sort(least)[:3]}; {known} with a known "
+            "motif"
         )
 
 

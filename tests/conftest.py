@@ -8,10 +8,13 @@ from epibind.cli.main import main
 from epibind.formats.calls import write_bismark
 from epibind.formats.fasta import write_genome
 from epibind.formats.intervals import write_narrowpeak
+from epibind.reports import catalogue
+from epibind.reports.catalogue import report_of
 from epibind.simulate.cell_type import simulate_cell_type
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+_shown = set()
 
 
 @pytest.fixture(scope="session")
@@ -58,3 +61,16 @@ def run(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def every_report_also_suits_a_notebook(monkeypatch):
+    """The first result of each kind that any test draws is also shown without its run's record."""
+
+    def checked(result, run):
+        if type(result) not in _shown:
+            _shown.add(type(result))
+            assert "&lt;h1&gt;" in result._repr_html_()
+        return report_of(result, run)
+
+    monkeypatch.setattr(catalogue, "report_of", checked)

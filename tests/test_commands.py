@@ -1,3 +1,4 @@
+import dataclasses
 import gzip
 import json
 import subprocess
@@ -220,3 +221,8 @@ def test_the_manuals_python_example_runs(tmp_path, monkeypatch):
     names = {}
     exec(manual.split("```python")[1].split("```")[0], names)
     assert names["scores"]["methyl_score"].is_between(0, 1).all()
+    for name, expected in (("found", "TGACGTCA"), ("cells", "A methylome")):
+        assert expected in names[name]._repr_html_()
+    motif = dataclasses.replace(names["found"].motifs[0], name="<script>")
+    assert "&amp;lt;script" in motif._repr_html_()
+    assert "Ask for .table" in epibind.scan("jaspar:CTCF", genome=names["genome"])._repr_html_()

@@ -113,6 +113,8 @@ def test_without_a_genome_the_format_decides_the_shift(write):
     assert places(fragments, barcodes=groups, group="t cell") == [110, 299]
     with pytest.raises(epibind.InputError, match="B, T cell"):
         places(fragments, barcodes=groups, group="NK")
+    with pytest.raises(epibind.InputError, match="none of the listed cells"):
+        places(fragments, barcodes=write("bare.txt", "AAACGAAAGAAAGCAT\n"))
 
 
 def test_naked_dna_gives_the_planted_propensities_despite_unmappable_stretches(tmp_path):

@@ -159,7 +159,7 @@ def _cohort(
 def _save(
     result: Activity, edges: Iterator[pl.DataFrame] | None, folder: FolderOutput, report: bool
 ) -> None:
-    with folder.writing(result.summary()) as scratch:
+    with folder.writing(result, report) as scratch:
         write_table(result.activity, scratch / "activity.tsv")
         write_table(result.motifs, scratch / "motifs.tsv")
         write_table(result.tests, scratch / "tests.tsv")
@@ -169,7 +169,3 @@ def _save(
         if edges is not None:
             announce("Writing edge weights")
             write_table(edges, scratch / "edges.parquet")
-        if report:
-            from epibind.reports.activity import activity_report
-
-            activity_report(result, folder.run).save(scratch)

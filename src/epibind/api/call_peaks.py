@@ -173,7 +173,7 @@ def _load(
 
 
 def _save(calls: Calls, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(calls.summary()) as scratch:
+    with folder.writing(calls, report) as scratch:
         write_table(calls.events, scratch / "events.tsv")
         write_table(calls.counts, scratch / "counts.tsv")
         write_table(calls.differential, scratch / "differential.tsv")
@@ -188,7 +188,3 @@ def _save(calls: Calls, folder: FolderOutput, report: bool) -> None:
                 )
         for kind in ("shared", "shifted") if len(calls.conditions) > 1 else ():
             write_table(calls.marked(pl.col(kind)), scratch / f"{kind}.bed")
-        if report:
-            from epibind.reports.calls import calls_report
-
-            calls_report(calls, folder.run).save(scratch)

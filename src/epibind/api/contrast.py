@@ -27,7 +27,6 @@ from epibind.motifs.comparison import Library
 from epibind.reports.contrast_text import warnings
 from epibind.runtime.errors import InputError, OptionError, require_range
 from epibind.runtime.parallel import meanwhile, workers
-from epibind.runtime.progress import announce
 
 
 def contrast(
@@ -126,12 +125,7 @@ def _widths(given: int | str | Iterable[int]) -> tuple[int, ...]:
 
 
 def _save(found: Contrast, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(found.summary() | {"warnings": warnings(found)}) as scratch:
+    with folder.writing(found, report, warnings=warnings(found)) as scratch:
         write_discovery(found, scratch)
         write_table(found.table, scratch / "contrast.tsv")
         write_table(found.known, scratch / "known_motifs.tsv")
-        if report:
-            announce("Drawing the report")
-            from epibind.reports.contrast import contrast_report
-
-            contrast_report(found, folder.run).save(scratch)

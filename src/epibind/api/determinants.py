@@ -76,17 +76,13 @@ def determinants(
             seed,
         )
     if folder:
-        with folder.writing(found.summary()) as scratch:
+        with folder.writing(found, report) as scratch:
             for name, table in {
                 "performance": found.performance,
                 "features": found.features,
                 "sites": found.sites,
             }.items():
                 write_table(table, scratch / f"{name}.tsv")
-            if report:
-                from epibind.reports.determinants import determinants_report
-
-                determinants_report(found, folder.run).save(scratch)
     return found
 
 

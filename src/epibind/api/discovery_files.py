@@ -7,7 +7,6 @@ from epibind.discovery.result import Discovery
 from epibind.formats.motifs.meme import write_meme
 from epibind.formats.motifs.stored import write_stored
 from epibind.formats.tables import write_table
-from epibind.runtime.progress import announce
 
 
 def write_discovery(found: Discovery, folder: Path) -> None:
@@ -18,10 +17,5 @@ def write_discovery(found: Discovery, folder: Path) -> None:
 
 
 def save_discovery(found: Discovery, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(found.summary()) as scratch:
+    with folder.writing(found, report) as scratch:
         write_discovery(found, scratch)
-        if report:
-            announce("Drawing the report")
-            from epibind.reports.discovery import discovery_report
-
-            discovery_report(found, folder.run).save(scratch)

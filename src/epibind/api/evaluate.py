@@ -83,7 +83,7 @@ def _outside_motifs(rows: list[SheetRow], for_all: MotifsInput | None) -> dict[s
 
 
 def _save(result: Evaluation, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(result.summary()) as scratch:
+    with folder.writing(result, report) as scratch:
         write_table(result.areas, scratch / "performance.tsv")
         write_table(result.comparisons, scratch / "comparisons.tsv")
         write_table(result.verdicts, scratch / "verdicts.tsv")
@@ -91,7 +91,3 @@ def _save(result: Evaluation, folder: FolderOutput, report: bool) -> None:
         stems = file_stems(map(".".join, result.models))
         for stem, models in zip(stems, result.models.values(), strict=True):
             write_stored(models, scratch / "models" / f"{stem}.json")
-        if report:
-            from epibind.reports.evaluation import evaluation_report
-
-            evaluation_report(result, folder.run).save(scratch)

@@ -46,13 +46,9 @@ def explain(
         a, b = load_experiments(rows, source)
         result = explain_binding(models, a, b, source, cutoff)
     if folder:
-        with folder.writing(result.summary()) as scratch:
+        with folder.writing(result, report) as scratch:
             write_table(result.peaks, scratch / "peaks.tsv")
             write_table(result.tests, scratch / "tests.tsv")
-            if report:
-                from epibind.reports.explanation import explanation_report
-
-                explanation_report(result, folder.run).save(scratch)
     return result
 
 

@@ -85,7 +85,7 @@ def footprint_correct(
 
 
 def _save(correction: Correction, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(correction.summary()) as scratch:
+    with folder.writing(correction, report) as scratch:
         write_table(correction.regions, scratch / "open_regions.bed")
         write_table(word_table(correction.bias.bias), scratch / "bias.tsv")
         for track in TRACKS:
@@ -93,7 +93,3 @@ def _save(correction: Correction, folder: FolderOutput, report: bool) -> None:
             write_bigwig(
                 correction.steps(track), correction.genome.lengths, scratch / f"{track}.bigwig"
             )
-        if report:
-            from epibind.reports.correction import correction_report
-
-            correction_report(correction, folder.run).save(scratch)

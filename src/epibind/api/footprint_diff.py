@@ -23,7 +23,7 @@ from epibind.api.inputs import (
 )
 from epibind.api.outputs import FolderOutput
 from epibind.footprints.bias import Bias, CutSample
-from epibind.footprints.differential import Differences, Survey, compare_conditions
+from epibind.footprints.differential import Differences, Panel, compare_conditions
 from epibind.footprints.library_sites import Sample
 from epibind.footprints.open_regions import open_regions
 from epibind.formats.sheet import SheetRow, read_sheet
@@ -84,7 +84,7 @@ def footprint_diff(
                     "none of its cuts lies in the regions. Check their build.", own.sources[0].name
                 )
         require_one_assay([(sample.name, sample.cuts.assay) for sample in samples])
-        found = compare_conditions(Survey(samples, source, territory, p_value), library, fdr)
+        found = compare_conditions(Panel(samples, source, territory, p_value), library, fdr)
         if folder:
             _save(found, folder, report)
     return found
@@ -143,11 +143,7 @@ def _open_in_any(
 
 
 def _save(found: Differences, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(found.summary()) as scratch:
+    with folder.writing(found, report) as scratch:
         write_table(found.factors, scratch / "factors.tsv")
         announce("Listing sites")
         write_table(found.site_batches(), scratch / "sites.tsv")
-        if report:
-            from epibind.reports.footprint_differences import differences_report
-
-            differences_report(found, folder.run).save(scratch)

@@ -145,12 +145,8 @@ def _save(study: FootprintStudy, folder: FolderOutput, report: bool) -> None:
         "cobinders": study.cobinders,
         "comparison": study.comparison,
     }
-    with folder.writing(study.summary()) as scratch:
+    with folder.writing(study, report) as scratch:
         FOOTPRINT_MODEL.write(study.model.to_dict(), scratch / "model.json")
         for name, table in tables.items():
             if table is not None:
                 write_table(table, scratch / f"{name}.tsv")
-        if report:
-            from epibind.reports.footprints import footprint_report
-
-            footprint_report(study, folder.run).save(scratch)

@@ -151,7 +151,7 @@ def _from_sheet(
 
 
 def _save(result: Benchmark, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(result.summary()) as scratch:
+    with folder.writing(result, report) as scratch:
         write_table(result.areas, scratch / "auroc.tsv")
         write_table(result.tests, scratch / "tests.tsv")
         if len(result.agreement):
@@ -160,7 +160,3 @@ def _save(result: Benchmark, folder: FolderOutput, report: bool) -> None:
             TRAINED_SCORE.write(
                 model.to_dict(), scratch / (f"model_{platform}.json" if index else "model.json")
             )
-        if report:
-            from epibind.reports.methyl_score import benchmark_report
-
-            benchmark_report(result, folder.run).save(scratch)

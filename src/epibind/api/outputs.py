@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -12,8 +12,13 @@ from epibind.formats.summary import earlier_files, write_summary
 from epibind.formats.tables import table_format, write_table
 from epibind.formats.text import FilePath
 from epibind.runtime.atomic import atomic_file, atomic_folder, check_destination
+from epibind.runtime.progress import announce
 
 STANDARD_OUTPUT = "-"
+
+
+class Result(Protocol):
+    def summary(self) -> dict[str, Any]: ...
 
 
 class TableOutput:
@@ -53,14 +58,22 @@ class FolderOutput:
         check_destination(self.path, folder=True)
 
     @contextmanager
-    def writing(self, findings: dict[str, Any]) -> Iterator[Path]:
-        """Yield a scratch folder. Its files then replace all those of an earlier run."""
+    def writing(self, result: Result, report: bool, **more_findings: Any) -> Iterator[Path]:
+        """Yield a scratch folder for the tables, and add the report and the summary.
+
+        These files then replace all those of an earlier run.
+        """
         inputs = _flattened(self.run["inputs"].values())
         read = {Path(given).resolve() for given in inputs if isinstance(given, str | Path)}
         stale = earlier_files(self.path, self.run["command"])
         with atomic_folder(self.path) as scratch:
             yield scratch
-            write_summary(scratch, self.run, findings)
+            if report:
+                announce("Drawing the report")
+                from epibind.reports.catalogue import report_of
+
+                report_of(result, self.run).save(scratch)
+            write_summary(scratch, self.run, result.summary() | more_findings)
             for file in scratch.rglob("*"):
                 target = self.path / file.relative_to(scratch)
                 check_destination(target, folder=file.is_dir(), inputs=read)

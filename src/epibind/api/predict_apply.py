@@ -83,12 +83,6 @@ def _save(prediction: Prediction, folder: FolderOutput, report: bool) -> None:
                 )
                 yield chrom, starts, ends, values
 
-    findings: dict[str, Any] = {}
-    with folder.writing(findings) as scratch:
+    with folder.writing(prediction, report) as scratch:
         write_bigwig(steps(), prediction.evidence.genome.lengths, scratch / "binding.bigwig")
         write_narrowpeak(prediction.peaks, scratch / "peaks.narrowPeak")
-        findings |= prediction.summary()
-        if report:
-            from epibind.reports.prediction import prediction_report
-
-            prediction_report(prediction, folder.run).save(scratch)

@@ -134,12 +134,8 @@ def _pooled(peaks: Sequence[TableInput], genome: Genome) -> pl.DataFrame:
 
 
 def _save(training: Training, folder: FolderOutput, report: bool) -> None:
-    with folder.writing(training.summary()) as scratch:
+    with folder.writing(training, report) as scratch:
         BINDING_MODEL.write(training.model.to_dict(), scratch / "model.json")
         write_table(training.performance, scratch / "performance.tsv")
         if training.transfer is not None:
             write_table(training.transfer, scratch / "transfer.tsv")
-        if report:
-            from epibind.reports.prediction import training_report
-
-            training_report(training, folder.run).save(scratch)

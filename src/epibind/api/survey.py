@@ -29,7 +29,7 @@ from epibind.motifs.comparison import Library
 from epibind.runtime.atomic import check_destination, discard, temporary
 from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.parallel import bulky, cluster_map, stop_if_abandoned
-from epibind.runtime.progress import announce, reporting_to, tracked
+from epibind.runtime.progress import reporting_to, tracked
 
 _OWN_FILES = ("report.html", "summary.json", "datasets.tsv", "sensitivity.tsv", "plots")
 _drawing = threading.Lock()
@@ -66,12 +66,12 @@ def survey(
         letters = None if methylated else given.alphabet
         given = replace(given, genome=load_genome(given.genome, alphabet=letters))
     _check(datasets, given)
-    findings: dict[str, Any] = {}
+    result = Survey([])  # filled in below, before its folder is closed
     with ExitStack() as stack:
         shelf = MethylomeShelf(stack.enter_context(_temporary_folder()))
         for calls in dict.fromkeys(dataset.calls for dataset in datasets if dataset.calls):
             shelf.check(calls, given.genome)
-        scratch = stack.enter_context(folder.writing(findings)) if folder else None
+        scratch = stack.enter_context(folder.writing(result, report)) if folder else None
         # Neighbours in this order share their methylome, which is then read once.
         queue = sorted(datasets, key=lambda dataset: dataset.calls)
         jobs = [(dataset, _record(folder, dataset) if folder else None) for dataset in queue]
@@ -82,10 +82,10 @@ def survey(
             digests[dataset.name] = digest
             if scratch:
                 _unpack(files, scratch / dataset.name)
-        result = Survey([digests[dataset.name] for dataset in datasets])
-        findings |= result.summary()
-        if folder and scratch:
-            _save_index(result, folder.run, scratch, report)
+        result.digests.extend(digests[dataset.name] for dataset in datasets)
+        if scratch:
+            write_table(result.datasets, scratch / "datasets.tsv")
+            write_table(result.sensitivity, scratch / "sensitivity.tsv")
     return result
 
 
@@ -194,13 +194,3 @@ def _unpack(files: dict[str, bytes], folder: Path) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-
-
-def _save_index(result: Survey, run: dict[str, Any], scratch: Path, report: bool) -> None:
-    write_table(result.datasets, scratch / "datasets.tsv")
-    write_table(result.sensitivity, scratch / "sensitivity.tsv")
-    if report:
-        announce("Drawing the report")
-        from epibind.reports.survey import survey_report
-
-        survey_report(result, run).save(scratch)

@@ -34,7 +34,7 @@ class Reading:
     Args:
         assay: By default, the cuts' own sequence bias decides.
         barcodes: Keep only these cells of a fragments file.
-        group: Keep only the cells that have this in column 2 of --barcodes.
+        group: Keep only the cells that --barcodes puts in this group.
         min_mapq: The least mapping quality.
         keep_duplicates: Count reads that are flagged as duplicates.
     """

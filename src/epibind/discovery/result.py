@@ -13,6 +13,7 @@ from epibind.methylation.effect import MethylationEffect
 from epibind.methylation.sensitivity import SENSITIVITY_SCHEMA, summarise_sensitivity
 from epibind.motifs.comparison import Match
 from epibind.motifs.motif import Motif
+from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve
 
@@ -87,7 +88,7 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discovery:
+class Discovery(Shown):
     findings: Sequence[Finding]
     """Ranked; empty if no motif is significant."""
     peaks: Regions

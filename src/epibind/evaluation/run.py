@@ -17,6 +17,7 @@ from epibind.genome.experiment import Experiment
 from epibind.genome.source import Genome, fetch_windows
 from epibind.methylation.sensitivity import sensitivity_profile, summarise_sensitivity
 from epibind.motifs.motif import Motif
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import AlphabetMismatch, InputError
 from epibind.runtime.parallel import bulky, cluster_map
 from epibind.runtime.progress import announce, tracked
@@ -25,7 +26,7 @@ FORMS = ("pwm_plain", "lslim_plain", "pwm_methyl", "lslim_methyl")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Shown):
     areas: pl.DataFrame
     """One row per model, fold, pair of data sets and kind of negatives."""
     comparisons: pl.DataFrame

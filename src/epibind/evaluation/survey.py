@@ -8,6 +8,7 @@ import polars as pl
 
 from epibind.discovery.result import Discovery
 from epibind.motifs.motif import Motif
+from epibind.runtime.display import Shown
 
 _SCHEMA = {
     "name": pl.String,
@@ -56,7 +57,7 @@ class Digest:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Survey:
+class Survey(Shown):
     digests: list[Digest]
 
     @cached_property

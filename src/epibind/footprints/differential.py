@@ -29,6 +29,7 @@ from epibind.motifs.comparison import similarity_groups
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.scanner import Scanner
 from epibind.motifs.scanning.territory import Territory, runs_of
+from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce, tracked
@@ -40,7 +41,7 @@ _ALWAYS_LISTED = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Panel:
     """Samples, and the regions and thresholds that they are compared by."""
 
     samples: Sequence[Sample]
@@ -77,11 +78,11 @@ class Survey:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Differences:
+class Differences(Shown):
     factors: pl.DataFrame
     """By motif and pair of conditions, the clearest first."""
     motifs: dict[str, Motif]
-    survey: Survey
+    panel: Panel
     fdr: float
     notes: list[str]
 
@@ -92,20 +93,20 @@ class Differences:
     def site_batches(self) -> Iterator[pl.DataFrame]:
         """The sites of the significant motifs and of the first ten, once for each such pair."""
         listed = self.factors.head(max(len(self.significant), _ALWAYS_LISTED))["motif", "a", "b"]
-        scanner = self.survey.scanner(
+        scanner = self.panel.scanner(
             [self.motifs[name] for name in listed["motif"].unique(maintain_order=True)]
         )
         return ordered_map(
-            partial(_site_table, scanner, self.survey, listed), self.survey.partitions()
+            partial(_site_table, scanner, self.panel, listed), self.panel.partitions()
         )
 
     def summary(self) -> dict[str, Any]:
         return {
             "samples": [
                 {"sample": own.name, "condition": own.condition, "assay": own.cuts.assay}
-                for own in self.survey.samples
+                for own in self.panel.samples
             ],
-            "regions": len(self.survey.territory.stretches),
+            "regions": len(self.panel.territory.stretches),
             "motifs": len(self.motifs),
             "significant": self.significant[
                 "motif", "group", "a", "b", "effect", "q_value"
@@ -117,10 +118,10 @@ class Differences:
         return f"<Differences: {len(self.significant)} significant, see .factors>"
 
 
-def compare_conditions(survey: Survey, motifs: Sequence[Motif], fdr: float) -> Differences:
-    scanner, contrasts = survey.scanner(motifs), [*survey.pairs.values(), *survey.replicates]
-    size, partitions = len(scanner.targets), survey.partitions()
-    work = ordered_map(partial(_summarise, scanner, survey, contrasts), partitions)
+def compare_conditions(panel: Panel, motifs: Sequence[Motif], fdr: float) -> Differences:
+    scanner, contrasts = panel.scanner(motifs), [*panel.pairs.values(), *panel.replicates]
+    size, partitions = len(scanner.targets), panel.partitions()
+    work = ordered_map(partial(_summarise, scanner, panel, contrasts), partitions)
     protection, sites, members, gcs = np.zeros((len(contrasts), 7, size)), np.zeros(size), [], []
     for sums, counts, held, gc in tracked(work, "Comparing sites", len(partitions)):
         protection, sites = protection + sums, sites + counts
@@ -129,18 +130,18 @@ def compare_conditions(survey: Survey, motifs: Sequence[Motif], fdr: float) -> D
 
     announce("Testing")
     pieces = pl.concat(partitions)
-    depths = np.array([sample.cuts.count(pieces) for sample in survey.samples])
+    depths = np.array([sample.cuts.count(pieces) for sample in panel.samples])
     holders = csr_array(vstack(members).T)
     folds = (region_folds(depths, np.concatenate(gcs), groups) for groups in contrasts)
     changes = (
         [change_of(sums) for sums in protection],
         [accessibility(own, holders) for own in folds],
     )
-    freedom = len(survey.samples) - len(survey.conditions)
-    tests = [_tested(own, len(survey.pairs), freedom, sites > 0) for own in changes]
+    freedom = len(panel.samples) - len(panel.conditions)
+    tests = [_tested(own, len(panel.pairs), freedom, sites > 0) for own in changes]
     targets = [target for target in scanner.targets if isinstance(target, Motif)]
     tables = []
-    for index, (a, b) in enumerate(survey.pairs):
+    for index, (a, b) in enumerate(panel.pairs):
         effects = [own[index].effect / np.log(2) for own in changes]
         p_values = np.minimum(2 * np.minimum(tests[0][index], tests[1][index]), 1)
         columns = {
@@ -173,16 +174,16 @@ def compare_conditions(survey: Survey, motifs: Sequence[Motif], fdr: float) -> D
     if scanner.unreachable:
         notes.append(
             f"{len(scanner.unreachable):,} motifs are too short to have a site at p < "
-            f"{survey.p_value:g}."
+            f"{panel.p_value:g}."
         )
-    return Differences(factors, by_label, survey, fdr, notes)
+    return Differences(factors, by_label, panel, fdr, notes)
 
 
 def _summarise(
-    scanner: Scanner, survey: Survey, contrasts: list[Groups], pieces: pl.DataFrame
+    scanner: Scanner, panel: Panel, contrasts: list[Groups], pieces: pl.DataFrame
 ) -> tuple[Array, Array, csr_array, Array]:
     """Sums by contrast, sites by motif, which motif is in which piece, and the pieces' GC."""
-    sites, size = find_sites(scanner, survey.samples, survey.genome, pieces), len(scanner.targets)
+    sites, size = find_sites(scanner, panel.samples, panel.genome, pieces), len(scanner.targets)
     keys, clusters = np.unique(sites.target * len(pieces) + sites.piece, return_inverse=True)
     targets, members = np.divmod(keys, len(pieces))
     sums = []
@@ -209,9 +210,9 @@ def _tested(changes: list[Change], pairs: int, freedom: int, present: Array) -> 
 
 
 def _site_table(
-    scanner: Scanner, survey: Survey, listed: pl.DataFrame, pieces: pl.DataFrame
+    scanner: Scanner, panel: Panel, listed: pl.DataFrame, pieces: pl.DataFrame
 ) -> pl.DataFrame:
-    sites = find_sites(scanner, survey.samples, survey.genome, pieces)
+    sites = find_sites(scanner, panel.samples, panel.genome, pieces)
     widths = np.array([target.width for target in scanner.targets])
     places = pl.DataFrame(
         {
@@ -224,7 +225,7 @@ def _site_table(
         }
     )
     tables = []
-    for (a, b), groups in survey.pairs.items():
+    for (a, b), groups in panel.pairs.items():
         inside, total, odds = sites.pooled(groups)
         # Two cuts' worth of the bias keeps shallow sites near zero.
         protection = np.log2(odds * (total - inside + 2) / (inside + 2 * odds)).round(3)

@@ -20,6 +20,7 @@ from epibind.footprints.training import Examples, TrainingSettings, folds_of, re
 from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import overlaps_any
 from epibind.genome.source import Genome
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.progress import announce
 from epibind.stats.curves import Curve
@@ -31,7 +32,7 @@ _PROTECTED_FLANK = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FootprintStudy:
+class FootprintStudy(Shown):
     model: FootprintModel
     sites: pl.DataFrame
     """With cross-validated scores."""

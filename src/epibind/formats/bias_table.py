@@ -16,7 +16,7 @@ _EXPECTED = "a 6-mer and its propensity on each line"
 
 
 def read_propensities(table: FilePath | pl.DataFrame) -> Array:
-    """In alphabetical order, with a mean of 1. Columns after the second are ignored."""
+    """In alphabetical order, with a mean of 1. Of several rates, the first is read."""
     path = None if isinstance(table, pl.DataFrame) else table
     if not isinstance(table, pl.DataFrame):
         table = pl.concat(parquet_batches(table)) if is_parquet(table) else _read_text(table)
@@ -31,15 +31,18 @@ def read_propensities(table: FilePath | pl.DataFrame) -> Array:
 
 
 def _read_text(path: FilePath) -> pl.DataFrame:
+    def is_word(field: str) -> bool:
+        return re.fullmatch("(?i)[ACGTN]+", field) is not None
+
     def is_row(fields: list[str]) -> bool:
-        return (
-            len(fields) > 1
-            and bool(re.fullmatch("(?i)[ACGTN]+", fields[0]))
-            and is_number(fields[1])
-        )
+        return any(map(is_word, fields)) and any(map(is_number, fields))
 
     file, word = DelimitedFile.open(path, is_row, _EXPECTED), pl.col("kmer")
-    table = file.read({"kmer": Column(0), "propensity": Column(1, float)})
+    words = list(map(is_word, file.sample[0])).index(True)
+    numbers = [at for at, field in enumerate(file.sample[0]) if is_number(field)]
+    named = file.find("propensity")
+    rates = named if named in numbers else next((at for at in numbers if at > words), numbers[0])
+    table = file.read({"kmer": Column(words), "propensity": Column(rates, float)})
     table = table.with_columns(word.str.to_uppercase()).remove(word.str.contains("N"))
     file.require(table, word.str.contains("^[ACGT]{6}$").fill_null(False), f"expected {_EXPECTED}.")
     file.require(table, word.is_first_distinct(), "this 6-mer is listed twice. Remove one.")

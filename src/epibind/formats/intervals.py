@@ -13,6 +13,7 @@ from epibind.runtime.errors import InputError
 
 LONGEST_CONTIG = 2**31 - 1
 
+IS_TOTAL = pl.col("chrom").is_in(["Total", "total", "TOTAL"])
 CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "contig")
 _NAMES = {
     "chrom": CHROM_NAMES,
@@ -48,7 +49,7 @@ def _checked(
     file: DelimitedFile, places: dict[str, int], one_based: bool, table: pl.DataFrame
 ) -> pl.DataFrame:
     start, end = pl.col("start"), pl.col("end")
-    table = table.remove(pl.col("chrom").is_in(["Total", "total", "TOTAL"]))
+    table = table.remove(IS_TOTAL)
     file.require(table, pl.col("chrom").fill_null("") != "", "the contig's name is missing.")
     table = table.with_columns(start - one_based)
     file.require(table, start.is_between(0, end), "the start must lie between 0 and the end.")

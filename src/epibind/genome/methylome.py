@@ -12,6 +12,7 @@ from epibind.genome.alphabet import METHYL, Alphabet, C, G, H, M, N, cpg_starts
 from epibind.genome.contigs import ContigNames
 from epibind.genome.intervals import by_contig
 from epibind.genome.source import Genome, fetch_windows, fingerprint
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import GenomeMismatch
 from epibind.runtime.jit import Array
 from epibind.stats.betamix import BetaMixture, count_levels
@@ -49,7 +50,7 @@ def level_counts(contigs: Collection[CpGs]) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Methylome:
+class Methylome(Shown):
     contigs: Mapping[str, CpGs]
     cutoff: float
     """A CpG reads MH when its level is at least this."""

@@ -14,6 +14,7 @@ from epibind.genome.methylome import MethylatedGenome, Methylome
 from epibind.genome.regions import Regions, peak_windows
 from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.motif import Motif
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 
@@ -32,7 +33,7 @@ _TEST_SCHEMA = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation:
+class Explanation(Shown):
     a: str
     b: str
     peaks: pl.DataFrame

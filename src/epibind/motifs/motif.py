@@ -15,6 +15,7 @@ from epibind.motifs.models import (
     split_background,
 )
 from epibind.motifs.scoring import Scorer
+from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
 
 PSEUDOCOUNT_SHARE = 0.01
@@ -26,7 +27,7 @@ _IUPAC = dict(zip(range(1, 16), "ACMGRSVTWYHKDBN", strict=True))
 
 
 @dataclass(frozen=True, eq=False)
-class Motif:
+class Motif(Shown):
     id: str
     name: str
     model: Model

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from epibind.motifs.motif import Motif
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import require_choice, require_range
 from epibind.runtime.jit import Array
 
@@ -33,7 +34,7 @@ class CallingSettings:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calls:
+class Calls(Shown):
     conditions: list[str]
     events: pl.DataFrame
     counts: pl.DataFrame

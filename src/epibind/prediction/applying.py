@@ -15,13 +15,14 @@ from epibind.prediction.bins import BIN, PIECE, partitions
 from epibind.prediction.evidence import Evidence
 from epibind.prediction.labels import REGION
 from epibind.prediction.model import BindingModel, Predictor, block_features, scorers_of
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.parallel import cluster_map, workers
 from epibind.runtime.progress import tracked
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction:
+class Prediction(Shown):
     """Probabilities, which are computed as they are asked for."""
 
     model: BindingModel

@@ -18,6 +18,7 @@ from epibind.motifs.background import Background
 from epibind.motifs.models import UNIFORM
 from epibind.motifs.motif import Motif
 from epibind.motifs.p_values import score_tail
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
@@ -35,7 +36,7 @@ _WORD = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Determinants:
+class Determinants(Shown):
     names: tuple[str, str]
     sites: pl.DataFrame
     """chrom, position and set, which is a or b."""

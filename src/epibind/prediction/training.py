@@ -18,6 +18,7 @@ from epibind.prediction.bins import BIN, PIECE
 from epibind.prediction.labels import AMBIGUOUS, SUMMIT, UNBOUND, CellType
 from epibind.prediction.model import BindingModel, Classifier, Predictor, kind_of, scorers_of
 from epibind.prediction.pool import Pool, Sampler, collect_pool
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
@@ -34,7 +35,7 @@ _LEAST_TO_LEARN_A_MOTIF, _MOST_TO_LEARN_A_MOTIF = 100, 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Training:
+class Training(Shown):
     model: BindingModel
     curves: dict[str, Curve]
     """Held out, by the evidence used."""

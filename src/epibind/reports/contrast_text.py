@@ -69,7 +69,8 @@ def warnings(found: Contrast) -> list[str]:
     if found.genes and (unknown := found.genes.unknown):
         more = ", ... (all are in summary.json)" if unknown[_GENES_NAMED:] else ""
         sentences.append(
-            f"Unknown gene names, left out: {len(unknown):,} ({', '.join(unknown[:_GENES_NAMED])}{more})."
+            f"Unknown gene names, left out: {len(unknown):,} "
+            f"({', '.join(unknown[:_GENES_NAMED])}{more})."
         )
     return sentences
 

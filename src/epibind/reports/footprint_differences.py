@@ -17,7 +17,7 @@ _MOST_PAIRS, _MOST_ROWS, _MOST_LABELS = 10, 30, 6
 
 def differences_report(found: Differences, run: dict[str, Any]) -> Page:
     leaders = footprints_text.group_leaders(found)
-    pairs = list(found.survey.pairs)[:_MOST_PAIRS]
+    pairs = list(found.panel.pairs)[:_MOST_PAIRS]
     plots = {
         f"volcano{number}": volcano_plot(
             found.factors.filter(a=a, b=b), leaders.filter(a=a, b=b), found.fdr

@@ -70,8 +70,8 @@ def differences_headline(found: Differences) -> str:
 
 def differences_lead(found: Differences) -> list[str]:
     sentences = [
-        f"{len(found.motifs):,} motifs were compared in {len(found.survey.territory.stretches):,} "
-        f"regions and {len(found.survey.samples)} samples."
+        f"{len(found.motifs):,} motifs were compared in {len(found.panel.territory.stretches):,} "
+        f"regions and {len(found.panel.samples)} samples."
     ]
     for row in group_leaders(found).head(3).to_dicts():
         more, less = (row["a"], row["b"]) if row["effect"] > 0 else (row["b"], row["a"])

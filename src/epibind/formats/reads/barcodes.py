@@ -16,13 +16,19 @@ def read_barcodes(path: FilePath, group: str | None) -> pl.Series:
         raise InputError("the file is empty. List one barcode per line.", path)
     separator = next((mark for mark in SEPARATORS if mark in lines[-1].strip()), "\t")
     rows = [fields for line in lines if (fields := split_fields(line, separator))]
-    if group is None:
-        return pl.Series([row[0] for row in rows])
-    if chosen := [row[0] for row in rows if group.lower() in map(str.lower, row[1:2])]:
+    at = next((at for at, field in enumerate(rows[-1]) if re.search("[ACGT]{10}", field)), 0)
+    groups = {
+        row[at]: [" ".join(field.split()) for field in row[:at] + row[at + 1 :]]
+        for row in rows
+        if row[at:]
+    }
+    if chosen := [
+        cell
+        for cell, own in groups.items()
+        if group is None or group.lower() in map(str.lower, own)
+    ]:
         return pl.Series(chosen)
-    groups = list(dict.fromkeys(row[1] for row in rows[1:] if row[1:]))
+    names = list(dict.fromkeys(own[-1] for own in list(groups.values())[1:] if own))
     raise InputError(
-        f"no cell has the group {group!r} in column 2, which holds: "
-        f"{', '.join(groups[:10]) or 'nothing'}.",
-        path,
+        f"no cell has the group {group!r}. Its groups are: {', '.join(names[:10]) or 'none'}.", path
     )

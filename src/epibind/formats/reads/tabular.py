@@ -80,7 +80,17 @@ class ReadTable:
         }
         if self.barcodes is not None:
             columns["barcode"] = Column(3)
-        return self.file.batches(columns, self._reads)
+        kept = 0
+        for batch in self.file.batches(columns, self._reads):
+            kept += len(batch)
+            yield batch
+        if self.barcodes is not None and not kept:
+            raise InputError(
+                f"none of the listed cells (such as {self.barcodes[-1]}) is among its barcodes "
+                "(such as "
+                f"{self.file.sample[0][3]}). Write them alike.",
+                self.name,
+            )
 
     def _reads(self, rows: pl.DataFrame) -> pl.DataFrame:
         start, end, reverse = pl.col("start"), pl.col("end"), pl.col("strand") == "-"

@@ -11,7 +11,7 @@ import polars as pl
 
 from epibind.formats.bigwig import BigWig, is_bigwig
 from epibind.formats.delimited import Column, DelimitedFile, is_number
-from epibind.formats.intervals import LONGEST_CONTIG
+from epibind.formats.intervals import IS_TOTAL, LONGEST_CONTIG
 from epibind.formats.reads.tabular import ReadTable
 from epibind.formats.text import FilePath
 from epibind.runtime.errors import InputError
@@ -29,11 +29,14 @@ _ENOUGH_TO_JUDGE = 20_000
 def is_bedgraph(table: ReadTable) -> bool:
     """Fragments too may have a number in column 4, but they overlap."""
     rows = table.file.sample[:-1] or table.file.sample
-    if table.layout != "fragments" or not all(len(row) == 4 and is_number(row[3]) for row in rows):
+    numbered = sum(len(row) == 4 and is_number(row[3]) for row in rows)
+    if table.layout != "fragments" or 2 * numbered <= len(rows):
         return False
     said = re.search(r"(?i)bedgraph|\.(bg|bdg)\b", f"{table.name} {table.file.preamble}")
     spans = [
-        (row[0], float(row[1]), float(row[2])) for row in rows if "".join(row[1:3]).isdecimal()
+        (row[0], float(row[1]), float(row[2]))
+        for row in rows
+        if row[2:] and "".join(row[1:3]).isdecimal()
     ]
     return bool(said) or all(
         a[0] != b[0] or a[2] <= b[1] or b[2] <= a[1] for a, b in pairwise(spans)
@@ -64,6 +67,7 @@ class Track:
     def _checked(self, rows: pl.DataFrame) -> pl.DataFrame:
         assert isinstance(self.file, DelimitedFile)
         start, end = pl.col("start"), pl.col("end")
+        rows = rows.remove(IS_TOTAL)
         self.file.require(
             rows,
             (start >= 0) & (start < end) & (end <= LONGEST_CONTIG),

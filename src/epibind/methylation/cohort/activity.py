@@ -16,6 +16,7 @@ from epibind.methylation.cohort.links import Links
 from epibind.methylation.cohort.testing import FDR, Evidence, compare_factors
 from epibind.motifs.comparison import similarity_groups
 from epibind.motifs.motif import Motif
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
@@ -40,7 +41,7 @@ _TEST_SCHEMA = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Activity:
+class Activity(Shown):
     activity: pl.DataFrame
     """A row per motif, and a column per sample; null for a motif without sites."""
     motifs: pl.DataFrame
@@ -50,6 +51,7 @@ class Activity:
     probes: int
     left_out: dict[str, int]
     scale: str | None
+    window: int
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -120,6 +122,7 @@ def cohort_activity(
         len(levels.probes),
         levels.left_out,
         levels.extent.scale,
+        links.window,
     )
 
 

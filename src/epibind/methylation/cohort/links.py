@@ -27,6 +27,7 @@ class Links:
     probes_per_site: Array
     promoter_sites: pl.DataFrame
     """gene, motif, and the first probe and the one after the last."""
+    window: int
 
 
 def link_motifs(
@@ -93,7 +94,7 @@ def link_motifs(
     del parts
     weight = weight / np.maximum(sites, 1).astype(np.float32)[motif]
     weights = sparse.csr_array((weight, (probe, motif)), (len(probes), len(motifs)))
-    return Links(weights, sites, touched / np.maximum(sites, 1), pl.concat(in_promoters))
+    return Links(weights, sites, touched / np.maximum(sites, 1), pl.concat(in_promoters), window)
 
 
 def replicate_shares(probes: pl.DataFrame) -> Array:

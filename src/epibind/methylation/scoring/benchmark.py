@@ -21,6 +21,7 @@ from epibind.methylation.scoring.comparisons import (
     paired_tests,
 )
 from epibind.methylation.scoring.trained import FactorWeights, TrainedScore
+from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
@@ -59,7 +60,7 @@ class Setup:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Benchmark:
+class Benchmark(Shown):
     areas: pl.DataFrame
     tests: pl.DataFrame
     agreement: pl.DataFrame

@@ -1,0 +1,8 @@
+"""Results show themselves in a notebook, without their own code knowing how to plot."""
+
+from importlib import import_module
+
+
+class Shown:
+    def _repr_html_(self) -> str:
+        return import_module("epibind.reports.catalogue").notebook_html(self)
