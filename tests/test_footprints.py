@@ -144,6 +144,8 @@ def test_unusable_input_is_refused(cells, study, reads, tmp_path):
         epibind.footprint_train(cells.sites(), cuts=few)
     with pytest.raises(epibind.InputError, match="Only 3 of the 600 sites"):
         epibind.footprint_train(cells.sites(), cuts=reads, peaks=cells.sites().head(3))
+    with pytest.raises(epibind.InputError, match="overlap too much"):
+        epibind.footprint_train(pl.concat([cells.sites().head(1)] * 50), cuts=reads)
     with pytest.raises(epibind.InputError, match="300 bp wide"):
         epibind.footprint_train(cells.regions(), cuts=reads)
     with pytest.raises(epibind.OptionError, match="--genome"):
@@ -301,3 +303,10 @@ def test_real_sets_beat_the_plain_combination(real_data):
         )
         found = epibind.footprint_train(sites, cuts=cuts, peaks=peaks, genome=genome).sites
         assert average_precision_score(found["bound"], found["probability"]) > baseline - 0.01
+
+
+def test_results_do_not_depend_on_the_threads(cells, bound, reads, study):
+    alone = epibind.footprint_train(
+        cells.sites(), cuts=reads, peaks=cells.sites().filter(bound), genome=cells.genome, threads=1
+    )
+    assert alone.sites.equals(study.sites)

@@ -14,13 +14,13 @@ from epibind.formats.background import read_frequencies
 from epibind.formats.calls import CallFile
 from epibind.formats.factor_classes import read_classes
 from epibind.formats.fasta import read_sequences
-from epibind.formats.genome import read_sizes
 from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_manifest, read_mask
 from epibind.formats.matrix import MatrixFile
 from epibind.formats.pbm import read_pbm_table
 from epibind.formats.reads import open_reads
 from epibind.formats.reads.design import is_design, read_design
+from epibind.formats.sizes import read_sizes
 from epibind.formats.variants import read_variants
 from epibind.genome.alphabet import METHYL
 

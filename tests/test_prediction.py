@@ -20,10 +20,10 @@ from epibind.genome.signal import Steps
 from epibind.genome.source import MemoryGenome
 from epibind.prediction import pool
 from epibind.prediction.bins import Block
-from epibind.prediction.determinants import word_counts
 from epibind.prediction.evidence import Evidence
 from epibind.prediction.features import Tracks
 from epibind.prediction.labels import CellType
+from epibind.prediction.sequence_features import word_counts
 from epibind.simulate.cell_type import simulate_cell_type
 from epibind.simulate.reads import atac_fragments
 from epibind.stats.svm import fit_svm, svm_scores
@@ -341,3 +341,9 @@ def test_sequence_determinants_are_told_apart(cell):
     )
     assert found.performance["evidence"].to_list() == ["motifs", "4-mers"]
     assert found.performance["separates"].all()
+
+
+def test_results_do_not_depend_on_the_threads(cells, trained):
+    cell, given = cells[1]
+    alone = epibind.predict_train(peaks=cell.peaks, motifs=MOTIF, **given, threads=1)
+    assert alone.model.to_dict() == trained.model.to_dict()

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from epibind import InputError
-from epibind.formats.genome import read_sizes
 from epibind.formats.reads import open_reads
 from epibind.formats.reads.design import read_design
+from epibind.formats.sizes import read_sizes
 from epibind.genome.reads import collect_reads
 
 LENGTHS = {"chr1": 1_000_000}

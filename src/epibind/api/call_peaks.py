@@ -17,11 +17,12 @@ from epibind.api.inputs import (
     load_motifs,
 )
 from epibind.api.outputs import FolderOutput, file_stems
-from epibind.formats.genome import is_genome, read_sizes
+from epibind.formats.genome import is_genome
 from epibind.formats.intervals import write_narrowpeak
 from epibind.formats.motifs.stored import write_stored
 from epibind.formats.reads import is_alignment, open_reads
 from epibind.formats.reads.design import ReplicateFiles, is_design, read_design
+from epibind.formats.sizes import read_sizes
 from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath, existing_file
 from epibind.genome.contigs import ContigNames

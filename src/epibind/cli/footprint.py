@@ -1,4 +1,4 @@
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,6 +7,7 @@ from cyclopts import App, Parameter
 import epibind
 from epibind.cli.console import running, where_to_look
 from epibind.cli.options import (
+    USUAL,
     Genome,
     Motifs,
     NoReport,
@@ -14,6 +15,7 @@ from epibind.cli.options import (
     OutputFolder,
     OutputTable,
     Quiet,
+    Reading,
     Seed,
     Threads,
 )
@@ -27,26 +29,6 @@ Bias = Annotated[Path | None, Parameter(help="A table of 6-mer propensities, our
 Regions = Annotated[Path | None, Parameter(help="Open regions; by default they are found.")]
 
 
-@Parameter(name="*", group="Reads")
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """
-    Args:
-        assay: By default, the cuts' own sequence bias decides.
-        barcodes: Keep only these cells of a fragments file.
-        group: Keep only the cells that --barcodes puts in this group.
-        min_mapq: The least mapping quality.
-        keep_duplicates: Count reads that are flagged as duplicates.
-    """
-
-    assay: Literal["dnase", "atac"] | None = None
-    barcodes: Path | None = None
-    group: str | None = None
-    min_mapq: int = 10
-    keep_duplicates: bool = False
-
-
-USUAL = Reading()
 app = App(name="footprint", help="Find footprints in DNase or ATAC data, corrected for bias.")
 
 

@@ -1,5 +1,6 @@
 """Options that several commands share, declared once."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -37,3 +38,25 @@ Scheduler = Annotated[
     str | None, Parameter(help="Run on the Dask cluster at this address, such as tcp://host:8786.")
 ]
 Quiet = Annotated[bool, Parameter(alias="-q", help="Print only errors.", show_default=False)]
+
+
+@Parameter(name="*", group="Reads")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """
+    Args:
+        assay: By default, the cuts' own sequence bias decides.
+        barcodes: Keep only these cells of a fragments file.
+        group: Keep only the cells that --barcodes puts in this group.
+        min_mapq: The least mapping quality.
+        keep_duplicates: Count reads that are flagged as duplicates.
+    """
+
+    assay: Literal["dnase", "atac"] | None = None
+    barcodes: Path | None = None
+    group: str | None = None
+    min_mapq: int = 10
+    keep_duplicates: bool = False
+
+
+USUAL = Reading()

@@ -6,14 +6,15 @@ from cyclopts import App, Parameter
 
 import epibind
 from epibind.cli.console import running, where_to_look
-from epibind.cli.footprint import USUAL, Reading
 from epibind.cli.options import (
+    USUAL,
     Genome,
     Methylation,
     Motifs,
     NoReport,
     OutputFolder,
     Quiet,
+    Reading,
     Scheduler,
     Seed,
     Threads,

@@ -71,7 +71,9 @@ class Panel:
         ]
 
     def scanner(self, motifs: Sequence[Motif]) -> Scanner:
-        return Scanner.of_motifs(motifs, Background(), self.p_value, self.territory.size)
+        return Scanner.of_motifs(
+            motifs, Background(), self.p_value, self.territory.size, lenient=True
+        )
 
     def partitions(self) -> list[pl.DataFrame]:
         return runs_of(self.territory.pieces(_PIECE), _PARTITION, 150)

@@ -115,6 +115,11 @@ def folds_of(intervals: pl.DataFrame, bound: Array, seed: int) -> Array:
 
 
 def train(examples: Examples, cuts: Cuts, bias: Bias | None, settings: TrainingSettings) -> Trained:
+    cut = examples.folds[examples.sites.totals > 0]
+    if len(cut) - np.bincount(cut).max() < LEAST_SITES // 2:
+        raise InputError(
+            "The sites with cuts overlap too much to hold any out. Give sites from many places."
+        )
     work = partial(_fit, examples, cuts.assay, cuts.depth, bias, settings)
     *by_fold, final = tracked(ordered_map(work, range(FOLDS + 1)), "Training", FOLDS + 1)
     evidence = 0.0

@@ -11,9 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from epibind.formats.delimited import Column, DelimitedFile, is_number
 from epibind.formats.fasta import (
     fasta_pieces,
     is_fasta,
@@ -21,7 +19,6 @@ from epibind.formats.fasta import (
     record_name,
     translation_of,
 )
-from epibind.formats.intervals import LONGEST_CONTIG
 from epibind.formats.text import FilePath, existing_file, is_gzip
 from epibind.formats.twobit import TwoBit, is_twobit
 from epibind.genome.alphabet import METHYL, PLAIN, Alphabet, G, H, M, N
@@ -193,22 +190,3 @@ def _read_at(path: Path, offset: int, size: int) -> bytes:
         block, reached = blocks[np.searchsorted(blocks[:, 1], offset, side="right") - 1].tolist()
         file.seek(block)
         return gzip.GzipFile(fileobj=file).read(offset - reached + size)[offset - reached :]
-
-
-def read_sizes(path: FilePath) -> dict[str, int]:
-    """A chrom.sizes file, or a FASTA index."""
-
-    def is_row(fields: list[str]) -> bool:
-        return len(fields) > 1 and is_number(fields[1])
-
-    file = DelimitedFile.open(path, is_row, "FASTA, or each contig's name and length")
-    table = file.read({"chrom": Column(0), "length": Column(1, int)})
-    file.require(
-        table,
-        pl.col("chrom").is_first_distinct(),
-        "this contig is listed twice. Is this a sizes file?",
-    )
-    file.require(
-        table, pl.col("length").is_between(1, LONGEST_CONTIG), "this is not a contig's length."
-    )
-    return dict(table["chrom", "length"].rows())

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from epibind.genome.contigs import canonical
 from epibind.genome.intervals import overlap_groups
 from epibind.motifs.scanning.territory import Territory
 from epibind.motifs.scoring import Scorer
@@ -119,5 +120,9 @@ def _predict(
     block, columns, known = block_features(type(predictor.classifier), evidence, scorers, pieces)
     if absent := [name for name in predictor.features if name not in columns]:
         raise InputError(f"The model is damaged: it reads {absent[0]!r}, which is no feature.")
+    # Mitochondria look wide open, but nuclear factors do not reach them.
+    nuclear = np.array([canonical(chrom) != "m" for chrom in pieces["chrom"]])[block.owners]
     features = np.array([columns[name] for name in predictor.features]).T
-    return block.bins.with_columns(probability=predictor.classifier.probabilities(features) * known)
+    return block.bins.with_columns(
+        probability=predictor.classifier.probabilities(features) * (known & nuclear)
+    )

@@ -7,7 +7,8 @@ from epibind.genome.source import Genome
 from epibind.motifs.background import Background
 from epibind.motifs.models import UNIFORM
 from epibind.motifs.motif import Motif
-from epibind.motifs.scanning.scan import DEFAULT_P_VALUE, Scan
+from epibind.motifs.scanning.scan import DEFAULT_P_VALUE
+from epibind.motifs.scanning.scanner import Scanner
 from epibind.motifs.scanning.territory import Territory
 from epibind.prediction.determinants import MOST_SITES
 from epibind.stats.folds import evenly_spaced
@@ -33,9 +34,11 @@ def bound_and_unbound(
     sets = []
     for regions in (near, pieces[evenly_spaced(len(pieces), _PIECES)]["chrom", "start", "end"]):
         territory = Territory.of_genome(genome, regions, None)
-        hits = Scan(
-            [motif], territory, Background.of(territory.sample(), UNIFORM), DEFAULT_P_VALUE
-        ).table
+        background = Background.of(territory.sample(), UNIFORM)
+        scanner = Scanner.of_motifs(
+            [motif], background, DEFAULT_P_VALUE, territory.size, lenient=True
+        )
+        hits = pl.concat(scanner.batches(territory))
         centre = (start + end) // 2
         sets.append(hits.select("chrom", start=centre, end=centre + 1).unique(maintain_order=True))
     sets[1] = sets[1].filter(~overlaps_any(sets[1], peaks.with_columns(start - _FAR, end + _FAR)))

@@ -34,6 +34,7 @@ HIT_SCHEMA = {
     "site": pl.String,
 }
 _HITS_PER_PARTITION = 100_000
+_MOST_LENIENT = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +50,19 @@ class Scanner:
 
     @classmethod
     def of_motifs(
-        cls, motifs: Sequence[Motif], background: Background, p_value: float, letters: int
+        cls,
+        motifs: Sequence[Motif],
+        background: Background,
+        p_value: float,
+        letters: int,
+        lenient: bool = False,
     ) -> Self:
+        """If `lenient`, a motif too short for the p-value takes its best words, up to p = 0.001."""
         announce("Computing thresholds")
         motifs = sorted(motifs, key=lambda motif: motif.width)
-        models = list(ordered_map(partial(_calibrated, background, p_value), enumerate(motifs)))
+        models = list(
+            ordered_map(partial(_calibrated, background, p_value, lenient), enumerate(motifs))
+        )
         unreachable = {
             motifs[model.target].label: float(model.tail.p_values[-1])
             for model in models
@@ -137,10 +146,14 @@ class Scanner:
         return table.head(count) if kept[:count].all() else table.filter(kept)
 
 
-def _calibrated(background: Background, p_value: float, numbered: tuple[int, Motif]) -> ModelFinder:
+def _calibrated(
+    background: Background, p_value: float, lenient: bool, numbered: tuple[int, Motif]
+) -> ModelFinder:
     target, motif = numbered
     scorer = motif.scorer(background.frequencies)
     tail = score_tail(scorer, background, p_value)
+    if lenient and p_value < (best := 1.001 * float(tail.p_values[-1])) < _MOST_LENIENT:
+        p_value, tail = best, score_tail(scorer, background, best)
     return ModelFinder(
         target, scorer if is_plain_pwm(scorer) else scorer.compiled(), tail, tail.threshold(p_value)
     )
