@@ -7,9 +7,11 @@ import subprocess
 import sys
 import time
 
+import pysam
 import pytest
 from simulated_cuts import write_rows
 
+from epibind.formats.fasta import write_genome
 from epibind.simulate.reads import atac_fragments
 
 EPIBIND = [sys.executable, "-m", "epibind"]
@@ -91,3 +93,14 @@ def test_it_runs_quietly_without_a_home(tmp_path):
     process = start("demo", "-o", tmp_path, env=environment | {"HOME": "/dev/null/home"})
     assert process.communicate() == ("", "")
     assert (tmp_path / "report.html").exists()
+
+
+def test_a_methylome_meets_a_full_disk(cell, cell_files, tmp_path):
+    write_genome(cell.genome, genome := tmp_path / "genome.fa")
+    pysam.faidx(str(genome))
+    output = tmp_path / "cells.parquet"
+    process = start(
+        "methylome", cell_files / "calls.cov", "--genome", genome, "-o", output, file_limit=50_000
+    )
+    assert process.communicate()[1].startswith("epibind: error: Could not write")
+    assert not output.exists()

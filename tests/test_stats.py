@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from epibind.stats.betamix import count_levels, fit_betamix
@@ -10,6 +11,7 @@ from epibind.stats.curves import Curve
 from epibind.stats.enrichment import fisher_p_value
 from epibind.stats.estimates import log_odds_ratio
 from epibind.stats.folds import assign_folds
+from epibind.stats.logistic import fit_logistic, log_odds
 
 scores = st.lists(st.integers(0, 8), min_size=1, max_size=30).map(np.array)
 
@@ -74,3 +76,15 @@ def test_groups_never_straddle_folds():
     folds = assign_folds(groups, 10, np.random.default_rng(1))
     assert len(set(zip(groups, folds, strict=True))) == len(set(groups))
     assert len(set(folds)) == 10
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_logistic_regression_settles_with_rare_positives_and_heavy_rows(seed):
+    rng = np.random.default_rng(seed)
+    features = rng.standard_t(3, (3000, 12))
+    labels = features[:, :3].sum(axis=1) + rng.normal(size=3000) > 5
+    counts = np.where(labels, 1, rng.choice([1, 3000], 3000))
+    scaled = (features - features.mean(axis=0)) / features.std(axis=0)
+    reference = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(scaled, labels, counts)
+    ours = log_odds(features, fit_logistic(features, labels, np.ones(12), counts))
+    assert ours == pytest.approx(reference.decision_function(scaled), abs=0.02)

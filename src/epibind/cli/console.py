@@ -20,6 +20,8 @@ def running(threads: int | None, quiet: bool) -> Iterator[Callable[[str], None]]
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if threads:
         os.environ["POLARS_MAX_THREADS"] = str(threads)
+    if not os.environ.get("EPIBIND_TRACEBACK"):
+        os.environ["RUST_BACKTRACE"] = "0"
     # Without a writable home, Matplotlib copes, and need not say so.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     messages: list[str] = []

@@ -1,6 +1,7 @@
 """The `epibind` command, and the one place where errors become messages and exit codes."""
 
 import atexit
+import errno
 import gc
 import os
 import sys
@@ -77,6 +78,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except OSError as error:
+        if error.strerror == os.strerror(errno.ENOSPC):
+            _fail("No space is left. Make room, or point TMPDIR at a larger disk.", 1)
         _fail(
             f"{error.filename}: {error.strerror}."
             if error.filename

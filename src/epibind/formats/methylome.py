@@ -1,5 +1,6 @@
 """The stored methylome: a Parquet table of CpGs, with a JSON description in its metadata."""
 
+import io
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -43,8 +44,9 @@ def write_methylome(methylome: Methylome, path: Path) -> None:
         "mixture": methylome.mixture and asdict(methylome.mixture),
         "notes": methylome.notes,
     }
-    with path.open("wb") as file:
-        methylome.table.write_parquet(file, metadata={_KEY: json.dumps(description)})
+    # Not straight to the file, or Polars would blur a full disk.
+    methylome.table.write_parquet(data := io.BytesIO(), metadata={_KEY: json.dumps(description)})
+    path.write_bytes(data.getbuffer())
 
 
 def read_methylome(path: FilePath) -> Methylome:

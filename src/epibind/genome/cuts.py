@@ -181,6 +181,7 @@ def _tallied(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     positions, values = map(np.concatenate, zip(*parts, strict=True))
     if len(values):
         distinct, owners = np.unique(positions, return_inverse=True)
-        return distinct, np.bincount(owners, values).clip(0, _LAST).astype(np.int32)
-    distinct, counts = np.unique(positions, return_counts=True)
-    return distinct, counts.astype(np.int32)
+        counts = np.bincount(owners, values).clip(0, _LAST).astype(np.int64)
+    else:
+        distinct, counts = np.unique(positions, return_counts=True)
+    return distinct, counts.astype(np.min_scalar_type(-counts.max() - 1))  # mostly one byte

@@ -65,10 +65,9 @@ class Tracks:
 
 
 def summit_columns(tracks: Tracks, scorers: Mapping[str, Scorer]) -> Columns:
-    evidence, footprints = tracks.evidence, None
+    evidence, rates = tracks.evidence, None
     if evidence.bias is not None and isinstance(evidence.accessibility, Cuts):
         rates = evidence.bias.propensities(tracks.plain, evidence.accessibility.inset)
-        footprints = np.cumsum([tracks.signal, rates], axis=1)
     for name, scorer in scorers.items():
         best, places, odds = tracks.motif(scorer)
         logs = np.log2(odds + 2**WORST_SCORE)
@@ -78,8 +77,8 @@ def summit_columns(tracks: Tracks, scorers: Mapping[str, Scorer]) -> Columns:
         yield f"{name}:broad", logs[2]
         yield f"{name}:share", logs[2] - near
         yield f"{name}:cluster", np.log2(sliding_sums(np.sqrt(odds[0]), 10) + 1)
-        if footprints is not None:
-            yield f"footprint:{name}", _protection(footprints, places)
+        if rates is not None:
+            yield f"footprint:{name}", _protection(tracks.signal, rates, places)
     yield from _sequence_columns(tracks.composition)
     if evidence.accessibility is not None:
         yield from _accessibility_columns(
@@ -124,20 +123,24 @@ def _methylation_columns(tracks: Tracks) -> Columns:
         yield f"methylation:level{reach}", level
 
 
-def _protection(running: Array, places: Array) -> Array:
-    """At each bin's best site, cuts against those that its flanks and the bias would give it."""
-    places = places.clip(_SHOULDER + 1, running.shape[1] - _SHOULDER - 1)
-    (inside, rate), (total, all_rates) = (
-        running[:, places + reach] - running[:, places - reach - 1]
-        for reach in (_CENTRE, _SHOULDER)
-    )
-    return np.log2((total * rate / all_rates + 3) / (inside + 3))
-
-
 def _spread_table() -> Array:
     """By spread, place in a bin, and neighbouring bin: the chance that the summit falls there."""
     edges = BIN * np.arange(-_NEIGHBOURS, _NEIGHBOURS + 2) - np.arange(BIN)[:, None] - 0.5
     return np.diff(np.tanh(edges / _SPREADS[:, None, None] * 0.9), axis=2) / 2
+
+
+@kernel
+def _protection(cuts: Array, rates: Array, places: Array) -> Array:
+    """At each bin's best site, cuts against those that its flanks and the bias would give it."""
+    ratios = np.zeros(len(places))
+    for row in range(1, len(places) - 1):
+        around = slice(places[row] - _SHOULDER, places[row] + _SHOULDER + 1)
+        centre = slice(places[row] - _CENTRE, places[row] + _CENTRE + 1)
+        total = cuts[around].sum()
+        if total > 0:
+            due = total * rates[centre].sum() / rates[around].sum()
+            ratios[row] = np.log2((due + 3) / (cuts[centre].sum() + 3))
+    return ratios
 
 
 @kernel

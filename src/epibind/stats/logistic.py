@@ -5,6 +5,8 @@ from scipy.special import expit
 
 from epibind.runtime.jit import Array
 
+_SETTLED = 1e-5
+
 
 def fit_logistic(
     features: Array, labels: Array, penalties: Array, counts: Array | float = 1.0
@@ -16,12 +18,26 @@ def fit_logistic(
     centre, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
     design = np.column_stack([np.ones(len(labels)), (features - centre) / scale])
     ridge, weights = np.append(1e-6, penalties), np.zeros(design.shape[1])
+    share = np.clip(np.average(labels, weights=counts * np.ones(len(labels))), 1e-6, 1 - 1e-6)
+    weights[0] = np.log(share / (1 - share))
+
+    def loss(trial: Array) -> float:
+        logits = design @ trial
+        return float(
+            np.sum(counts * (np.logaddexp(0, logits) - labels * logits)) + ridge @ trial**2 / 2
+        )
+
+    current = loss(weights)
     for _ in range(100):
         fitted = expit(design @ weights)
-        curvature = (design.T * (counts * fitted * (1 - fitted))) @ design + np.diag(ridge)
-        step = np.linalg.solve(curvature, design.T @ (counts * (labels - fitted)) - ridge * weights)
-        weights += step / max(np.abs(step).max(), 1)
-        if np.abs(step).max() < 1e-6:
+        scaled = design * np.sqrt(counts * fitted * (1 - fitted))[:, None]
+        gradient = design.T @ (counts * (labels - fitted)) - ridge * weights
+        step = np.linalg.solve(scaled.T @ scaled + np.diag(ridge), gradient)
+        # With rare positives, a full step can overshoot, and Newton's method then never settles.
+        while (reached := loss(weights + step)) > current and np.abs(step).max() > _SETTLED:
+            step /= 2
+        weights, current = weights + step, reached
+        if np.abs(step).max() <= _SETTLED:
             break
     return np.append(weights[0] - weights[1:] @ (centre / scale), weights[1:] / scale)
 
