@@ -135,6 +135,20 @@ class Part:
         return self.table(ends[:, 0] - 4, ends[:, 1] + 5)
 
 
+def write_array(folder):
+    """A 32nd of the CpGs, as EPIC has, in 48 samples."""
+    calls = (
+        pl.scan_csv(folder / "a.cov", separator="\t", has_header=False).gather_every(64).collect()
+    )
+    chroms, ends, levels = (calls.to_series(index) for index in (0, 1, 3))
+    probes = pl.Series("Probe_ID", [f"cg{number:08}" for number in range(len(calls))])
+    places = {"CpG_chrm": chroms, "CpG_beg": ends - 1, "CpG_end": ends + 1, "Probe_ID": probes}
+    write_table(pl.DataFrame(places), folder / "manifest.tsv")
+    noise = np.random.default_rng(0).normal(0, 0.05, (len(calls), 48))
+    betas = pl.DataFrame((levels.to_numpy()[:, None] / 100 + noise).clip(0, 1).round(3))
+    write_table(probes.to_frame().hstack(betas), folder / "betas.tsv")
+
+
 def simulate(folder, scale, contigs=PARTS):
     folder.mkdir(parents=True)
     (folder / "variants.vcf").write_text("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\n")
@@ -144,6 +158,7 @@ def simulate(folder, scale, contigs=PARTS):
         part.write_sequence()
         for name, tables in peaks.items():
             tables.append(part.write_cell_type(name))
+    write_array(folder)
     pysam.faidx(str(folder / "genome.fa"))
     for name, tables in peaks.items():
         write_narrowpeak(pl.concat(tables), folder / f"{name}.narrowPeak")

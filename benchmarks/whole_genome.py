@@ -31,6 +31,7 @@ JOBS = {
     "explain": ("explain", ["out/motifs/motifs.json", "cells.csv"], {"output": "out/explanation"}),
     "methyl-score": ("methyl-score", ["out/sites.bed"], CELLS | {"output": "out/methyl.tsv"}),
     "benchmark": ("methyl-score benchmark", ["out/sites.bed"], CELLS | {"peaks": "a.narrowPeak", "output": "out/benchmark"}),
+    "activity": ("activity", ["jaspar:vertebrates", "betas.tsv"], {"manifest": "manifest.tsv", "output": "out/activity"}),
     "contrast": ("contrast", ["genes.txt"], {"gtf": "genes.gtf", "output": "out/contrast"}),
     "bias": ("footprint bias", [ATAC], {"output": "out/bias.tsv"}),
     "correct": ("footprint correct", [ATAC], {"output": "out/tracks"}),
