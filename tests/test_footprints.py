@@ -194,7 +194,7 @@ def test_the_commands_run_the_paper_s_analyses(cells, bound, reads, tmp_path, ru
     assert status == 0, errors
     cobinders = pl.read_csv(tmp_path / "out/cobinders.tsv", separator="\t")
     assert dict(cobinders["factor", "association"].rows()) == {
-        "_b_partner": "direct",
+        "<b>partner": "direct",
         "tether": "indirect",
         "stranger": "none",
     }
@@ -204,6 +204,7 @@ def test_the_commands_run_the_paper_s_analyses(cells, bound, reads, tmp_path, ru
     )
     assert summary["flr_signal_correlation"] > 0.5
     assert (tmp_path / "out/report.html").read_text().count("<figure>") == 6
+    assert "<b>" not in (tmp_path / "out/report.html").read_text()
 
     status, output, _ = run("footprint", "score", tmp_path / "out/model.json", sites, *given)
     scored = pl.read_csv(output.encode(), separator="\t")

@@ -17,7 +17,7 @@ from epibind.api.cut_inputs import (
     require_one_assay,
 )
 from epibind.api.inputs import GenomeInput, as_paths, load_genome, load_intervals, path_of
-from epibind.api.outputs import FolderOutput, file_stems
+from epibind.api.outputs import FolderOutput
 from epibind.footprints.model import BACKGROUNDS
 from epibind.footprints.study import FootprintStudy, study_footprints
 from epibind.footprints.training import TrainingSettings
@@ -132,8 +132,10 @@ def _named(cobinders: Sequence[FilePath] | Mapping[str, TableInput]) -> Mapping[
     if isinstance(cobinders, Mapping):
         return cobinders
     paths = as_paths(cobinders)
-    stems = (Path(Path(path).name.removesuffix(".gz")).stem for path in paths)
-    return dict(zip(file_stems(stems), paths, strict=True))
+    stems = [Path(Path(path).name.removesuffix(".gz")).stem for path in paths]
+    return dict(
+        zip(stems if len(set(stems)) == len(stems) else map(str, paths), paths, strict=True)
+    )
 
 
 def _save(study: FootprintStudy, folder: FolderOutput, report: bool) -> None:

@@ -25,8 +25,7 @@ def determinants(
 
     Args:
         sites_a: Peaks or sites, such as one condition's specific events.
-        sites_b: The other set. Without it, the first motif's bound matches are set against its
-            unbound ones.
+        sites_b: The other set. Without it, the motif's bound matches face its unbound ones.
         tracks: A sheet with the columns sample and reads: alignments, bigWig or bedGraph.
         motifs: Up to 20 motifs: motifs.json, another motif file, or jaspar:NAME_OR_ID.
         motif: Only the motif with this name or id.

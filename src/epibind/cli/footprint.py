@@ -126,8 +126,7 @@ def train(
 
     Args:
         peaks: The factor's ChIP peaks. Without them, training is unsupervised.
-        background: An unbound site's cuts: by its own sequence (the default with a genome), by all
-            sites' bias, learned (the default without), or flat.
+        background: An unbound site's profile. By default site with a genome, and de-novo without.
         no_overdispersion: Take counts to be multinomial, as the paper does.
         cobinders: Other factors' peaks, to test for going with direct or indirect binding.
         compare: Another cell type's reads, to compare FLR and D-s in shared open regions.

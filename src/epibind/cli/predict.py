@@ -59,8 +59,7 @@ def train(
     """Train a model on cells that have ChIP peaks.
 
     Args:
-        sheet: Several cell types: the columns condition, peaks, relaxed_peaks, accessibility and
-            methylation.
+        sheet: Several cell types: condition, peaks, relaxed_peaks, accessibility and methylation.
         peaks: The factor's conservative peaks, best with summits.
         relaxed_peaks: Where it is unclear whether the factor binds.
         motif: Only the motif with this name or id.

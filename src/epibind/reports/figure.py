@@ -1,6 +1,7 @@
 """The look that all plots share, and their way to SVG."""
 
 import io
+import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ParamSpec
@@ -38,7 +39,8 @@ def as_svg(draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
     @wraps(draw)
     def render(*args: Arguments.args, **kwargs: Arguments.kwargs) -> str:
         text = io.StringIO()
-        with matplotlib.rc_context(_STYLE):
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
             canvas = FigureCanvasSVG(draw(*args, **kwargs))
             canvas.print_svg(text, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))  # type: ignore[no-untyped-call]
         return text.getvalue()
