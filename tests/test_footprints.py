@@ -156,6 +156,16 @@ def test_unusable_input_is_refused(cells, study, reads, tmp_path):
         epibind.footprint_score(study.model, cells.sites(), cuts=other, genome=cells.genome)
 
 
+def test_two_motifs_of_one_width_are_not_mixed(cells, study, reads):
+    labels = np.where(cells.names == "ALPHA", "MA0001.2 ALPHA", "MA0002.1 OTHER")
+    sites, given = cells.sites().with_columns(name=labels), {"cuts": reads, "genome": cells.genome}
+    with pytest.raises(epibind.InputError, match=r"several motifs .*--motif"):
+        epibind.footprint_train(sites, **given)
+    for key in ("ma0001", "MA0001.2", "alpha"):
+        chosen = epibind.footprint_score(study.model, sites, motif=key, **given)
+        assert chosen["start"].to_list() == cells.starts[cells.names == "ALPHA"].tolist()
+
+
 def test_the_commands_run_the_paper_s_analyses(cells, bound, reads, tmp_path, run):
     in_peak = bound | (np.arange(600) % 3 == 0)
     sites, genome = (
@@ -276,6 +286,23 @@ def test_a_change_in_one_replicate_is_no_finding(tmp_path):
     motifs, sheet = write_conditions(cells, tmp_path, {"a": {}, "b": {}})
     write_rows(cells.reads(cells.cuts(100_000, cells.names == "BETA")), tmp_path / "10.bed")
     assert not len(epibind.footprint_diff(motifs, sheet, genome=cells.genome).significant)
+
+
+def test_a_group_of_cells_is_chosen_in_every_sample(tmp_path, write):
+    cells, wanted, other = Chromatin(9, assay="atac"), "A" * 16, "C" * 16
+    for name in "ab":
+        starts = np.concatenate(cells.cuts(30_000))
+        barcodes = np.where(np.arange(len(starts)) < 10_000, wanted, other)
+        write_rows(intervals(starts, 60, barcode=barcodes, reads=1), tmp_path / f"{name}.tsv")
+    found = epibind.footprint_diff(
+        write_motifs(tmp_path / "motifs.jaspar"),
+        write("sheet.csv", "condition,reads\na,a.tsv\nb,b.tsv\n"),
+        genome=cells.genome,
+        regions=intervals(np.zeros(1, int), len(cells.letters)),
+        barcodes=write("cells.csv", f"{wanted},T\n{other},B\n"),
+        group="T",
+    )
+    assert [sample.cuts.total for sample in found.panel.samples] == [20_000, 20_000]
 
 
 def test_the_first_stored_format_still_scores(write):

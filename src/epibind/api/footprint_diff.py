@@ -122,7 +122,7 @@ def _replicates(sheet: FilePath, options: CutOptions) -> dict[_Replicate, CutFil
 def _row_options(row: SheetRow, options: CutOptions) -> CutOptions:
     assay = next((name for name in ASSAYS if name in row.fields.get("assay", "").lower()), None)
     barcodes = row.path("barcodes") if "barcodes" in row.fields else options.barcodes
-    group = row.fields.get("group") if barcodes else None
+    group = row.fields.get("group", options.group) if barcodes else None
     return replace(options, assay=options.assay or assay, barcodes=barcodes, group=group)
 
 

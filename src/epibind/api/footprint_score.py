@@ -53,8 +53,7 @@ def footprint_score(
     if width not in (model.width, 1):
         raise InputError(
             f"these sites are {width} bp wide, but the model's were {model.width} bp. Give sites "
-            "of "
-            "the motif that it was trained on.",
+            "of the motif that it was trained on.",
             path_of(sites),
         )
     with workers(threads):

@@ -20,7 +20,7 @@ from epibind.api.inputs import GenomeInput, as_paths, load_genome, load_interval
 from epibind.api.outputs import FolderOutput
 from epibind.footprints.model import BACKGROUNDS
 from epibind.footprints.study import FootprintStudy, study_footprints
-from epibind.footprints.training import TrainingSettings
+from epibind.footprints.training import LEAST_SITES, TrainingSettings
 from epibind.formats.stored_json import FOOTPRINT_MODEL
 from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath
@@ -103,20 +103,19 @@ def load_sites(sites: TableInput, motif: str | None) -> tuple[pl.DataFrame, int]
     """One motif's sites, and their width."""
     table, path = load_intervals(sites), path_of(sites)
     if motif is not None:
-        words = pl.col("name").str.to_lowercase()
-        table = table.filter(
-            (words == motif.lower()) | words.str.split(" ").list.contains(motif.lower())
-        )
+        own = [name for name in table["name"].unique() if _is_called(name, motif)]
+        table = table.filter(pl.col("name").is_in(own))
     if not len(table):
         raise InputError(
             "there is no site" + (f" named {motif!r}. Check --motif." if motif else "."), path
         )
-    widths = table["end"] - table["start"]
-    if widths.n_unique() > 1 and table["name"].n_unique() > 1:
-        names = ", ".join(table["name"].unique(maintain_order=True).head(5))
+    widths, names = table["end"] - table["start"], table["name"].unique(maintain_order=True)
+    # A motif's id holds a digit and recurs, unlike a site's own name or its letters.
+    ids = names.str.contains(r"\d") & (table["name"].unique_counts() >= LEAST_SITES)
+    if ids.sum() > 1 or (widths.n_unique() > 1 and len(names) > 1):
         raise InputError(
-            f"the sites differ in width, and have several names ({names}). A footprint belongs to "
-            "one motif: choose it with --motif.",
+            f"these are the sites of several motifs ({', '.join(names.head(5))}). A footprint "
+            "belongs to one: choose it with --motif.",
             path,
         )
     if (width := max(widths.mode().min(), 1)) > MAX_WIDTH:  # type: ignore[type-var,operator]
@@ -126,6 +125,11 @@ def load_sites(sites: TableInput, motif: str | None) -> tuple[pl.DataFrame, int]
             path,
         )
     return table, int(width)  # type: ignore[arg-type]
+
+
+def _is_called(label: str, key: str) -> bool:
+    """By the whole label, a word of it, or its id without the version."""
+    return key.lower() in map(str.lower, (label, *label.split(), label.partition(".")[0]))
 
 
 def _named(cobinders: Sequence[FilePath] | Mapping[str, TableInput]) -> Mapping[str, TableInput]:

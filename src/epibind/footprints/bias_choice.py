@@ -35,8 +35,7 @@ class ChosenBias:
             return []
         return [
             f"The given bias does not match these cuts (r = {self.agreement:.2f}): it is for "
-            "another "
-            "enzyme or protocol. Their own bias was used instead."
+            "another enzyme or protocol. Their own bias was used instead."
         ]
 
     def summary(self) -> dict[str, Any]:

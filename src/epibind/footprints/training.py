@@ -94,8 +94,7 @@ def require_depth(sites: pl.DataFrame, width: int, cuts: Cuts) -> None:
     if totals.sum() < LEAST_CUTS or np.count_nonzero(totals) < LEAST_SITES:
         raise InputError(
             f"The data are too shallow to train on: {totals.sum():,} cuts lie within {FLANK} bp "
-            "of a "
-            f"site, at {np.count_nonzero(totals):,} of the {len(sites):,} sites. It takes "
+            f"of a site, at {np.count_nonzero(totals):,} of the {len(sites):,} sites. It takes "
             f"{LEAST_CUTS:,} cuts at {LEAST_SITES} sites. Pool replicates, or give more sites."
         )
 

@@ -106,8 +106,7 @@ class Placement:
         if (beyond > max(used / 1000, 10) and not self._source.contig_lengths) or not used:
             raise GenomeMismatch(
                 f"{beyond:,} reads lie past the end of their contig. Give the genome build that "
-                "they "
-                "were aligned to.",
+                "they were aligned to.",
                 name,
             )
         return sum(self._unknown.values())

@@ -119,9 +119,8 @@ def placed_on(genome: Genome, intervals: pl.DataFrame, path: str | None = None) 
         chrom, start = beyond.select("chrom", "start").row(0)
         raise GenomeMismatch(
             f"{len(beyond):,} intervals lie past the end of their contig, such as "
-            f"{chrom}:{start:,} "
-            f"({chrom} has {genome.lengths[chrom]:,} bases). Give the genome build that they are "
-            "for.",
+            f"{chrom}:{start:,} ({chrom} has {genome.lengths[chrom]:,} bases). Give the genome "
+            "build that they are for.",
             path,
         )
     return intervals

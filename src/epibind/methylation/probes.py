@@ -47,9 +47,8 @@ def placed_probes(manifest: Manifest, genome: Genome | None) -> tuple[pl.DataFra
         )
     raise GenomeMismatch(
         f"only {max(shares):.0%} of the probes ({main}) land on a CpG of the genome, so the two "
-        "are "
-        "probably for different builds. 450K and EPIC manifests are for hg19, and EPICv2's for "
-        "hg38.",
+        "are probably for different builds. 450K and EPIC manifests are for hg19, and EPICv2's "
+        "for hg38.",
         manifest.name,
     )
 

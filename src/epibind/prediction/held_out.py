@@ -58,8 +58,7 @@ def require_sites(pool: Pool, cells: Sequence[CellType]) -> None:
         if len(folds) - counts.max(initial=0) < 5 or not (folds == 0).any():
             raise InputError(
                 f"{cell.name} has {len(folds)} usable peaks, too few or too close together to "
-                "train "
-                "on some and test on others. Give more peaks, or more chromosomes."
+                "train on some and test on others. Give more peaks, or more chromosomes."
             )
 
 

@@ -79,8 +79,7 @@ def regional_sentences(effect: MethylationEffect) -> list[str]:
     low, high = (100 * limit for limit in effect.regional.interval)
     return [
         f"{around}, and that around unbound matches {effect.unbound.region.value:.0%} (a "
-        "difference "
-        f"of {low:+.0f} to {high:+.0f} points, as a 95% interval)."
+        f"difference of {low:+.0f} to {high:+.0f} points, as a 95% interval)."
     ]
 
 

@@ -39,8 +39,8 @@ def study_lead(study: FootprintStudy) -> list[str]:
     }
     sentences.append(
         "Cross-validated average precision against the ChIP peaks is "
-        f"{precision['probability']:.2f}; "
-        f"by FLR alone {precision['flr']:.2f}, and by D-s alone {precision['ds']:.2f}."
+        f"{precision['probability']:.2f}; by FLR alone {precision['flr']:.2f}, and by D-s alone "
+        f"{precision['ds']:.2f}."
     )
     return sentences
 
@@ -49,8 +49,7 @@ def correction_lead(correction: Correction) -> list[str]:
     summary = correction.summary()
     return [
         f"{summary['open_regions']:,} open regions hold {summary['share_of_cuts_in_regions']:.0%} "
-        "of "
-        f"the {summary['cuts']:,} {ASSAY_NAMES[correction.cuts.assay]} cuts.",
+        f"of the {summary['cuts']:,} {ASSAY_NAMES[correction.cuts.assay]} cuts.",
         f"The tracks cover {summary['bases_covered']:,} bp.",
     ]
 

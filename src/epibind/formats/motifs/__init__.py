@@ -34,8 +34,7 @@ def read_motifs(source: FilePath) -> list[Motif]:
     if not motifs:
         raise InputError(
             "it holds no motif matrix. Give a motifs.json with motifs in it, or a JASPAR, MEME, "
-            "TRANSFAC, "
-            "HOMER, HOCOMOCO or CIS-BP file.",
+            "TRANSFAC, HOMER, HOCOMOCO or CIS-BP file.",
             source,
         )
     return motifs

@@ -87,8 +87,7 @@ class ReadTable:
         if self.barcodes is not None and not kept:
             raise InputError(
                 f"none of the listed cells (such as {self.barcodes[-1]}) is among its barcodes "
-                "(such as "
-                f"{self.file.sample[0][3]}). Write them alike.",
+                f"(such as {self.file.sample[0][3]}). Write them alike.",
                 self.name,
             )
 

@@ -22,8 +22,7 @@ def cell_fractions(levels: CohortLevels, reference: MatrixSource) -> pl.DataFram
     if types < 2 or usable.sum() < _LEAST_PER_TYPE * types or extent.scale is None:
         raise InputError(
             "a reference needs levels for two or more cell types, and shares only "
-            f"{usable.sum():,} "
-            "probes with the cohort. Give one for the same array.",
+            f"{usable.sum():,} probes with the cohort. Give one for the same array.",
             reference.name,
         )
     pure, shared = pure[usable], rows.filter(usable).to_numpy()

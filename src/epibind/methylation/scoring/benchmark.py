@@ -117,9 +117,8 @@ def _labelled(dataset: Dataset) -> Dataset:
     if min(bound.sum(), (~bound).sum()) < LEAST_SITES:
         raise InputError(
             f"{bound.sum():,} of the {len(sites):,} sites near a measured CpG lie in a peak; at "
-            "least "
-            f"{LEAST_SITES} are needed inside and outside. Are sites, peaks and methylation for "
-            "one genome build?",
+            f"least {LEAST_SITES} are needed inside and outside. Are sites, peaks and methylation "
+            "for one genome build?",
             label,
         )
     return replace(dataset, sites=sites.with_columns(bound=bound))
