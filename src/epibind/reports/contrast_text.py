@@ -24,7 +24,7 @@ def headline(found: Contrast) -> str:
         return "No significant motif tells the two sets apart"
     if first.match:
         return f"A motif like that of {first.match.motif.name} sets the foreground apart"
-    return f"{first.motif.consensus}, which matches no known motif, sets the foreground apart"
+    return f"{first.motif.consensus}, which is not in the library, sets the foreground apart"
 
 
 def lead(found: Contrast) -> list[str]:

@@ -20,7 +20,7 @@ def headline(found: Discovery) -> str:
     first = found.findings[0]
     if first.match:
         return f"The main motif resembles that of {first.match.motif.name}"
-    return f"The main motif, {first.motif.consensus}, matches no known one"
+    return f"The main motif, {first.motif.consensus}, is not in the library"
 
 
 def lead(found: Discovery) -> list[str]:
