@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pysam
-from timing import EPIBIND, measure
+from timing import EPIBIND, apart, measure
 
 import epibind
 from epibind.api.cut_inputs import load_bias
 from epibind.stats.curves import Curve
 
 SETS = ("Reb1_yeast", "Abf1_yeast", "Mcm1_yeast", "REST_K562")
+TIMED_INPUTS = ("reads.bam", "genome.fa", "peaks.bed")
 
 
 def real_sets(data, genome, regions):
@@ -76,9 +77,9 @@ def write_bam(fragments, lengths, path):
     pysam.index(str(path))
 
 
-def beside_tobias(data, fragments, genome, regions, scratch):
-    """500,000 reads in 1,000 peaks, on one core."""
-    bam, fasta, peaks = scratch / "reads.bam", scratch / "genome.fa", scratch / "peaks.bed"
+def write_timed_inputs(data, fragments, genome, regions, scratch):
+    """500,000 reads, and 1,000 peaks."""
+    bam, fasta, peaks = (scratch / name for name in TIMED_INPUTS)
     write_bam(
         fragments.filter(pl.col("end") - pl.col("start") >= 30).sample(250_000, seed=0),
         genome.lengths,
@@ -89,6 +90,10 @@ def beside_tobias(data, fragments, genome, regions, scratch):
     regions.sample(1000, seed=0).sort("chrom", "start").write_csv(
         peaks, separator="\t", include_header=False
     )
+
+
+def beside_tobias(scratch):
+    bam, fasta, peaks = (scratch / name for name in TIMED_INPUTS)
     ours = [
         *EPIBIND,
         "footprint",
@@ -141,7 +146,7 @@ def beside_tobias(data, fragments, genome, regions, scratch):
         )
 
 
-def main(data, scratch):
+def accuracy(data, scratch):
     genome, reads = (
         epibind.load_genome(data / "yeast/sacCer3.fa.gz"),
         data / "yeast/atac_yeast_500k_SRR1822137.bedpe.gz",
@@ -155,9 +160,10 @@ def main(data, scratch):
     print("bias against the published table: r =", np.corrcoef(np.log([own, published]))[0, 1])
     real_sets(data, genome, regions)
     null_differences(fragments, genome, scratch)
-    beside_tobias(data, fragments, genome, regions, scratch)
+    write_timed_inputs(data, fragments, genome, regions, scratch)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1]), Path(name))
+        apart(accuracy, Path(sys.argv[1]), Path(name))
+        beside_tobias(Path(name))

@@ -131,6 +131,19 @@ def test_broad_peaks_subsummits_and_homers_header(text, expected, write):
     assert read_intervals(write("p", text))["start", "end", "signal", "summit"].rows() == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chrom\tposition\tp_value\tq_value\nchr1\t35\t4e-91\t0\nchr2\t0\t1\t1\n",
+        "chrom\tposition\ta_1\nchr1\t35\t90\nchr2\t0\t7\n",
+        'My events\n"Chrom";"Position";"set"\n"chr1";35;"a"\n\n"chr2";0;"b"\n',
+    ],
+)
+def test_tables_of_events_serve_as_sites(text, write):
+    sites = read_intervals(write("events.tsv", text))["chrom", "start", "end", "summit"]
+    assert sites.rows() == [("chr1", 35, 36, 35), ("chr2", 0, 1, 0)]
+
+
 def test_dinucleotide_matrices_score_as_they_state(write):
     def scores(matrix):
         text = "".join(" ".join(map(str, row)) + "\n" for row in matrix)

@@ -1,5 +1,6 @@
 """Peaks and sites: BED and its kin, MACS and HOMER tables, and tables with named columns."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ import polars as pl
 
 from epibind.formats.delimited import Column, DelimitedFile, is_number
 from epibind.formats.tables import parquet_batches, write_table
-from epibind.formats.text import FilePath, is_parquet
+from epibind.formats.text import FilePath, is_parquet, read_start
 from epibind.runtime.errors import InputError
 
 LONGEST_CONTIG = 2**31 - 1
@@ -25,6 +26,7 @@ _NAMES = {
     "signal": ("signal", "signalvalue", "fold_enrichment", "normalized tag count"),
     "summit": ("summit", "abs_summit", "peak"),
 }
+_POSITIONS_HEADER = rb'(?im)^"?chrom\W+position\b'
 _TYPES = {"start": int, "end": int, "summit": int, "score": float, "signal": float}
 
 
@@ -36,6 +38,8 @@ def read_intervals(path: FilePath) -> pl.DataFrame:
 def interval_batches(path: FilePath) -> Iterator[pl.DataFrame]:
     if is_parquet(path):
         return (complete_intervals(batch, path) for batch in parquet_batches(path))
+    if re.search(_POSITIONS_HEADER, read_start(path)):
+        return _position_batches(path)
     file = DelimitedFile.open(path, _is_interval, "a contig, a start and an end, as in BED")
     places, one_based = _layout(file)
     required = ("start", "end") if file.header else ("start", "end", "summit")
@@ -43,6 +47,15 @@ def interval_batches(path: FilePath) -> Iterator[pl.DataFrame]:
         name: Column(at, _TYPES.get(name, str), name in required) for name, at in places.items()
     }
     return file.batches(columns, partial(_checked, file, places, one_based))
+
+
+def _position_batches(path: FilePath) -> Iterator[pl.DataFrame]:
+    """Our tables of events give each as one base."""
+    file = DelimitedFile.open(
+        path, lambda fields: any(map(is_number, fields[1:2])), "a contig and a position"
+    )
+    for batch in file.batches({"chrom": Column(0), "start": Column(1, int)}):
+        yield _checked(file, {}, False, batch.with_columns(end=pl.col("start") + 1))
 
 
 def _checked(
