@@ -1,0 +1,30 @@
+"""`discover` on a sheet of 635 data sets, as many as the MeDeMo study has.
+
+Usage: python benchmarks/sheet.py [FOLDER], to keep the inputs and the index page.
+"""
+
+from timing import EPIBIND, apart, measure, scratch_folder
+
+import epibind
+from epibind.formats.intervals import read_intervals, write_narrowpeak
+
+DATA_SETS, FACTORS, PEAKS = 635, 335, 1000
+
+
+def write_sheet(folder):
+    """Each set is a sample of the demo's peaks."""
+    epibind.demo(folder, report=False)
+    peaks = read_intervals(folder / "simulated/peaks.narrowPeak")
+    rows = ["factor,condition,peaks,methylation"]
+    for number in range(DATA_SETS):
+        write_narrowpeak(peaks.sample(PEAKS, seed=number), folder / f"{number}.narrowPeak")
+        cell, factor = divmod(number, FACTORS)
+        rows.append(f"TF{factor},cell{cell},{number}.narrowPeak,simulated/methylation.cov.gz")
+    (folder / "sheet.csv").write_text("\n".join(rows))
+
+
+if __name__ == "__main__":
+    with scratch_folder() as folder:
+        apart(write_sheet, folder)
+        options = ["--genome", folder / "simulated/genome.fa", "-o", folder / "out", "-q"]
+        print(measure(*EPIBIND, "discover", folder / "sheet.csv", *options))
