@@ -144,6 +144,11 @@ def test_tables_of_events_serve_as_sites(text, write):
     assert sites.rows() == [("chr1", 35, 36, 35), ("chr2", 0, 1, 0)]
 
 
+def test_a_start_and_an_end_outrank_a_position(write):
+    table = read_intervals(write("peaks.tsv", "chrom\tposition\tstart\tend\nchr1\t35\t20\t50\n"))
+    assert table["start", "end"].rows() == [(20, 50)]
+
+
 def test_dinucleotide_matrices_score_as_they_state(write):
     def scores(matrix):
         text = "".join(" ".join(map(str, row)) + "\n" for row in matrix)

@@ -1,12 +1,18 @@
 """`determinants`: what separates two sets of sites."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from epibind.api.cut_inputs import CutOptions, ReadsInput, TableInput, load_placed
-from epibind.api.inputs import GenomeInput, MethylationInput, MotifsInput, load_genome, path_of
+from epibind.api.inputs import (
+    GenomeInput,
+    MethylationInput,
+    MotifsInput,
+    few_motifs,
+    load_genome,
+    path_of,
+    stem_of,
+)
 from epibind.api.outputs import FolderOutput
-from epibind.api.predict_train import few_motifs
 from epibind.api.signal_inputs import SignalFiles
 from epibind.formats.sheet import read_sheet
 from epibind.formats.tables import write_table
@@ -88,7 +94,7 @@ def determinants(
 
 def _name(given: object, otherwise: str) -> str:
     path = path_of(given)
-    return Path(path.removesuffix(".gz")).stem if path else otherwise
+    return stem_of(path) if path else otherwise
 
 
 def _sheet_tracks(sheet: FilePath) -> dict[str, ReadsInput]:

@@ -15,9 +15,9 @@ from epibind.api.cut_inputs import (
     named_as,
     require_one_assay,
 )
-from epibind.api.footprint_train import load_sites
 from epibind.api.inputs import GenomeInput, load_genome, path_of
 from epibind.api.outputs import TableOutput
+from epibind.api.site_inputs import load_sites
 from epibind.footprints.bias_choice import choose_bias
 from epibind.footprints.model import FootprintModel, score_sites
 from epibind.footprints.sites import site_windows

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -16,18 +15,18 @@ from epibind.api.cut_inputs import (
     named_as,
     require_one_assay,
 )
-from epibind.api.inputs import GenomeInput, as_paths, load_genome, load_intervals, path_of
+from epibind.api.inputs import GenomeInput, as_paths, load_genome, load_intervals, path_of, stem_of
 from epibind.api.outputs import FolderOutput
+from epibind.api.site_inputs import load_sites
 from epibind.footprints.model import BACKGROUNDS
 from epibind.footprints.study import FootprintStudy, study_footprints
-from epibind.footprints.training import LEAST_SITES, TrainingSettings
+from epibind.footprints.training import TrainingSettings
 from epibind.formats.stored_json import FOOTPRINT_MODEL
 from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath
 from epibind.genome.contigs import ContigNames
 from epibind.genome.regions import placed_on
-from epibind.motifs.models import MAX_WIDTH
-from epibind.runtime.errors import InputError, OptionError, require_choice
+from epibind.runtime.errors import OptionError, require_choice
 from epibind.runtime.parallel import workers
 
 
@@ -99,44 +98,11 @@ def footprint_train(
     return study
 
 
-def load_sites(sites: TableInput, motif: str | None) -> tuple[pl.DataFrame, int]:
-    """One motif's sites, and their width."""
-    table, path = load_intervals(sites), path_of(sites)
-    if motif is not None:
-        own = [name for name in table["name"].unique() if _is_called(name, motif)]
-        table = table.filter(pl.col("name").is_in(own))
-    if not len(table):
-        raise InputError(
-            "there is no site" + (f" named {motif!r}. Check --motif." if motif else "."), path
-        )
-    widths, names = table["end"] - table["start"], table["name"].unique(maintain_order=True)
-    # A motif's id holds a digit and recurs, unlike a site's own name or its letters.
-    ids = names.str.contains(r"\d") & (table["name"].unique_counts() >= LEAST_SITES)
-    if ids.sum() > 1 or (widths.n_unique() > 1 and len(names) > 1):
-        raise InputError(
-            f"these are the sites of several motifs ({', '.join(names.head(5))}). A footprint "
-            "belongs to one: choose it with --motif.",
-            path,
-        )
-    if (width := max(widths.mode().min(), 1)) > MAX_WIDTH:  # type: ignore[type-var,operator]
-        raise InputError(
-            f"these intervals are {width!r} bp wide. Give motif sites, as `epibind scan` finds "
-            "them.",
-            path,
-        )
-    return table, int(width)  # type: ignore[arg-type]
-
-
-def _is_called(label: str, key: str) -> bool:
-    """By the whole label, a word of it, or its id without the version."""
-    return key.lower() in map(str.lower, (label, *label.split(), label.partition(".")[0]))
-
-
 def _named(cobinders: Sequence[FilePath] | Mapping[str, TableInput]) -> Mapping[str, TableInput]:
     if isinstance(cobinders, Mapping):
         return cobinders
     paths = as_paths(cobinders)
-    stems = [Path(Path(path).name.removesuffix(".gz")).stem for path in paths]
+    stems = [*map(stem_of, paths)]
     return dict(
         zip(stems if len(set(stems)) == len(stems) else map(str, paths), paths, strict=True)
     )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import polars as pl
 
@@ -32,10 +33,17 @@ MethylationInput = FilePath | Sequence[FilePath] | Methylome
 MotifsInput = FilePath | Motif | Sequence[Motif]
 RegionsInput = FilePath | pl.DataFrame | Regions
 
+_FEW_MOTIFS = 20
+
 
 def path_of(given: object) -> str | None:
     """For error messages."""
     return os.fspath(given) if isinstance(given, str | os.PathLike) else None
+
+
+def stem_of(path: FilePath) -> str:
+    """What a file's contents are called in a report."""
+    return Path(Path(path).name.removesuffix(".gz")).stem
 
 
 def as_paths(given: FilePath | Sequence[FilePath]) -> list[FilePath]:
@@ -62,6 +70,18 @@ def choose_motifs(motifs: MotifsInput, key: str | None) -> list[Motif]:
         return chosen
     labels = ", ".join(motif.label for motif in loaded[:10]) + (", ..." if loaded[10:] else "")
     raise OptionError(f"No motif is called {key!r}. Choose from: {labels}.")
+
+
+def few_motifs(motifs: MotifsInput, key: str | None, methylated: bool) -> list[Motif]:
+    chosen = choose_motifs(motifs, key)
+    if len(chosen) > _FEW_MOTIFS:
+        raise OptionError(
+            f"{len(chosen):,} motifs are given, and the limit is {_FEW_MOTIFS}. Choose the "
+            "factor's with --motif."
+        )
+    for motif in () if methylated else chosen:
+        require_same_alphabet(motif, PLAIN)
+    return chosen
 
 
 def load_genome(

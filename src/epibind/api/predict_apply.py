@@ -7,8 +7,7 @@ from typing import Any
 from epibind.api.cut_inputs import CutOptions, ReadsInput, TableInput, load_placed
 from epibind.api.inputs import GenomeInput, MethylationInput, choose_contigs, load_genome
 from epibind.api.outputs import FolderOutput
-from epibind.api.predict_train import load_evidence
-from epibind.api.signal_inputs import SignalFiles
+from epibind.api.signal_inputs import SignalFiles, load_evidence
 from epibind.formats.bigwig import Steps, write_bigwig
 from epibind.formats.intervals import write_narrowpeak
 from epibind.formats.stored_json import BINDING_MODEL

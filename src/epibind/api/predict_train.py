@@ -12,31 +12,24 @@ from epibind.api.inputs import (
     MethylationInput,
     MotifsInput,
     choose_contigs,
-    choose_motifs,
+    few_motifs,
     load_genome,
     load_intervals,
-    load_methylome,
     path_of,
-    require_same_alphabet,
 )
 from epibind.api.outputs import FolderOutput
-from epibind.api.signal_inputs import SignalFiles
+from epibind.api.signal_inputs import SignalFiles, load_evidence
 from epibind.formats.stored_json import BINDING_MODEL
 from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath
-from epibind.genome.alphabet import PLAIN
 from epibind.genome.regions import placed_on
 from epibind.genome.source import Genome
-from epibind.motifs.motif import Motif
 from epibind.prediction.bins import binned_territory
-from epibind.prediction.evidence import Evidence
 from epibind.prediction.labels import CellType
 from epibind.prediction.model import SETUPS
 from epibind.prediction.training import Training, train_predictor
 from epibind.runtime.errors import OptionError, require_choice, require_range
 from epibind.runtime.parallel import workers
-
-MOST_MOTIFS = 20
 
 
 def predict_train(
@@ -108,25 +101,6 @@ def predict_train(
     if folder:
         _save(training, folder, report)
     return training
-
-
-def few_motifs(motifs: MotifsInput, key: str | None, methylated: bool) -> list[Motif]:
-    chosen = choose_motifs(motifs, key)
-    if len(chosen) > MOST_MOTIFS:
-        raise OptionError(
-            f"{len(chosen):,} motifs are given, and the limit is {MOST_MOTIFS}. Choose the "
-            "factor's with --motif."
-        )
-    for motif in () if methylated else chosen:
-        require_same_alphabet(motif, PLAIN)
-    return chosen
-
-
-def load_evidence(
-    genome: Genome, methylation: MethylationInput | None, accessibility: SignalFiles | None
-) -> Evidence:
-    methylome = None if methylation is None else load_methylome(methylation, genome)
-    return Evidence.of(genome, methylome, accessibility.read(genome) if accessibility else None)
 
 
 def _pooled(peaks: Sequence[TableInput], genome: Genome) -> pl.DataFrame:

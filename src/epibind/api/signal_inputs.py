@@ -1,9 +1,9 @@
-"""Open reads or tracks as a signal along the genome."""
+"""Open reads or tracks as a signal along the genome, and as evidence for a prediction."""
 
 from dataclasses import dataclass
 
 from epibind.api.cut_inputs import CutFiles, CutOptions, ReadsInput
-from epibind.api.inputs import as_paths
+from epibind.api.inputs import MethylationInput, as_paths, load_methylome
 from epibind.formats.bigwig import BigWig, BigWigSignal
 from epibind.formats.reads import is_track
 from epibind.formats.reads.tracks import Track
@@ -11,6 +11,7 @@ from epibind.genome.contigs import ContigNames
 from epibind.genome.reads import check_header
 from epibind.genome.signal import Signal, Steps
 from epibind.genome.source import Genome
+from epibind.prediction.evidence import Evidence
 from epibind.runtime.errors import InputError
 
 
@@ -39,3 +40,10 @@ class SignalFiles:
         return BigWigSignal(
             self.files.file.path.absolute(), {own: name for name, own in names.items()}
         )
+
+
+def load_evidence(
+    genome: Genome, methylation: MethylationInput | None, accessibility: SignalFiles | None
+) -> Evidence:
+    methylome = None if methylation is None else load_methylome(methylation, genome)
+    return Evidence.of(genome, methylome, accessibility.read(genome) if accessibility else None)

@@ -175,8 +175,8 @@ def compare_conditions(panel: Panel, motifs: Sequence[Motif], fdr: float) -> Dif
     )
     if scanner.unreachable:
         notes.append(
-            f"{len(scanner.unreachable):,} motifs are too short to have a site at p < "
-            f"{panel.p_value:g}."
+            f"Motifs too short to have a site at p < {panel.p_value:g}: "
+            f"{len(scanner.unreachable):,}."
         )
     return Differences(factors, by_label, panel, fdr, notes)
 

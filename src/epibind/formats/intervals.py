@@ -26,7 +26,7 @@ _NAMES = {
     "signal": ("signal", "signalvalue", "fold_enrichment", "normalized tag count"),
     "summit": ("summit", "abs_summit", "peak"),
 }
-_POSITIONS_HEADER = rb'(?im)^"?chrom\W+position\b'
+_POSITIONS_HEADER = rb'(?im)^"?chrom\W+position\b(?!.*start)'
 _TYPES = {"start": int, "end": int, "summit": int, "score": float, "signal": float}
 
 

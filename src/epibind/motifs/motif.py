@@ -52,9 +52,7 @@ class Motif(Shown):
         return f"{self.id} {self.name}" if self.name not in ("", self.id) else self.id
 
     def answers_to(self, key: str) -> bool:
-        """Whether `key` is its name, its label, or its id with or without the version."""
-        names = (self.id, self.id.partition(".")[0], self.name, self.label)
-        return key.lower() in map(str.lower, names)
+        return is_called(self.label, key, self.id)
 
     @property
     def width(self) -> int:
@@ -115,6 +113,16 @@ def count_letters(sites: Array, size: int, weights: Array | None = None) -> Arra
     """Counts by position and letter. N is not counted."""
     columns = [np.bincount(column, weights, size)[:size] for column in sites.T]
     return np.array(columns, float)
+
+
+def is_called(label: str, key: str, id: str | None = None) -> bool:
+    """Whether `key` is the label, its name, or its id with or without the version.
+
+    Unless it is given, the id is the label's first word.
+    """
+    id = label.partition(" ")[0] if id is None else id
+    names = (label, label[len(id) + 1 :] or id, id, id.partition(".")[0])
+    return key.lower() in map(str.lower, names)
 
 
 def plain_frequencies(frequencies: Array) -> Array:
