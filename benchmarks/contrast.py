@@ -15,7 +15,7 @@ import numpy as np
 from timing import EPIBIND, apart, measure
 
 import epibind
-from epibind.discovery.contrast.description import divergence
+from epibind.analysis.contrast.description import divergence
 from epibind.formats.fasta import read_sequences
 from epibind.formats.sequence_lines import read_sequence_lines
 from epibind.genome.alphabet import PLAIN, decode

@@ -16,10 +16,10 @@ CASES = {
 
 
 def simulate(folder, options):
+    from epibind.analysis.simulate.cell_type import simulate_cell_type
     from epibind.formats.calls import write_bismark
     from epibind.formats.fasta import write_genome
     from epibind.formats.intervals import write_narrowpeak
-    from epibind.simulate.cell_type import simulate_cell_type
 
     for seed, name in enumerate("ab"):
         cell = simulate_cell_type(sites=17_500, seed=seed, **options)

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from timing import EPIBIND, measure
 
-from epibind.peaks.differential import compare_conditions, design_matrix
+from epibind.analysis.peaks.differential import compare_conditions, design_matrix
 
 SAMPLES = ("A_1", "A_2", "B_1", "B_2")
 

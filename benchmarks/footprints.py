@@ -15,7 +15,7 @@ import pysam
 from timing import EPIBIND, apart, measure
 
 import epibind
-from epibind.api.cut_inputs import load_bias
+from epibind.commands.shared.cuts import load_bias
 from epibind.stats.curves import Curve
 
 SETS = ("Reb1_yeast", "Abf1_yeast", "Mcm1_yeast", "REST_K562")

@@ -12,12 +12,12 @@ import polars as pl
 from timing import EPIBIND, measure
 
 import epibind
+from epibind.analysis.simulate.cell_type import simulate_cell_type
+from epibind.analysis.simulate.reads import atac_fragments
 from epibind.formats.bigwig import BigWig
 from epibind.formats.calls import write_bismark
 from epibind.formats.intervals import read_intervals, write_narrowpeak
 from epibind.formats.tables import write_table
-from epibind.simulate.cell_type import simulate_cell_type
-from epibind.simulate.reads import atac_fragments
 from epibind.stats.curves import Curve
 
 TRAINED = "chrI,chrII,chrIII,chrIV,chrV,chrVI,chrVII,chrVIII,chrIX,chrXVI"

@@ -10,10 +10,10 @@ from timing import EPIBIND, apart, measure, scratch_folder
 
 
 def simulate(folder, peaks):
+    from epibind.analysis.simulate.cell_type import simulate_cell_type
     from epibind.formats.calls import write_bismark
     from epibind.formats.fasta import write_genome
     from epibind.formats.intervals import write_narrowpeak
-    from epibind.simulate.cell_type import simulate_cell_type
 
     folder.mkdir(parents=True)
     cell = simulate_cell_type(sites=round(2.55 * peaks))

@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from epibind.analysis.simulate.cell_type import simulate_cell_type
 from epibind.cli.main import main
+from epibind.commands.shared import catalogue
+from epibind.commands.shared.catalogue import report_of
 from epibind.formats.calls import write_bismark
 from epibind.formats.fasta import write_genome
 from epibind.formats.intervals import write_narrowpeak
-from epibind.reports import catalogue
-from epibind.reports.catalogue import report_of
-from epibind.simulate.cell_type import simulate_cell_type
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

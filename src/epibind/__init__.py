@@ -14,28 +14,28 @@ from epibind.runtime.progress import reporting_to
 from epibind.runtime.version import __version__
 
 if TYPE_CHECKING:
-    from epibind.api.activity import activity
-    from epibind.api.call_peaks import call_peaks
-    from epibind.api.contrast import contrast
-    from epibind.api.demo import demo
-    from epibind.api.determinants import determinants
-    from epibind.api.discover import discover
-    from epibind.api.evaluate import evaluate
-    from epibind.api.explain import explain
-    from epibind.api.footprint_bias import footprint_bias
-    from epibind.api.footprint_correct import footprint_correct
-    from epibind.api.footprint_diff import footprint_diff
-    from epibind.api.footprint_score import footprint_score
-    from epibind.api.footprint_train import footprint_train
-    from epibind.api.inputs import load_genome, load_methylome, load_motifs
-    from epibind.api.methyl_score import methyl_score
-    from epibind.api.methyl_score_benchmark import methyl_score_benchmark
-    from epibind.api.methylome import methylome
-    from epibind.api.predict_apply import predict_apply
-    from epibind.api.predict_train import predict_train
-    from epibind.api.scan import scan
-    from epibind.api.score import score
-    from epibind.api.variants import variants
+    from epibind.commands.activity.command import activity
+    from epibind.commands.call_peaks.command import call_peaks
+    from epibind.commands.contrast.command import contrast
+    from epibind.commands.demo.command import demo
+    from epibind.commands.determinants.command import determinants
+    from epibind.commands.discover.command import discover
+    from epibind.commands.evaluate.command import evaluate
+    from epibind.commands.explain.command import explain
+    from epibind.commands.footprint_bias.command import footprint_bias
+    from epibind.commands.footprint_correct.command import footprint_correct
+    from epibind.commands.footprint_diff.command import footprint_diff
+    from epibind.commands.footprint_score.command import footprint_score
+    from epibind.commands.footprint_train.command import footprint_train
+    from epibind.commands.methyl_score.command import methyl_score
+    from epibind.commands.methyl_score_benchmark.command import methyl_score_benchmark
+    from epibind.commands.methylome.command import methylome
+    from epibind.commands.predict_apply.command import predict_apply
+    from epibind.commands.predict_train.command import predict_train
+    from epibind.commands.scan.command import scan
+    from epibind.commands.score.command import score
+    from epibind.commands.shared.inputs import load_genome, load_methylome, load_motifs
+    from epibind.commands.variants.command import variants
 
 __all__ = [
     "AlphabetMismatch",
@@ -76,8 +76,8 @@ def __getattr__(name: str) -> Any:
     """Load a function when it is first used, so that `epibind --help` starts at once."""
     if name not in __all__:
         raise AttributeError(f"module 'epibind' has no attribute {name!r}")
-    module = "inputs" if name.startswith("load_") else name
-    return getattr(import_module(f"epibind.api.{module}"), name)
+    module = "shared.inputs" if name.startswith("load_") else f"{name}.command"
+    return getattr(import_module(f"epibind.commands.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -59,6 +59,6 @@ def activity(
             report=not no_report,
             threads=threads,
         )
-        from epibind.reports.activity_text import headline, lead
+        from epibind.commands.activity.text import headline, lead
 
         say("\n".join([f"{headline(result)}.", *lead(result), where_to_look(output, no_report)]))

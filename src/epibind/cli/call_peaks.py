@@ -78,7 +78,7 @@ def call_peaks(
             threads=threads,
             scheduler=scheduler,
         )
-        from epibind.reports.calls_text import headline, lead
+        from epibind.commands.call_peaks.text import headline, lead
 
         say(
             "\n".join(

@@ -92,6 +92,6 @@ def contrast(
             seed=seed,
             threads=threads,
         )
-        from epibind.reports.contrast_text import finding_lines
+        from epibind.commands.contrast.text import finding_lines
 
         say("\n".join([*finding_lines(found), where_to_look(output, no_report)]))

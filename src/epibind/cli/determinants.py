@@ -44,7 +44,7 @@ def determinants(
             seed=seed,
             threads=threads,
         )
-        from epibind.reports.prediction_text import determinants_headline, determinants_lead
+        from epibind.commands.predict_train.text import determinants_headline, determinants_lead
 
         lines = [f"{determinants_headline(found)}.", *determinants_lead(found), *found.notes]
         say("\n".join([*lines, where_to_look(output, no_report)]))

@@ -16,8 +16,8 @@ from epibind.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from epibind.discovery.result import Discovery
-    from epibind.evaluation.survey import Survey
+    from epibind.analysis.discovery.result import Discovery
+    from epibind.analysis.evaluation.survey import Survey
 
 
 def discover(
@@ -87,9 +87,9 @@ def discover(
 
 
 def describe(found: "Discovery | Survey", output: Path, no_report: bool) -> str:
-    from epibind.evaluation.survey import Survey
-    from epibind.reports.discovery_text import finding_lines
-    from epibind.reports.survey_text import lead
+    from epibind.analysis.evaluation.survey import Survey
+    from epibind.commands.discover.survey_text import lead
+    from epibind.commands.discover.text import finding_lines
 
     lines = lead(found) if isinstance(found, Survey) else finding_lines(found)
     return "\n".join([*lines, where_to_look(output, no_report)])

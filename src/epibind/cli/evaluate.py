@@ -44,7 +44,7 @@ def evaluate(
             threads=threads,
             scheduler=scheduler,
         )
-        from epibind.reports.evaluation_text import factor_sentences
+        from epibind.commands.evaluate.text import factor_sentences
 
         for name, sentences in factor_sentences(result).items():
             say(f"{name}: {' '.join(sentences)}")

@@ -42,6 +42,6 @@ def explain(
             report=not no_report,
             threads=threads,
         )
-        from epibind.reports.explanation_text import headline, lead
+        from epibind.commands.explain.text import headline, lead
 
         say("\n".join([f"{headline(result)}.", *lead(result), where_to_look(output, no_report)]))

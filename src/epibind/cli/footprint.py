@@ -95,7 +95,7 @@ def correct(
             threads=threads,
             **asdict(reading),
         )
-        from epibind.reports.footprints_text import correction_lead
+        from epibind.commands.footprint_train.text import correction_lead
 
         say("\n".join([*correction_lead(found), *found.notes, where_to_look(output, no_report)]))
 
@@ -150,7 +150,7 @@ def train(
             threads=threads,
             **asdict(reading),
         )
-        from epibind.reports.footprints_text import study_headline, study_lead
+        from epibind.commands.footprint_train.text import study_headline, study_lead
 
         lines = [f"{study_headline(study)}.", *study_lead(study), *study.notes]
         say("\n".join([*lines, where_to_look(output, no_report)]))
@@ -222,7 +222,7 @@ def diff(
             threads=threads,
             **asdict(reading),
         )
-        from epibind.reports.footprints_text import differences_headline, differences_lead
+        from epibind.commands.footprint_train.text import differences_headline, differences_lead
 
         lines = [f"{differences_headline(found)}.", *differences_lead(found), *found.notes]
         say("\n".join([*lines, where_to_look(output, no_report)]))

@@ -130,6 +130,6 @@ def benchmark(
             report=not no_report,
             threads=threads,
         )
-        from epibind.reports.methyl_score_text import lead
+        from epibind.commands.methyl_score_benchmark.text import lead
 
         say("\n".join([*lead(result), where_to_look(output, no_report)]))

@@ -42,6 +42,6 @@ def methylome(
             min_depth=min_depth,
             threads=threads,
         )
-        from epibind.reports.methylome_text import methylome_lines
+        from epibind.commands.methylome.text import methylome_lines
 
         say("\n".join(methylome_lines(pooled, histogram=True)))

@@ -88,7 +88,7 @@ def train(
             threads=threads,
             **asdict(reading),
         )
-        from epibind.reports.prediction_text import training_lead
+        from epibind.commands.predict_train.text import training_lead
 
         say(
             "\n".join([*training_lead(training), *training.notes, where_to_look(output, no_report)])
@@ -133,7 +133,7 @@ def apply(
             scheduler=scheduler,
             **asdict(reading),
         )
-        from epibind.reports.prediction_text import prediction_headline
+        from epibind.commands.predict_train.text import prediction_headline
 
         say(
             "\n".join(

@@ -5,4 +5,4 @@ from importlib import import_module
 
 class Shown:
     def _repr_html_(self) -> str:
-        return import_module("epibind.reports.catalogue").notebook_html(self)
+        return import_module("epibind.commands.shared.catalogue").notebook_html(self)

@@ -1,0 +1,1 @@
+"""The analyses. They neither read files nor plot."""

@@ -1,0 +1,113 @@
+"""From a matrix to a finding: its sites in both sets, its name, and its row of the paper's table."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from epibind.analysis.contrast.pair import Pair
+from epibind.analysis.contrast.result import ContrastFinding
+from epibind.analysis.contrast.search import Found
+from epibind.analysis.contrast.settings import ContrastSettings
+from epibind.analysis.contrast.testing import Outcome
+from epibind.analysis.discovery.description import named, site_table
+from epibind.analysis.discovery.sites import Sites
+from epibind.analysis.methylation.effect import Matches, MethylationEffect, methylation_effect
+from epibind.analysis.methylation.sensitivity import sensitivity_profile
+from epibind.genome.alphabet import METHYL, C, M, N
+from epibind.genome.regions import Regions
+from epibind.genome.sequences import Sequences
+from epibind.motifs.comparison import MATCH_SIMILARITY, Library
+from epibind.motifs.models import MarkovModel
+from epibind.motifs.motif import Motif, plain_frequencies
+from epibind.motifs.scoring import Scorer
+from epibind.runtime.jit import Array
+
+_LEAST_FREQUENCY = 0.005
+_OVERHANG = 2
+
+
+@dataclass
+class Describer:
+    foreground: Regions
+    background: Regions | None
+    pair: Pair
+    settings: ContrastSettings
+    library: Library
+    findings: list[ContrastFinding] = field(default_factory=list)
+
+    def add(self, found: Found, outcome: Outcome) -> None:
+        if self.library.matches(found.matrix, least=-1)[0].reverse:
+            found = found.reverse_complement()
+        one_site = self.settings.sites == "one"
+        sites, others = (_sites(found, part, one_site) for part in self.pair)
+        if not len(sites):
+            return
+        composition, share = found.space.composition, None
+        if len(composition) == METHYL.size:
+            share = float(composition[M] / composition[[C, M]].sum())
+        id = f"motif{len(self.findings) + 1}"
+        ranked = self.library.matches(found.matrix, least=-1)
+        matches = [match for match in ranked if match.similarity >= MATCH_SIMILARITY]
+        motif = Motif.from_counts(id, id, found.matrix * len(sites), share)
+        motif, letters = named(motif, matches, self.findings), sites.letters()
+        table = site_table(self.foreground, motif, sites, letters)
+        if "strand" in self.foreground.table.columns:  # promoters: upstream is negative
+            strands = self.foreground.table["strand"].gather(sites.rows)
+            table = table.with_columns(pl.col("offset") * np.where(strands == "-", -1, 1))
+        ours, theirs = (
+            len(part) if one_site else part.composition[:, :N].sum() for part in self.pair
+        )
+        self.findings.append(
+            ContrastFinding(
+                motif,
+                matches,
+                outcome.enrichment,
+                outcome.curve,
+                table,
+                letters,
+                sensitivity_profile(motif, letters) if share else None,
+                self._effect(found, motif) if share else None,
+                found,
+                outcome,
+                significant=outcome.p_value <= self.settings.p_value,
+                foreground_corrected=float(len(sites) * theirs / ours),
+                background_sites=len(others),
+                nearest=ranked[0],
+                divergence=divergence(found.matrix, ranked[0].motif.frequencies),
+            )
+        )
+
+    def _effect(self, found: Found, motif: Motif) -> MethylationEffect:
+        """At the plain matrix's sites: the methylated one would pick the states that it prefers."""
+        composition = plain_frequencies(found.space.composition[None])[0]
+        scorer = Scorer(MarkovModel.pwm(plain_frequencies(found.matrix)), composition)
+        bound = Matches.scan(self.foreground, scorer, found.threshold)
+        unbound = (
+            Matches.scan(self.background, scorer, found.threshold) if self.background else None
+        )
+        return methylation_effect(bound, unbound, motif.core)
+
+
+def _sites(found: Found, sequences: Sequences, one_site: bool) -> Sites:
+    """The best of each sequence or, for any number of sites, of each run of overlapping ones."""
+    width = found.scorer.width
+    places, reverse = found.scorer.matches(sequences, found.threshold)
+    rows = np.searchsorted(sequences.bounds, places, side="right") - 1
+    sites = Sites(sequences, width, rows, places - sequences.starts[rows], reverse, places)
+    sites = replace(sites, evidence=found.scorer.score_sites(sites.letters()))
+    groups = rows if one_site else np.cumsum(np.diff(places, prepend=-width) >= width)
+    order = np.lexsort((-sites.evidence, groups))
+    return sites.take(order[np.diff(groups[order], prepend=-1) > 0])
+
+
+def divergence(first: Array, second: Array) -> float:
+    """The symmetric Kullback-Leibler divergence per column, in nats, at the best offset and strand."""
+    plain = (np.maximum(plain_frequencies(each), _LEAST_FREQUENCY) for each in (first, second))
+    short, long = sorted(plain, key=len)
+    overhang, best = min(_OVERHANG, len(short) - 1), np.inf
+    for strand in (short, short[::-1, ::-1]):
+        by_columns = ((strand[:, None] - long) * np.log(strand[:, None] / long)).sum(axis=2)
+        for offset in range(-overhang, len(long) - len(short) + overhang + 1):
+            best = min(best, by_columns.diagonal(offset).mean())
+    return float(best)

@@ -1,0 +1,155 @@
+"""MeDeMo's benchmark: {PWM, LSlim} x {plain, methylated}, cross-validated on identical folds."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from epibind.analysis.evaluation.comparison import compare_models, judge
+from epibind.analysis.evaluation.folds import (
+    OUTSIDE,
+    TRAINING_NEGATIVES,
+    Fold,
+    FoldStore,
+    train_fold,
+)
+from epibind.analysis.evaluation.layout import Dataset, draw_tiles, lay_out
+from epibind.analysis.evaluation.testing import Entrant, Trial, run_trial
+from epibind.analysis.methylation.sensitivity import sensitivity_profile, summarise_sensitivity
+from epibind.genome.alphabet import METHYL
+from epibind.genome.experiment import Experiment
+from epibind.genome.source import Genome, fetch_windows
+from epibind.motifs.motif import Motif
+from epibind.runtime.display import Shown
+from epibind.runtime.errors import AlphabetMismatch, InputError
+from epibind.runtime.parallel import bulky, cluster_map
+from epibind.runtime.progress import announce, tracked
+
+FORMS = ("pwm_plain", "lslim_plain", "pwm_methyl", "lslim_methyl")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Shown):
+    areas: pl.DataFrame
+    """One row per model, fold, pair of data sets and kind of negatives."""
+    comparisons: pl.DataFrame
+    verdicts: pl.DataFrame
+    datasets: pl.DataFrame
+    models: dict[tuple[str, str, str], list[Motif]]
+    """By factor, data set and form: each fold's model, as trained against shuffles."""
+
+    def summary(self) -> dict[str, Any]:
+        return {"verdicts": self.verdicts.to_dicts(), "datasets": self.datasets.to_dicts()}
+
+    def __repr__(self) -> str:
+        return repr(self.verdicts)
+
+
+def cross_validate(
+    experiments: list[Experiment],
+    genome: Genome,
+    outside: dict[str, list[Motif]],
+    store: FoldStore | None,
+    *,
+    length: int,
+    folds: int,
+    seed: int,
+) -> Evaluation:
+    """`outside` gives other programs' motifs, by factor."""
+    announce("Laying out the folds")
+    tiles = draw_tiles(genome, experiments, length, folds, seed)
+    by_factor = {}
+    for factor in dict.fromkeys(experiment.factor for experiment in experiments):
+        own = [experiment for experiment in experiments if experiment.factor == factor]
+        _check_alphabets(own, outside.get(factor, []))
+        by_factor[factor] = list(map(bulky, lay_out(own, genome, tiles, length, folds, seed)))
+
+    tables: list[pl.DataFrame] = []
+    models: dict[tuple[str, str, str], list[Motif]] = {}
+    described = []
+    for factor, datasets in by_factor.items():
+        entrants = _train(datasets, outside.get(factor, []), store, folds, seed)
+        trials = [
+            Trial(dataset, fold, entrants[fold], (seed, index, fold))
+            for (index, dataset), fold in product(enumerate(datasets), range(folds))
+        ]
+        tables += tracked(cluster_map(run_trial, trials), f"Testing {factor}", len(trials))
+        for dataset in datasets:
+            own_models = _fold_models(dataset, entrants)
+            models |= {(factor, dataset.experiment.name, form): m for form, m in own_models.items()}
+            described.append(_describe(dataset, own_models))
+    areas = pl.concat(tables)
+    comparisons = compare_models(areas)
+    return Evaluation(
+        areas.drop("resampled"), comparisons, judge(comparisons), pl.DataFrame(described), models
+    )
+
+
+def _check_alphabets(experiments: list[Experiment], outside: list[Motif]) -> None:
+    if lacking := [experiment for experiment in experiments if experiment.methylome is None]:
+        label = f"{lacking[0].factor} in {lacking[0].name}"
+        if len(lacking) < len(experiments):
+            raise InputError(
+                "it has no methylome. Give one for all of a factor's rows, or for none.", label
+            )
+        if any(motif.alphabet == METHYL for motif in outside):
+            raise AlphabetMismatch(
+                "the outside motifs are methylated, so it needs a methylome.", label
+            )
+
+
+def _train(
+    datasets: list[Dataset], outside: list[Motif], store: FoldStore | None, folds: int, seed: int
+) -> list[list[Entrant]]:
+    """By fold."""
+    experiment = datasets[0].experiment
+    forms = [*FORMS[: 2 if experiment.methylome is None else 4], *([OUTSIDE] if outside else [])]
+    jobs = [Fold(*job) for job in product(datasets, range(folds), TRAINING_NEGATIVES)]
+    trained = cluster_map(partial(train_fold, store, outside, seed), jobs)
+    entrants: list[list[Entrant]] = [[] for _ in range(folds)]
+    for job, motifs in zip(
+        jobs, tracked(trained, f"Training {experiment.factor}", len(jobs)), strict=True
+    ):
+        by_form = {motif.id: motif for motif in motifs}
+        entrants[job.number] += [
+            Entrant(job.dataset, job.negatives, f, by_form.get(f)) for f in forms
+        ]
+    return entrants
+
+
+def _fold_models(dataset: Dataset, entrants: list[list[Entrant]]) -> dict[str, list[Motif]]:
+    models: dict[str, list[Motif]] = {}
+    for fold, own in enumerate(entrants, 1):
+        for entrant in own:
+            wanted = entrant.trained_on is dataset and entrant.negatives == "shuffled"
+            if wanted and entrant.motif and entrant.form != OUTSIDE:
+                motif = replace(entrant.motif, id=f"fold{fold}", name=dataset.experiment.factor)
+                models.setdefault(entrant.form, []).append(motif)
+    return models
+
+
+def _describe(dataset: Dataset, models: dict[str, list[Motif]]) -> dict[str, Any]:
+    experiment, matched = dataset.experiment, dataset.matched
+    row = {
+        "factor": experiment.factor,
+        "name": experiment.name,
+        "condition": experiment.condition,
+        "peaks": len(dataset.peaks),
+        "skipped": dataset.skipped,
+        "genomic_negatives": len(dataset.negatives),
+        "matched_peaks": 0 if matched is None else matched["bound"].sum(),
+        "prominent_cpg": None,
+        "core_sensitivity": None,
+    }
+    if "lslim_methyl" in models:
+        motif, sequences = models["lslim_methyl"][0], fetch_windows(dataset.genome, dataset.peaks)
+        best = motif.scorer().best_sites(sequences)
+        rows = np.flatnonzero(np.isfinite(best.score))
+        sites = sequences.windows(rows, best.start[rows], best.reverse[rows], motif.width)
+        profile = summarise_sensitivity(sensitivity_profile(motif, sites))
+        row["prominent_cpg"] = bool(profile["prominent_cpgs"])
+        row["core_sensitivity"] = profile["strongest_sensitivity_in_core"]
+    return row

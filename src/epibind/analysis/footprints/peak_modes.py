@@ -1,0 +1,97 @@
+"""Whether each ChIP peak is bound directly, and which other factors go with either mode."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from epibind.analysis.footprints.sites import MOTIF, SiteCuts
+from epibind.analysis.footprints.training import Examples, Trained
+from epibind.genome.cuts import Cuts
+from epibind.genome.intervals import on_one_axis, overlaps_any
+from epibind.genome.source import Genome
+from epibind.motifs.background import Background
+from epibind.motifs.motif import Motif, count_letters
+from epibind.motifs.scanning.scanner import Scanner
+from epibind.motifs.scanning.territory import Territory
+from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
+from epibind.stats.ranges import range_statistics
+from epibind.stats.ranks import ks_p_value
+
+RELAXED_P_VALUE = 0.01
+_CLEAR_FLR = np.log(3)
+_LEAST_PEAKS = 5
+_PLACE = ("chrom", "start", "end", "strand", "score")
+
+
+def peak_modes(
+    peaks: pl.DataFrame,
+    sites: pl.DataFrame,
+    examples: Examples,
+    trained: Trained,
+    cuts: Cuts,
+    genome: Genome | None,
+) -> pl.DataFrame:
+    """Each peak's best FLR, by the model of the peak's `fold`, among all its matches."""
+    model, given = trained.final, sites.filter(overlaps_any(sites, peaks)).select(_PLACE)
+    relaxed = [] if genome is None else _relaxed_matches(peaks, examples, genome)
+    matches = pl.concat([given, *relaxed]).unique(_PLACE[:4]).sort(_PLACE[:4])
+
+    def by_fold(batch: pl.DataFrame) -> Array:
+        seen = SiteCuts.at(batch, model.width, cuts, genome, model.bias)
+        return np.array([own.flr(seen) for own in trained.by_fold])
+
+    flr = np.hstack(list(ordered_map(by_fold, matches.iter_slices(20_000))))
+    (starts, ends), (firsts, _) = on_one_axis(peaks, matches)
+    first, last = np.searchsorted(firsts, [starts - model.width + 1, ends])
+    best = np.choose(peaks["fold"], [range_statistics(own, first, last, "max") for own in flr])
+    signal = "score" if peaks["signal"].max() in (None, 0, -1) else "signal"
+    table = peaks.select("chrom", "start", "end", "name", signal=signal).with_columns(
+        has_site=overlaps_any(peaks, sites),
+        matches=last - first,
+        flr=pl.Series(best.round(4), nan_to_null=True),
+    )
+    # The best of many matches has had as many chances.
+    evidence = pl.col("flr") - pl.col("matches").log()
+    return table.with_columns(
+        binding=pl.when(evidence > _CLEAR_FLR)
+        .then(pl.lit("direct"))
+        .when((evidence < -_CLEAR_FLR) & (pl.col("flr") < 0) | (pl.col("matches") == 0))
+        .then(pl.lit("indirect"))
+        .otherwise(pl.lit("undetermined"))
+    )
+
+
+def cobinder_tests(peaks: pl.DataFrame, others: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """Among peaks with a site, the FLR of those that another factor shares against the rest's."""
+    peaks, rows = peaks.filter("has_site").drop_nulls("flr"), []
+    flr = peaks["flr"].to_numpy()
+    for name, other in others.items():
+        shared, p_values = overlaps_any(peaks, other), [1.0, 1.0]
+        if min(shared.sum(), (~shared).sum()) >= _LEAST_PEAKS:
+            p_values = [
+                ks_p_value(flr[own], flr[~own], one_sided=True) for own in (shared, ~shared)
+            ]
+        direct, indirect = np.minimum(np.array(p_values) * 2 * len(others), 1).tolist()
+        mode = (
+            "none"
+            if min(direct, indirect) >= 0.05
+            else "direct"
+            if direct < indirect
+            else "indirect"
+        )
+        rows.append((name, int(shared.sum()), direct, indirect, mode))
+    columns = ["factor", "shared_peaks", "p_direct", "p_indirect", "association"]
+    return pl.DataFrame(rows, columns, orient="row").sort(
+        pl.min_horizontal("p_direct", "p_indirect")
+    )
+
+
+def _relaxed_matches(peaks: pl.DataFrame, examples: Examples, genome: Genome) -> list[pl.DataFrame]:
+    """Of the motif that the bound sites spell, which is in register with them by construction."""
+    counts = count_letters(examples.sites.letters[examples.start][:, MOTIF], 4) + 0.01
+    territory = Territory.of_genome(genome, peaks, None)
+    motifs = [Motif.from_counts("sites", "", counts)]
+    scanner = Scanner.of_motifs(motifs, Background(), RELAXED_P_VALUE, territory.size)
+    return [batch.select(_PLACE) for batch in scanner.batches(territory)]

@@ -1,0 +1,1 @@
+"""From calls and array probes to methylomes."""

@@ -1,0 +1,188 @@
+"""What separates two sets of sites: chromatin, short words, or a motif (Mahony et al. 2014)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from epibind.analysis.prediction.sequence_features import motif_measures, word_counts
+from epibind.genome.alphabet import N
+from epibind.genome.intervals import overlap_groups, overlaps_any
+from epibind.genome.signal import Signal
+from epibind.genome.source import Genome, fetch_windows
+from epibind.motifs.motif import Motif
+from epibind.runtime.display import Shown
+from epibind.runtime.errors import InputError
+from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import announce, tracked
+from epibind.stats.curves import Curve
+from epibind.stats.folds import assign_folds, evenly_spaced
+from epibind.stats.svm import svm_scores
+
+MOST_SITES, LEAST_SITES = 4000, 20
+MAP_REACH, MAP_STEP = 1000, 50
+_COUNT_REACH, _SEQUENCE_REACH = 500, 100
+_REPEATS, _FOLDS = 4, 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Determinants(Shown):
+    names: tuple[str, str]
+    sites: pl.DataFrame
+    """chrom, position and set, which is a or b."""
+    repeats: pl.DataFrame
+    """The AUROC of each kind of evidence, on each held-out set."""
+    features: pl.DataFrame
+    """Each feature's own AUROC: above 0.5 where it is higher in set a."""
+    curves: dict[str, Curve]
+    maps: dict[str, Array]
+    """By track, the signal by site and step."""
+    notes: list[str]
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return len(self.sites.filter(set="a")), len(self.sites.filter(set="b"))
+
+    @property
+    def performance(self) -> pl.DataFrame:
+        """The best first. Evidence separates if it beats chance by four standard errors."""
+        a, b = self.sizes
+        auroc, error = pl.col("auroc"), np.sqrt((a + b + 1) / (12 * a * b))
+        means = self.repeats.group_by("evidence").agg(auroc.mean(), sd=auroc.std())
+        return means.with_columns(separates=auroc > 0.5 + 4 * error).sort(
+            "auroc", "evidence", descending=True
+        )
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "sites": dict(zip("ab", self.sizes, strict=True)),
+            "performance": self.performance.to_dicts(),
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        return "<Determinants: see .performance and .features>"
+
+
+def centres(sites: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct summit or middle as one base; of very many, the strongest."""
+    centre = pl.coalesce("summit", (pl.col("start") + pl.col("end")) // 2)
+    table = sites.select(
+        "chrom", start=centre, end=centre + 1, strength=pl.coalesce("signal", "score")
+    )
+    table = table.unique(["chrom", "start"], keep="first", maintain_order=True)
+    if table["strength"].n_unique() > 1:
+        return (
+            table.sort("strength", descending=True, nulls_last=True, maintain_order=True)
+            .head(MOST_SITES)
+            .drop("strength")
+        )
+    return table[evenly_spaced(len(table), MOST_SITES)].drop("strength")
+
+
+def find_determinants(
+    both: tuple[pl.DataFrame, pl.DataFrame],
+    names: tuple[str, str],
+    genome: Genome,
+    tracks: Iterable[tuple[str, Signal]],
+    motifs: Sequence[Motif],
+    seed: int,
+) -> Determinants:
+    """`both` are centres. Tracks are taken one at a time, so that only one is in memory."""
+    parts = [
+        own.filter(~overlaps_any(own, other)).with_columns(set=pl.lit(name))
+        for own, other, name in zip(both, both[::-1], "ab", strict=True)
+    ]
+    sites = pl.concat(parts)
+    sequences = fetch_windows(genome, _around(sites, _SEQUENCE_REACH))
+    usable = np.flatnonzero(2 * sequences.composition[:, N] < sequences.lengths)
+    sites, sequences = sites[usable], sequences.take(usable)
+    labels, dropped = (sites["set"] == "a").to_numpy(), sum(map(len, both)) - len(sites)
+    notes = [f"{dropped:,} sites are in both sets or have no sequence, and were left out."] * (
+        dropped > 0
+    )
+    if min(labels.sum(), (~labels).sum()) < LEAST_SITES:
+        raise InputError(
+            " ".join(
+                [
+                    f"The sets have {labels.sum():,} and {(~labels).sum():,} usable sites, and "
+                    f"each needs {LEAST_SITES}.",
+                    *notes,
+                    "Give two larger, different sets.",
+                ]
+            )
+        )
+
+    maps = {name: _binned(signal, sites) for name, signal in tracks}
+    middle = slice((MAP_REACH - _COUNT_REACH) // MAP_STEP, (MAP_REACH + _COUNT_REACH) // MAP_STEP)
+    counts = {name: own[:, middle].sum(axis=1) for name, own in maps.items()}
+    announce("Counting words and matches")
+    evidence = {
+        "tracks": {
+            name: np.arcsinh(5 * own / max(np.abs(own).mean(), 1e-12))
+            for name, own in counts.items()
+        },
+        "4-mers": word_counts(sequences),
+        "motifs": {
+            name: own for motif in motifs for name, own in motif_measures(motif, sequences).items()
+        },
+    }
+    evidence = {kind: own for kind, own in evidence.items() if own}
+    groups = overlap_groups(_around(sites, _SEQUENCE_REACH))
+    jobs = [
+        (np.column_stack(list(own.values())), [seed, repeat])
+        for own in evidence.values()
+        for repeat in range(_REPEATS)
+    ]
+    results = iter(
+        tracked(ordered_map(partial(_held_out, labels, groups), jobs), "Training SVMs", len(jobs))
+    )
+    repeats, curves = [], {}
+    for kind, _ in product(evidence, range(_REPEATS)):
+        scores, areas = next(results)
+        repeats += [(kind, area) for area in areas]
+        curves[kind] = Curve.labelled(scores, labels)
+    if not repeats:
+        raise InputError("The sites overlap too much to hold any out. Give separate sites.")
+    features = [
+        (kind, name, Curve.labelled(values, labels).auroc)
+        for kind, own in evidence.items()
+        for name, values in own.items()
+    ]
+    return Determinants(
+        names,
+        sites.select("chrom", position="start", set="set"),
+        pl.DataFrame(repeats, ["evidence", "auroc"], orient="row"),
+        pl.DataFrame(features, ["evidence", "feature", "auroc"], orient="row").sort(
+            (pl.col("auroc") - 0.5).abs(), descending=True, maintain_order=True
+        ),
+        curves,
+        maps,
+        notes,
+    )
+
+
+def _around(sites: pl.DataFrame, reach: int) -> pl.DataFrame:
+    return sites.select("chrom", start=pl.col("start") - reach, end=pl.col("start") + reach)
+
+
+def _binned(signal: Signal, sites: pl.DataFrame) -> Array:
+    values = signal.along(_around(sites, MAP_REACH)).reshape(len(sites), -1)[:, :-1]
+    return values.reshape(len(sites), -1, MAP_STEP).sum(axis=2).astype(np.float32)
+
+
+def _held_out(
+    labels: Array, groups: Array, job: tuple[Array, list[int]]
+) -> tuple[Array, list[float]]:
+    features, rng = job[0], np.random.default_rng(job[1])
+    folds, scores, areas = assign_folds(groups, _FOLDS, rng), np.zeros(len(labels)), []
+    for tested in (folds == fold for fold in range(_FOLDS)):
+        if all(0 < labels[part].sum() < part.sum() for part in (tested, ~tested)):
+            scores[tested] = svm_scores(features[~tested], labels[~tested], features[tested], rng)
+            areas.append(Curve.labelled(scores[tested], labels[tested]).auroc)
+    return scores, areas

@@ -1,0 +1,58 @@
+"""What ChIP peaks say of each bin."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from epibind.analysis.prediction.bins import BIN
+from epibind.analysis.prediction.evidence import Evidence
+from epibind.genome.intervals import overlaps_any
+from epibind.runtime.jit import Array
+
+UNBOUND, AMBIGUOUS, BOUND, SUMMIT = range(4)
+NEAR_SUMMIT = 200
+REGION = 200
+
+
+@dataclass(frozen=True, eq=False)
+class CellType:
+    name: str
+    evidence: Evidence
+    peaks: pl.DataFrame
+    relaxed: pl.DataFrame | None
+
+    @property
+    def summits(self) -> pl.DataFrame:
+        """The middle stands in for a missing one."""
+        summit = pl.coalesce("summit", (pl.col("start") + pl.col("end")) // 2)
+        return self.peaks.select("chrom", start=summit, end=summit + 1)
+
+    def without_footprints(self) -> "CellType":
+        return replace(self, evidence=replace(self.evidence, bias=None))
+
+    def bin_labels(self, bins: pl.DataFrame) -> Array:
+        """Bins beside a known summit are bound, which is to say that they do not hold the site."""
+        summits = self.summits
+        near = summits.with_columns(pl.col("start") - NEAR_SUMMIT, pl.col("end") + NEAR_SUMMIT)
+        around = pl.concat([near, self.peaks["chrom", "start", "end"]])
+        located = pl.concat([self.peaks["summit"].is_not_null()] * 2)
+        marks = [(self.relaxed, AMBIGUOUS), (around, AMBIGUOUS), (around.filter(located), BOUND)]
+        return _marked([(bins, own, label) for own, label in (*marks, (summits, SUMMIT))])
+
+    def region_labels(self, bins: pl.DataFrame) -> Array:
+        """Catchitt's, of the 200 bp that start at each bin. Bound takes half a bin's overlap."""
+        regions = bins.with_columns(end=pl.col("start") + REGION)
+        inner = regions.with_columns(pl.col("start") + BIN // 2 - 1, pl.col("end") - BIN // 2 + 1)
+        marks = [(regions, self.relaxed, AMBIGUOUS), (regions, self.peaks, AMBIGUOUS)]
+        return _marked([*marks, (inner, self.peaks, BOUND), (bins, self.summits, SUMMIT)])
+
+
+def _marked(marks: list[tuple[pl.DataFrame, pl.DataFrame | None, int]]) -> Array:
+    """Later marks take precedence."""
+    labels = np.full(len(marks[0][0]), UNBOUND, np.int8)
+    present = pl.col("chrom").is_in(marks[0][0]["chrom"].unique().implode())
+    for bins, intervals, label in marks:
+        if intervals is not None:
+            labels[overlaps_any(bins, intervals.filter(present))] = label
+    return labels

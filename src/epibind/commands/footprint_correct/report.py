@@ -1,0 +1,56 @@
+"""The report on a sample's bias and its correction."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from epibind.analysis.footprints.correction import LOGO_REACH, TRACKS, Correction
+from epibind.commands.footprint_train import text as footprints_text
+from epibind.plotting.figure import BLUE, GREY, PURPLE, RED, as_svg, panels
+from epibind.plotting.logos import COLOURS
+from epibind.plotting.page import Page
+
+_SHOWN = 300
+
+
+def correction_report(correction: Correction, run: dict[str, Any]) -> Page:
+    plots = {"bias": bias_plot(correction), "example": example_plot(correction)}
+    return Page(
+        "correction.html", plots, {"correction": correction, "run": run, "text": footprints_text}
+    )
+
+
+@as_svg
+def bias_plot(correction: Correction) -> Figure:
+    figure, axes = panels([2.0], 2)
+    limit = max(1.15 * np.abs(correction.letter_excess).max(), 0.2)
+    for panel, excess, title in zip(
+        axes, correction.letter_excess, ("Before", "After"), strict=True
+    ):
+        for letter, colour, values in zip("ACGT", COLOURS, excess.T, strict=False):
+            panel.plot(range(-LOGO_REACH, LOGO_REACH + 1), values, color=colour, label=letter)
+        panel.set(
+            title=f"{title} correction", xlabel="Position from the cut (bp)", ylim=(-limit, limit)
+        )
+    axes[0].set_ylabel("Excess of the letter (log2)")
+    axes[1].legend(ncols=4, loc="upper center")
+    return figure
+
+
+@as_svg
+def example_plot(correction: Correction) -> Figure:
+    pieces = correction.territory.pieces(_SHOWN)
+    depths = correction.cuts.count(pieces)
+    chrom, start, end = pieces["chrom", "start", "end"].row(
+        int(np.argsort(depths)[int(0.99 * len(depths))])
+    )
+    table, edges = correction.table(chrom, start, end), np.arange(end - start + 1)
+    figure, axes = panels([0.8] * len(TRACKS))
+    for panel, track, colour in zip(axes, TRACKS, (GREY, RED, BLUE, PURPLE), strict=True):
+        panel.stairs(table[track], edges, fill=True, color=colour)
+        panel.set(ylabel=track.capitalize(), xlim=(0, end - start))
+        panel.tick_params(labelbottom=panel is axes[-1])
+    axes[1].set_ylim(axes[0].get_ylim())
+    axes[-1].set_xlabel(f"Position from {chrom}:{start:,} (bp)")
+    return figure

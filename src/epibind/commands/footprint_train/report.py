@@ -1,0 +1,132 @@
+"""The report on one factor's footprint."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from epibind.analysis.footprints.profiles import Profile
+from epibind.analysis.footprints.sites import FLANK
+from epibind.analysis.footprints.study import SCORES, FootprintStudy
+from epibind.commands.footprint_train import text as footprints_text
+from epibind.plotting.curve_plots import held_out_plot
+from epibind.plotting.figure import BLUE, GREY, RED, as_svg, panels
+from epibind.plotting.logos import draw_logo
+from epibind.plotting.numbers import p_value_text
+from epibind.plotting.page import Page
+from epibind.stats.curves import calibration
+
+
+def footprint_report(study: FootprintStudy, run: dict[str, Any]) -> Page:
+    has_bias = study.model.bias is not None
+    by_kind = {
+        kind: [own for own in study.profiles if own.kind == kind]
+        for kind in ("aggregate", "cluster", "component")
+    }
+    plots = {
+        kind: profile_plot(by_kind[kind], has_bias)
+        for kind in ("aggregate", "cluster")
+        if by_kind[kind]
+    }
+    plots["components"] = component_plot(by_kind["component"], has_bias)
+    if curves := study.curves():
+        calibrated = calibration(
+            study.sites["probability"].to_numpy(), study.sites["bound"].to_numpy()
+        )
+        plots["held_out"] = held_out_plot(
+            {SCORES[name]: own for name, own in curves.items()}, calibrated
+        )
+    if study.peaks is not None and study.signal_correlation is not None:
+        plots["signal"] = signal_plot(study.peaks.drop_nulls(["flr", "signal"]))
+    if study.comparison is not None and study.comparison_p_values:
+        plots["comparison"] = comparison_plot(study.comparison, study.comparison_p_values)
+    context = {
+        "study": study,
+        "run": run,
+        "text": footprints_text,
+        "names": SCORES,
+        "summary": study.summary(),
+    }
+    return Page("footprints.html", plots, context)
+
+
+def _draw_profile(axes: Axes, profile: Profile, has_bias: bool) -> None:
+    positions = np.arange(len(profile.observed)) - FLANK
+    axes.axvspan(-0.5, positions[-FLANK] - 0.5, color="#f1f4f8", zorder=0)
+    axes.plot(positions, profile.observed, color=BLUE, label="Observed")
+    label = "Expected from the bias" if has_bias else "Flat"
+    axes.plot(positions, profile.expected, color=RED, linewidth=0.9, label=label)
+    axes.set(xlim=(positions[0] - 0.5, positions[-1] + 0.5))
+    axes.set_ylim(0, 1.3 * max(profile.observed.max(), profile.expected.max(), 1e-3))
+
+
+@as_svg
+def profile_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
+    figure, axes = panels([2.0], len(profiles))
+    for panel, profile in zip(axes, profiles, strict=True):
+        _draw_profile(panel, profile, has_bias)
+        panel.set(
+            title=f"{profile.name}: {profile.sites:,} sites",
+            xlabel="Position from the motif's start (bp)",
+        )
+    axes[0].set_ylabel("Cuts per site")
+    axes[0].legend(loc="upper left", ncols=2)
+    return figure
+
+
+@as_svg
+def component_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
+    rows = [1.1, 0.6] if has_bias else [1.1]
+    figure, axes = panels(rows * len(profiles), row_gap=0.3)
+    for index, profile in enumerate(profiles):
+        panel, r = axes[index * len(rows)], profile.bias_correlation
+        _draw_profile(panel, profile, has_bias)
+        bias = f"; correlation with the bias {r:.2f}" if r is not None and has_bias else ""
+        panel.set(
+            title=f"{profile.name}: {profile.sites:,} sites{bias}",
+            ylabel="Relative cuts",
+            xticks=[],
+        )
+        if profile.letters is not None:
+            draw_logo(axes[2 * index + 1], profile.letters)
+            axes[2 * index + 1].set(ylabel="Bits", yticks=[0, 2], xticks=[])
+    ticks = np.arange(-20, len(profile.observed) - FLANK, 10)
+    axes[-1].set_xticks(ticks + FLANK * has_bias, list(map(str, ticks)))
+    axes[-1].set_xlabel("Position from the motif's start (bp)")
+    return figure
+
+
+def _boxes(axes: Axes, groups: Sequence[Any], labels: Sequence[str]) -> None:
+    style = {"color": GREY}
+    axes.boxplot(
+        groups,
+        tick_labels=labels,
+        showfliers=False,
+        widths=0.6,
+        boxprops=style,
+        whiskerprops=style,
+        capprops=style,
+        medianprops={"color": BLUE, "linewidth": 2},
+    )
+
+
+@as_svg
+def signal_plot(peaks: pl.DataFrame) -> Figure:
+    figure, (axes,) = panels([2.0], bottom=0.7)
+    ordered = peaks.sort("flr", descending=True)["flr", "signal"].to_numpy()
+    tenths = np.array_split(ordered, min(10, len(ordered)))
+    _boxes(axes, [own[:, 1] for own in tenths], [f"{np.median(own[:, 0]):.1f}" for own in tenths])
+    axes.set(xlabel="Peaks in tenths, by their best FLR (median shown)", ylabel="ChIP signal")
+    return figure
+
+
+@as_svg
+def comparison_plot(sites: pl.DataFrame, p_values: dict[str, float]) -> Figure:
+    figure, axes = panels([2.0], 2)
+    for panel, (name, p_value) in zip(axes, p_values.items(), strict=True):
+        _boxes(panel, [sites[name], sites[f"other_{name}"]], ["These cells", "The other cells"])
+        panel.set(ylabel=SCORES[name], title=f"{SCORES[name]}: {p_value_text(p_value)}")
+    return figure

@@ -1,0 +1,1 @@
+"""What several commands use to load their inputs and write their outputs."""
