@@ -1,17 +1,46 @@
-"""Folds for held-out testing."""
+"""Folds for held-out testing, and the loop that scores each fold by a fit to the others."""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from epibind.runtime.jit import Array
 
 
-def assign_folds(groups: Array, folds: int, rng: np.random.Generator) -> Array:
-    """A random fold for each item, such that a group never straddles folds."""
+def assign_folds(
+    groups: Array, folds: int, rng: np.random.Generator, *, positive: Array | None = None
+) -> Array:
+    """Deal whole groups at random into folds, and return each item's fold.
+
+    The groups that hold a `positive` item are dealt first, so that each fold gets its part of them.
+    """
     distinct, members = np.unique(groups, return_inverse=True)
-    return (rng.permutation(len(distinct)) % folds)[members]
+    is_positive = np.zeros(len(distinct), bool)
+    if positive is not None:
+        is_positive[members[positive]] = True
+    dealt = np.zeros(len(distinct), np.int64)
+    for stratum in (is_positive, ~is_positive):
+        dealt[stratum] = rng.permutation(stratum.sum()) % folds
+    return dealt[members]
+
+
+def out_of_fold(
+    folds: Array, score: Callable[[Array, Array], Array], *, only: Iterable[int] | None = None
+) -> Array:
+    """Score each item by a fit that never saw its fold.
+
+    `score(trained, tested)` takes two masks over the items, and returns a value for each tested
+    one. Items get NaN if their fold is not among `only`, or if there is no other fold to fit to.
+    """
+    scores = np.full(len(folds), np.nan)
+    for fold in np.unique(folds) if only is None else only:
+        tested = folds == fold
+        if tested.any() and not tested.all():
+            scores[tested] = score(~tested, tested)
+    return scores
 
 
 def evenly_spaced(count: int, most: int) -> Array:
-    """The indices of at most `most` items, spread over all `count`."""
+    """Return the indices of at most `most` items, spread over all `count`."""
     kept = min(count, most)
     return np.arange(kept) * count // max(kept, 1)

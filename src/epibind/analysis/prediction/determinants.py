@@ -21,7 +21,7 @@ from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce, tracked
 from epibind.stats.curves import Curve
-from epibind.stats.folds import assign_folds, evenly_spaced
+from epibind.stats.folds import assign_folds, evenly_spaced, out_of_fold
 from epibind.stats.svm import svm_scores
 
 MOST_SITES, LEAST_SITES = 4000, 20
@@ -180,9 +180,13 @@ def _held_out(
     labels: Array, groups: Array, job: tuple[Array, list[int]]
 ) -> tuple[Array, list[float]]:
     features, rng = job[0], np.random.default_rng(job[1])
-    folds, scores, areas = assign_folds(groups, _FOLDS, rng), np.zeros(len(labels)), []
-    for tested in (folds == fold for fold in range(_FOLDS)):
-        if all(0 < labels[part].sum() < part.sum() for part in (tested, ~tested)):
-            scores[tested] = svm_scores(features[~tested], labels[~tested], features[tested], rng)
-            areas.append(Curve.labelled(scores[tested], labels[tested]).auroc)
-    return scores, areas
+    areas = []
+
+    def score(trained: Array, tested: Array) -> Array:
+        if not all(0 < labels[part].sum() < part.sum() for part in (trained, tested)):
+            return np.zeros(tested.sum())
+        scores = svm_scores(features[trained], labels[trained], features[tested], rng)
+        areas.append(Curve.labelled(scores, labels[tested]).auroc)
+        return scores
+
+    return out_of_fold(assign_folds(groups, _FOLDS, rng), score), areas

@@ -9,11 +9,13 @@ from epibind.analysis.prediction.bins import BIN, PIECE
 from epibind.analysis.prediction.labels import SUMMIT, UNBOUND, CellType
 from epibind.analysis.prediction.model import Classifier
 from epibind.analysis.prediction.pool import Pool
+from epibind.genome.folds import block_folds, chromosome_folds
 from epibind.genome.intervals import overlaps_any
 from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve
+from epibind.stats.folds import out_of_fold
 
 FOLDS = 4
 LEAST_PEAKS = 20
@@ -32,23 +34,13 @@ def with_folds(
             f"Only {len(summits)} peaks lie in what is trained on, and it takes {LEAST_PEAKS}. "
             "Check --chroms and the genome build."
         )
-    sizes = summits["chrom"].value_counts().sort("count", "chrom", descending=True)
     if test_chroms:
         fold = pl.when(pl.col("chrom").is_in(list(test_chroms))).then(0).otherwise(NEVER_TESTED)
         return pieces.with_columns(fold=fold), ", ".join(test_chroms)
-    if len(sizes) >= FOLDS and sizes["count"][0] < 0.4 * len(summits):
-        loads, folds = np.zeros(FOLDS), {}
-        for chrom, count in sizes.iter_rows():
-            folds[chrom] = int(loads.argmin())
-            loads[folds[chrom]] += count
-        return pieces.with_columns(
-            fold=pl.col("chrom").replace_strict(folds, default=0)
-        ), "chromosomes, in four folds"
-    with_peaks = overlaps_any(pieces, summits).cumsum()
-    blocks = with_peaks * 4 * FOLDS // (with_peaks[-1] + 1)
-    return pieces.with_columns(
-        fold=np.unique(blocks, return_inverse=True)[1] % FOLDS
-    ), "blocks of the genome, in four folds"
+    if (folds := chromosome_folds(pieces, summits, FOLDS)) is not None:
+        return pieces.with_columns(fold=folds), "chromosomes, in four folds"
+    folds = block_folds(pieces, summits, FOLDS)
+    return pieces.with_columns(fold=folds), "blocks of the genome, in four folds"
 
 
 def require_sites(pool: Pool, cells: Sequence[CellType]) -> None:
@@ -65,12 +57,10 @@ def require_sites(pool: Pool, cells: Sequence[CellType]) -> None:
 def held_out_scores(
     pool: Pool, trainable: Array, folds: Sequence[int], setup: type[Classifier], seed: int
 ) -> Array:
-    scores = np.full(len(pool.labels), np.nan)
-    for fold in folds:
-        if (tested := pool.folds == fold).any():
-            classifier = pool.rows(trainable & ~tested).fit(setup, seed)
-            scores[tested] = classifier.probabilities(pool.features[tested])
-    return scores
+    def score(trained: Array, tested: Array) -> Array:
+        return pool.rows(trainable & trained).fit(setup, seed).probabilities(pool.features[tested])
+
+    return out_of_fold(pool.folds, score, only=folds)
 
 
 def curve_of(
