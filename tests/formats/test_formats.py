@@ -233,7 +233,7 @@ def test_their_sheets_serve_commands_that_need_a_condition(header, write):
         ("sample,fastq_1,replicate\nWT,a_R1.fastq.gz,1\n", "line 2: a_R1.fastq.gz is FASTQ"),
         (gzip.compress(b"@read 1\nACGT\n+\nIIII\n"), "this is FASTQ"),
         (b"PK\x03\x04\x14\0", "workbook"),
-        ("condition\treads\n".encode("utf-16"), "Save it as UTF-8"),
+        ("condition\treads\n".encode("utf-16-le"), "Save it as UTF-8"),
     ],
 )
 def test_what_cannot_be_read_is_refused_for_its_true_reason(content, message, genome, write):

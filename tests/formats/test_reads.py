@@ -8,9 +8,7 @@ from epibind import InputError
 from epibind.formats.reads import open_reads
 from epibind.formats.reads.design import read_design
 from epibind.formats.sizes import read_sizes
-from epibind.genome.reads import collect_reads
 
-LENGTHS = {"chr1": 1_000_000}
 CIGARS = ("30M", "5S25M", "10M4D20M", "10M5I15M", "10M100N20M")
 ALIGNMENTS = st.tuples(
     st.integers(0, 9000),
@@ -20,9 +18,14 @@ ALIGNMENTS = st.tuples(
 )
 
 
-def positions(path, lengths=LENGTHS, chrom="chr1"):
-    reads = collect_reads([open_reads(path, 10, False)], lengths, None, midpoints=True)
-    return [strand.tolist() for strand in reads.on(chrom)]
+def positions(path):
+    """Each read's 5' end, or each pair's middle, by strand."""
+    source, strands = open_reads(path, 10, False), [[], []]
+    for batch in source.batches():
+        for start, end, reverse, paired in batch["start", "end", "reverse", "paired"].iter_rows():
+            middle = (start + end - reverse) // 2
+            strands[reverse].append(middle if paired else end - 1 if reverse else start)
+    return [sorted(strand) for strand in strands]
 
 
 def write_alignments(path, rows, mode="wb"):
@@ -75,7 +78,7 @@ def test_cram_needs_no_reference(real_data):
     middles = [
         min(r.reference_start, r.next_reference_start) + abs(r.template_length) // 2 for r in kept
     ]
-    ours = np.sort(np.concatenate(positions(path, {"chrII": 813_184}, "chrII")))
+    ours = np.sort(np.concatenate(positions(path)))
     assert np.median(np.abs(ours - np.sort(middles))) <= 1
 
 

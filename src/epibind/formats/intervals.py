@@ -144,16 +144,17 @@ def _has_thick_range(file: DelimitedFile) -> bool:
 
 
 def write_narrowpeak(peaks: pl.DataFrame, path: Path) -> None:
-    """From the columns chrom, start, end, signal and summit, and perhaps p_value and q_value."""
+    """From the columns chrom, start, end, signal and summit, and perhaps name, p_value, q_value."""
     p_value, q_value = (
         (0 - pl.col(name).log10()).round(3) if name in peaks.columns else pl.lit(-1)
         for name in ("p_value", "q_value")
     )
+    numbered = pl.format("peak{}", pl.int_range(1, pl.len() + 1))
     table = peaks.select(
         "chrom",
         "start",
         "end",
-        name=pl.format("peak{}", pl.int_range(1, pl.len() + 1)),
+        name="name" if "name" in peaks.columns else numbered,
         score=(10 * q_value).clip(0, 1000).cast(pl.Int64),
         strand=pl.lit("."),
         signal="signal",

@@ -1,6 +1,7 @@
 """Contig names that differ only by convention: chr1 and 1, chrM and MT."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 import polars as pl
 
@@ -23,25 +24,34 @@ class ContigNames:
         return name if name in self._names else self._by_canonical.get(canonical(name))
 
     def mapping(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: own for name in names if (own := self.resolve(name))}
+        return {name: chrom for name in names if (chrom := self.resolve(name))}
+
+    def shared(
+        self, names: Iterable[str], path: str | None, where: str = "genome"
+    ) -> dict[str, str]:
+        """Map the names that have a counterpart, and refuse names of which none has."""
+        listed = list(names)
+        if not (shared := self.mapping(listed)) and listed:
+            raise self.none_shared(listed, path, where)
+        return shared
 
     def renamed(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Contigs without a counterpart keep their names."""
-        changed = {
-            name: own for name, own in self.mapping(table["chrom"].unique()).items() if name != own
-        }
+        """Translate a table's contigs. Those without a counterpart keep their names."""
+        found = self.mapping(table["chrom"].unique())
+        changed = {name: chrom for name, chrom in found.items() if name != chrom}
         return table.with_columns(pl.col("chrom").replace(changed)) if changed else table
 
     def none_shared(
         self, names: Iterable[str], path: str | None, where: str = "genome"
     ) -> GenomeMismatch:
         return GenomeMismatch(
-            f"none of its contigs ({_some(names)}) is in the {where} ({_some(self._names)}). "
-            f"Give the {where} that goes with these data.",
+            f"none of its contigs ({first_few(names)}) is in the {where} "
+            f"({first_few(self._names)}). Give the {where} that goes with these data.",
             path,
         )
 
 
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:3]) + (", ..." if len(listed) > 3 else "")
+def first_few(names: Iterable[str], count: int = 3) -> str:
+    """Join the first names for a message."""
+    listed = list(islice(names, count + 1))
+    return ", ".join(listed[:count]) + (", ..." if listed[count:] else "")

@@ -52,6 +52,7 @@ class AlignmentFile:
                     "end": np.where(paired & ~reverse, start + np.abs(span), end),
                     "reverse": reverse,
                     "paired": paired,
+                    "duplicate": flag & _DUPLICATE > 0,
                 }
             )
 
