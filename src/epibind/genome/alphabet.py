@@ -96,3 +96,8 @@ def cpg_starts(letters: Array) -> Array:
     """A mask, one shorter along the last axis, of where a CpG starts, methylated or not."""
     first, second = letters[..., :-1], letters[..., 1:]
     return ((first == C) | (first == M)) & ((second == G) | (second == H))
+
+
+def marked_levels(first: Array, second: Array) -> Array:
+    """Give the level that a CpG's two letters stand for: 0 for CG, 1 for MH, a half between."""
+    return ((first == M).astype(np.float32) + (second == H)) / 2

@@ -11,6 +11,7 @@ import polars as pl
 from epibind.genome.alphabet import METHYL, Alphabet, C, G, H, M, N, cpg_starts
 from epibind.genome.contigs import ContigNames
 from epibind.genome.intervals import by_contig
+from epibind.genome.sequences import encode_levels
 from epibind.genome.source import Genome, fetch_windows, fingerprint
 from epibind.runtime.display import Shown
 from epibind.runtime.errors import GenomeMismatch
@@ -100,7 +101,7 @@ class Methylome(Shown):
         if chrom not in self.contigs:
             return np.empty(0, np.int32), np.empty(0, np.float32)
         position, level, depth = self.contigs[chrom]
-        limits = [min(max(own, -1), _LAST) for own in (start, _LAST if end is None else end)]
+        limits = [min(max(at, -1), _LAST) for at in (start, _LAST if end is None else end)]
         rows = slice(*position.searchsorted(np.array(limits, position.dtype)).tolist())
         if depth is None or self.min_depth <= 1:
             return position[rows], level[rows]
@@ -166,11 +167,11 @@ class Methylome(Shown):
         shared = names.mapping(self.contigs)
         if not shared:
             raise names.none_shared(self.contigs, path)
-        matched = replace(self, contigs={own: self.contigs[name] for name, own in shared.items()})
+        matched = replace(self, contigs={alias: self.contigs[name] for name, alias in shared.items()})
         if self.genome_fingerprint != fingerprint(genome):
             remedy = "Give the genome that it was built with, or build it again for this one."
-            for name, own in shared.items():
-                built_for, length = self.genome_lengths.get(name), genome.lengths[own]
+            for name, alias in shared.items():
+                built_for, length = self.genome_lengths.get(name), genome.lengths[alias]
                 if built_for not in (None, length):
                     raise GenomeMismatch(
                         f"the methylome is for another genome build: its {name} has "
@@ -196,7 +197,10 @@ class Methylome(Shown):
 
 @dataclass(frozen=True, eq=False)
 class MethylatedGenome:
-    """A plain genome whose methylated CpGs read MH. Unmeasured ones read CG."""
+    """A plain genome whose CpGs read MH from the methylome's cut-off up.
+
+    Unmeasured ones read CG. Only their levels tell them from unmethylated ones.
+    """
 
     plain: Genome
     methylome: Methylome
@@ -207,13 +211,18 @@ class MethylatedGenome:
         return self.plain.lengths
 
     def fetch(self, chrom: str, start: int, end: int) -> Array:
+        return self.fetch_with_levels(chrom, start, end)[0]
+
+    def fetch_with_levels(self, chrom: str, start: int, end: int) -> tuple[Array, Array]:
         letters = self.plain.fetch(chrom, start, end)
         positions, levels = self.methylome.measured(chrom, start - 1, end)
         methylated = positions[self.methylome.is_methylated(levels)] - start
         for at, plain, marked in ((methylated, C, M), (methylated + 1, G, H)):
             at = at[(at >= 0) & (at < len(letters))]
             letters[at[letters[at] == plain]] = marked
-        return letters
+        codes, inside = np.zeros(len(letters), np.uint8), positions >= start
+        codes[positions[inside] - start] = encode_levels(levels[inside])
+        return letters, codes
 
 
 def with_methylome(genome: Genome, methylome: Methylome | None) -> Genome:

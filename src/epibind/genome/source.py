@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast, runtime_checkable
 
 import numpy as np
 import polars as pl
@@ -34,6 +34,13 @@ class Genome(Protocol):
         ...
 
 
+@runtime_checkable
+class GenomeWithLevels(Protocol):
+    def fetch_with_levels(self, chrom: str, start: int, end: int) -> tuple[Array, Array]:
+        """Give the letters of `Genome.fetch`, and their `Sequences.level_codes`."""
+        ...
+
+
 @dataclass(frozen=True, eq=False)
 class MemoryGenome:
     contigs: Mapping[str, Array]
@@ -48,11 +55,11 @@ class MemoryGenome:
 
 
 def fetch_windows(genome: Genome, windows: pl.DataFrame) -> Sequences:
-    """One sequence per row. Whatever the genome does not hold reads N."""
+    """Fetch a sequence per row, with levels under a methylome. What the genome lacks reads N."""
     starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
     if len(windows) == 1 and windows["chrom"][0] in genome.lengths:
         return _fetch_sorted(genome, (windows["chrom"].to_list(), np.zeros(1, int), starts, ends))
-    fetched = Sequences.blank(ends - starts, genome.alphabet)
+    fetched = _blank(genome, ends - starts)
     if not len(rows := np.flatnonzero(_known(windows["chrom"], genome))):
         return fetched
     chroms = windows["chrom"].gather(rows).cast(pl.String)
@@ -65,14 +72,19 @@ def fetch_windows(genome: Genome, windows: pl.DataFrame) -> Sequences:
     breaks = np.flatnonzero(np.diff((origins[contigs] + starts[rows]) // CHUNK)) + 1
     groups, listed = np.split(rows, breaks), names.to_list()
     partitions = (
-        (listed[own[0] : own[-1] + 1], own - own[0], starts[group], ends[group])
-        for group, own in zip(groups, np.split(contigs, breaks), strict=True)
+        (listed[numbers[0] : numbers[-1] + 1], numbers - numbers[0], starts[group], ends[group])
+        for group, numbers in zip(groups, np.split(contigs, breaks), strict=True)
     )
     for group, part in zip(
         groups, ordered_map(partial(_fetch_sorted, genome), partitions), strict=True
     ):
         fetched.fill(group, part)
     return fetched
+
+
+def _blank(genome: Genome, lengths: Array) -> Sequences:
+    with_levels = isinstance(genome, GenomeWithLevels)
+    return Sequences.blank(lengths, genome.alphabet, with_levels=with_levels)
 
 
 def _known(chroms: pl.Series, genome: Genome) -> Array:
@@ -86,20 +98,24 @@ def _fetch_sorted(genome: Genome, partition: tuple[list[str], Array, Array, Arra
     apart = (starts[1:] - ends[:-1] > _WORTH_READING_ACROSS) | (contigs[1:] != contigs[:-1])
     firsts = np.append(0, np.flatnonzero(apart) + 1)
     lows, highs = starts[firsts], np.maximum.reduceat(ends, firsts)
-    stretches = Sequences.blank(highs - lows, genome.alphabet)
+    stretches = _blank(genome, highs - lows)
     shifts = stretches.starts - lows
     for contig, low, high, shift in np.column_stack(
         [contigs[firsts], lows, highs, shifts]
     ).tolist():
         first, last = max(low, 0), min(high, genome.lengths[names[contig]])
-        if first < last:
-            stretches.letters[first + shift : last + shift] = genome.fetch(
-                names[contig], first, last
-            )
+        if first >= last:
+            continue
+        span, stretch = slice(first + shift, last + shift), (names[contig], first, last)
+        if stretches.level_codes is None:
+            stretches.letters[span] = genome.fetch(*stretch)
+        else:
+            fetched = cast(GenomeWithLevels, genome).fetch_with_levels(*stretch)
+            stretches.letters[span], stretches.level_codes[span] = fetched
     if len(firsts) == len(starts):
         return stretches
     shifts = np.repeat(shifts, np.diff(firsts, append=len(starts)))
-    return Sequences.cut(stretches.letters, starts + shifts, ends + shifts, genome.alphabet)
+    return stretches.stretches(starts + shifts, ends + shifts)
 
 
 def fingerprint(genome: Genome) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from epibind.analysis.simulate.methylation import bisulfite_calls, cpg_levels
 from epibind.genome.alphabet import PLAIN, T, cpg_starts, reverse_complement
 from epibind.genome.source import MemoryGenome
 from epibind.runtime.errors import require_choice
@@ -16,6 +17,7 @@ _SPACING = 1000
 OPEN_REACH = 300
 _CODES = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "N": "ACGT"}
 _BINDING_BY_STATE = {"inhibits": (0.9, 0.03), "promotes": (0.1, 0.9), "none": (0.6, 0.6)}
+"""The chance of binding where no molecule of the site is methylated, and where all are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,10 @@ class CellType:
     peaks: pl.DataFrame
     """chrom, start, end, signal, summit."""
     sites: pl.DataFrame
-    """Every planted site: chrom, start, end, open, methylated, bound."""
+    """Every planted site: chrom, start, end, open, level, methylated, bound.
+
+    The level is the share of its molecules that hold a methylated CpG; over half is methylated.
+    """
 
 
 def simulate_cell_type(
@@ -51,22 +56,23 @@ def simulate_cell_type(
     cpgs = np.flatnonzero(cpg_starts(letters))
     nearest = np.minimum(cpgs // _SPACING, sites - 1)
     in_open = is_open[nearest] & (np.abs(cpgs - starts[nearest]) < OPEN_REACH)
-    methylated = rng.random(len(cpgs)) < np.where(in_open, 0.2, 0.8)
+    levels = cpg_levels(cpgs, in_open, rng)
     in_site = (cpgs >= starts[nearest]) & (cpgs + 2 <= (starts + widths)[nearest])
-    site_methylated = np.bincount(nearest[in_site & methylated], minlength=sites) > 0
+    site_levels = 1 - np.exp(np.bincount(nearest[in_site], np.log1p(-levels[in_site]), sites))
 
-    chance = np.array(_BINDING_BY_STATE[effect])[site_methylated.astype(int)]
+    chance = np.interp(site_levels, [0, 1], _BINDING_BY_STATE[effect])
     bound = rng.random(sites) < chance * np.where(is_open, 1, closed_binding)
     summits = (starts + widths // 2 + rng.normal(0, 12, sites).round().astype(int))[bound]
     signal = (np.sqrt(chance[bound]) * rng.lognormal(3, 0.6, len(summits))).round(2)
     peaks = pl.DataFrame({"signal": signal, "summit": summits})
     return CellType(
         MemoryGenome({CHROM: letters}),
-        _calls(cpgs, methylated, rng),
+        bisulfite_calls(CHROM, cpgs, levels, rng),
         peaks.select(chrom=pl.lit(CHROM), start=summits - 125, end=summits + 125).hstack(peaks),
         pl.DataFrame(
             {"chrom": CHROM, "start": starts, "end": starts + widths}
-            | {"open": is_open, "methylated": site_methylated, "bound": bound}
+            | {"open": is_open, "level": site_levels, "methylated": site_levels > 0.5}
+            | {"bound": bound}
         ),
     )
 
@@ -89,12 +95,3 @@ def _genome(
         planted[flipped] = reverse_complement(planted[flipped])
         letters[places[:, None] + np.arange(len(word))] = planted
     return letters, starts, np.array([len(word) for word in words])[chosen]
-
-
-def _calls(cpgs: Array, methylated: Array, rng: np.random.Generator) -> pl.DataFrame:
-    levels = np.where(methylated, rng.beta(9, 1.2, len(cpgs)), rng.beta(0.8, 12, len(cpgs)))
-    depth = rng.poisson(8, 2 * len(cpgs))
-    reads = rng.binomial(depth, np.repeat(levels, 2))
-    positions = (cpgs[:, None] + [0, 1]).ravel()
-    columns = {"position": positions, "methylated": reads, "unmethylated": depth - reads}
-    return pl.DataFrame({"chrom": CHROM} | columns).filter(depth > 0)
