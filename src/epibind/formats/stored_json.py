@@ -39,7 +39,7 @@ class JsonFormat:
         raise InputError("a newer epibind wrote this file. Upgrade epibind.", path)
 
 
-MOTIFS = JsonFormat("epibind.motifs", 1, "Give a motifs.json as epibind wrote it.")
+MOTIFS = JsonFormat("epibind.motifs", 2, "Give a motifs.json as epibind wrote it.")
 BINDING_MODEL = JsonFormat("epibind.binding", 1, "Give a model.json from `epibind predict train`.")
 FOOTPRINT_MODEL = JsonFormat(
     "epibind.footprint", 1, "Give a model.json from `epibind footprint train`."

@@ -98,6 +98,11 @@ def cpg_starts(letters: Array) -> Array:
     return ((first == C) | (first == M)) & ((second == G) | (second == H))
 
 
+def site_levels(sites: Array) -> Array:
+    """Give `Sequences.window_levels` for rows of letters that come without levels."""
+    return np.where(cpg_starts(sites), marked_levels(sites[:, :-1], sites[:, 1:]), np.nan)
+
+
 def marked_levels(first: Array, second: Array) -> Array:
     """Give the level that a CpG's two letters stand for: 0 for CG, 1 for MH, a half between."""
     return ((first == M).astype(np.float32) + (second == H)) / 2

@@ -167,7 +167,9 @@ class Methylome(Shown):
         shared = names.mapping(self.contigs)
         if not shared:
             raise names.none_shared(self.contigs, path)
-        matched = replace(self, contigs={alias: self.contigs[name] for name, alias in shared.items()})
+        matched = replace(
+            self, contigs={alias: self.contigs[name] for name, alias in shared.items()}
+        )
         if self.genome_fingerprint != fingerprint(genome):
             remedy = "Give the genome that it was built with, or build it again for this one."
             for name, alias in shared.items():

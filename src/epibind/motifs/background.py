@@ -10,6 +10,10 @@ from epibind.genome.sequences import Sequences
 from epibind.motifs.models import UNIFORM
 from epibind.runtime.errors import OptionError
 from epibind.runtime.jit import Array
+from epibind.stats.folds import evenly_spaced
+
+_MOST_LEVELS = 10_000
+"""Enough to give any share of levels to within 1%."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,8 @@ class Background:
     frequencies: Array = field(default_factory=lambda: UNIFORM)
     methylated_cpgs: float | None = None
     """The share of CpGs that read MH, for methylated sequence."""
+    levels: Array | None = None
+    """The levels of some of its CpGs, NaN where unmeasured, if it has more than letters."""
 
     @classmethod
     def of(cls, sample: Sequences, frequencies: Array | None) -> Self:
@@ -28,10 +34,19 @@ class Background:
             frequencies = np.bincount(UNMETHYLATED[:N], counts[:N]) + 1
         if len(frequencies) != 4 or not (np.isfinite(frequencies) & (frequencies > 0)).all():
             raise OptionError("A background needs four positive frequencies, for A, C, G and T.")
-        share = None
+        share = levels = None
         if sample.alphabet == METHYL:
             share = min(float(counts[M] / max(cpg_starts(sample.letters).sum(), 1)), 1.0)
-        return cls((frequencies + frequencies[::-1]) / (2 * frequencies.sum()), share)
+        if sample.level_codes is not None:
+            levels = sample.cpgs()[1]
+            levels = levels[evenly_spaced(len(levels), _MOST_LEVELS)]
+        return cls((frequencies + frequencies[::-1]) / (2 * frequencies.sum()), share, levels)
+
+    def draw_levels(self, count: int, rng: np.random.Generator) -> Array:
+        """Draw the levels of so many CpGs."""
+        if self.levels is not None and len(self.levels):
+            return rng.choice(self.levels, count)
+        return (rng.random(count) < (self.methylated_cpgs or 0)).astype(float)
 
     @property
     def transitions(self) -> Array:

@@ -20,7 +20,7 @@ def best_site_columns(scorer: Scorer, sequences: Sequences, origins: Array) -> d
     columns = {
         "start": pl.Series(origins[rows] + starts),
         "strand": strand_signs(reverse),
-        "score": pl.Series(scorer.score_sites(sites)),
+        "score": pl.Series(scorer.score_at(sequences, rows, starts, reverse)),
         "site": decode_rows(sites),
     }
     if len(rows) == len(sequences):

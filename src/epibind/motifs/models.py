@@ -14,7 +14,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from epibind.genome.alphabet import METHYL, PLAIN, Alphabet
+from epibind.genome.alphabet import COMPLEMENT, METHYL, PLAIN, Alphabet
 from epibind.runtime.jit import Array
 
 MAX_WIDTH = 100
@@ -115,6 +115,43 @@ def model_from_dict(stored: dict[str, Any]) -> Model:
 
 def alphabet_of(model: Model) -> Alphabet:
     return METHYL if model.terms.shape[-1] == METHYL.size else PLAIN
+
+
+def reverse_complement_of(model: Model) -> MarkovModel:
+    """Give the model under which each site's reverse complement is as probable as the site was.
+
+    A chain read backwards is a chain of the same order, and LSlim is a chain whose order is its
+    distance. A model that looks back over `MAX_ORDER` letters keeps only that much dependence.
+    """
+    width, lags, _, size = model.terms.shape
+    order = min(model.order + lags - 1, width - 1, MAX_ORDER)
+    # Each position's joint distribution with the `order` letters before it, A before the site.
+    joints, context = [], np.eye(size**order)[0].reshape((size,) * order)
+    for position in range(width):
+        joints.append(context[..., None] * _conditional(model, position, order))
+        context = joints[-1].sum(axis=0)
+    conditionals = np.empty((width, size**order, size))
+    for position in range(width):
+        known = min(position, order)
+        joint = joints[width - 1 - position + known].sum(axis=tuple(range(order - known)))
+        turned = joint[np.ix_(*[COMPLEMENT[:size]] * (known + 1))].T.reshape(-1, size) + 1e-300
+        rows = turned / turned.sum(axis=1, keepdims=True)
+        conditionals[position] = np.tile(rows, (size ** (order - known), 1))
+    return MarkovModel(conditionals)
+
+
+def _conditional(model: Model, position: int, order: int) -> Array:
+    """Give P(letter | the `order` letters before it), with an axis for each letter."""
+    terms, size = model.terms[position], model.terms.shape[-1]
+    total = np.zeros((size,) * (order + 1))
+    for lag in range(min(len(terms), max(position, 1))):
+        count = min(model.order, position - lag)
+        if lag + count > order:  # too far back to keep
+            total += terms[lag].mean(axis=0)
+            continue
+        shape = [1] * (order - lag - count) + [size] * count + [1] * lag + [size]
+        total += terms[lag, : size**count].reshape(shape)
+    return total
 
 
 def split_background(plain: Array, methylated_share: float | None) -> Array:

@@ -1,17 +1,19 @@
 """A named model, with what is needed to score, draw and store it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from epibind.genome.alphabet import METHYL, UNMETHYLATED, Alphabet
+from epibind.genome.alphabet import COMPLEMENT, METHYL, UNMETHYLATED, Alphabet
+from epibind.motifs.cpg_bits import CpGBits
 from epibind.motifs.models import (
     UNIFORM,
     MarkovModel,
     Model,
     alphabet_of,
     model_from_dict,
+    reverse_complement_of,
     split_background,
 )
 from epibind.motifs.scoring import Scorer
@@ -35,7 +37,11 @@ class Motif(Shown):
     """Letter frequencies of its sites, by position: what a logo shows."""
     site_count: int | None = None
     methylated_share: float | None = None
-    """The share of background C and G that a six-letter model expects to be methylated."""
+    """The share of background C and G that are methylated; None for a plain motif."""
+    cpg_bits: CpGBits | None = None
+    """With these, a methylated motif has a plain model and reads levels, not letters."""
+    learned: bool = False
+    """Whether it was learned from the user's sequences, and so fits those too well."""
 
     @classmethod
     def from_counts(
@@ -60,7 +66,7 @@ class Motif(Shown):
 
     @property
     def alphabet(self) -> Alphabet:
-        return alphabet_of(self.model)
+        return alphabet_of(self.model) if self.cpg_bits is None else METHYL
 
     @property
     def core(self) -> range:
@@ -80,7 +86,18 @@ class Motif(Shown):
 
     def scorer(self, background: Array = UNIFORM) -> Scorer:
         """Against the given frequencies of A, C, G and T."""
+        if self.cpg_bits is not None:
+            return Scorer(self.model, background, self.cpg_bits)
         return Scorer(self.model, split_background(background, self.methylated_share))
+
+    def reverse_complement(self) -> Self:
+        """Give the motif as the other strand reads it. Each site keeps its score there."""
+        return replace(
+            self,
+            model=reverse_complement_of(self.model),
+            frequencies=self.frequencies[::-1, COMPLEMENT[: self.alphabet.size]],
+            cpg_bits=self.cpg_bits and self.cpg_bits.reverse_complement(),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -91,19 +108,32 @@ class Motif(Shown):
             "site_count": self.site_count,
             "frequencies": self.frequencies.tolist(),
             "model": self.model.to_dict(),
+            "cpg_bits": self.cpg_bits and self.cpg_bits.table.tolist(),
+            "learned": self.learned,
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         model, share = model_from_dict(stored["model"]), stored["methylated_share"]
         frequencies = np.array(stored["frequencies"], float)
-        if frequencies.shape != (len(model.terms), alphabet_of(model).size):
-            raise ValueError("its frequencies do not match its model")
-        if not (0 < share < 1 if alphabet_of(model) == METHYL else share is None):
-            raise ValueError("its methylated share does not match its alphabet")
-        return cls(
-            str(stored["id"]), str(stored["name"]), model, frequencies, stored["site_count"], share
+        width, table = len(model.terms), stored.get("cpg_bits")
+        motif = cls(
+            id=str(stored["id"]),
+            name=str(stored["name"]),
+            model=model,
+            frequencies=frequencies,
+            site_count=stored["site_count"],
+            methylated_share=share,
+            cpg_bits=None if table is None else CpGBits.from_list(table, width),
+            learned=bool(stored.get("learned", True)),  # version 1 stored only what it learned
         )
+        if motif.cpg_bits and alphabet_of(model) == METHYL:
+            raise ValueError("it has CpG bits beside methylated letters")
+        if frequencies.shape != (width, motif.alphabet.size):
+            raise ValueError("its frequencies do not match its model")
+        if not (0 < share < 1 if motif.alphabet == METHYL else share is None):
+            raise ValueError("its methylated share does not match its alphabet")
+        return motif
 
     def __repr__(self) -> str:
         return f"<Motif {self.label}: {self.consensus}, {self.alphabet.name} {self.model.kind}>"

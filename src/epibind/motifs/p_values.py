@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from epibind.genome.alphabet import cpg_starts
 from epibind.motifs.background import Background
 from epibind.motifs.scoring import Scorer
 from epibind.motifs.words import deficits_of, is_plain_pwm, mass_within, pwm_bits, words_within
@@ -39,10 +40,16 @@ class Tail(NamedTuple):
 
 def score_tail(scorer: Scorer, background: Background, reach: float = 1.0) -> Tail:
     """Covers the p-values up to `reach`."""
-    if is_plain_pwm(scorer):
+    if is_plain_pwm(scorer) and scorer.cpg_bits is None:
         return _exact_tail(pwm_bits(scorer), background.frequencies, reach)
     rng = np.random.default_rng(0)
-    scores, weights = _sample(scorer.odds, background.transitions, rng)
+    letters = background if scorer.cpg_bits is None else Background(background.frequencies)
+    sites, scores, weights = _sample(scorer.odds, letters.transitions, rng)
+    if scorer.cpg_bits is not None:
+        has_cpg = cpg_starts(sites)
+        for position in scorer.cpg_bits.positions:
+            rows = np.flatnonzero(has_cpg[:, position])
+            scores[rows] += scorer.cpg_bits.at(position, background.draw_levels(len(rows), rng))
     tail = accumulated(scores, weights / weights.sum())
     kept = np.unique(np.linspace(0, len(tail.scores) - 1, 4 * _KNOTS).astype(int))
     return Tail(tail.scores[kept], tail.p_values[kept])
@@ -82,7 +89,9 @@ def accumulated(scores: Array, chances: Array) -> Tail:
 
 
 @kernel
-def _sample(odds: Array, transitions: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def _sample(
+    odds: Array, transitions: Array, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
     """Importance sampling: windows drawn from the background, tilted towards high scores.
 
     Each letter's odds are raised to the power 0, 1/4, 1/2, 1 or 2, so that between them the
@@ -90,10 +99,11 @@ def _sample(odds: Array, transitions: Array, rng: np.random.Generator) -> tuple[
     """
     width, lags, contexts_size, size = odds.shape
     scores, weights = np.empty(_SAMPLES), np.empty(_SAMPLES)
+    sites = np.empty((_SAMPLES, width), np.uint8)
     contexts = np.zeros(width + 1, np.int64)
     tilted, totals, ratios = np.empty((size, _TILTS)), np.empty(_TILTS), np.empty(_TILTS)
     for sample in range(_SAMPLES):
-        own, letter, bits = sample % _TILTS, size, 0.0
+        drawn_tilt, letter, bits = sample % _TILTS, size, 0.0
         ratios[:] = 1.0
         for at in range(width):
             chances = transitions[letter]
@@ -107,13 +117,14 @@ def _sample(odds: Array, transitions: Array, rng: np.random.Generator) -> tuple[
                 tilted[choice, 3], tilted[choice, 4] = term, term * term
                 for tilt in range(_TILTS):
                     totals[tilt] += chances[choice] * tilted[choice, tilt]
-            left, letter = rng.random() * totals[own], 0
+            left, letter = rng.random() * totals[drawn_tilt], 0
             for choice in range(size - 1):
-                left -= chances[choice] * tilted[choice, own]
+                left -= chances[choice] * tilted[choice, drawn_tilt]
                 letter += left >= 0
             for tilt in range(_TILTS):
                 ratios[tilt] *= tilted[letter, tilt] / max(totals[tilt], 1e-300)
             bits += np.log2(max(tilted[letter, 3], 1e-18))
+            sites[sample, at] = letter
             contexts[at + 1] = (contexts[at] * size + letter) % contexts_size
         scores[sample], weights[sample] = bits, _TILTS / ratios.sum()
-    return scores, weights
+    return sites, scores, weights

@@ -1,13 +1,14 @@
 """The scoring engine: log2 odds of windows, from k-mer lookup tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from epibind.genome.alphabet import COMPLEMENT, PLAIN, N
+from epibind.genome.alphabet import COMPLEMENT, METHYL, PLAIN, UNMETHYLATED, N, site_levels
 from epibind.genome.sequences import Sequences
+from epibind.motifs.cpg_bits import CpGBits
 from epibind.motifs.models import Model
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
@@ -45,6 +46,16 @@ class Scorer:
 
     model: Model
     background: Array
+    cpg_bits: CpGBits | None = None
+    """Added to a plain model's scores. `odds` and `tables` leave them out."""
+
+    @property
+    def reads_methylation(self) -> bool:
+        return self.cpg_bits is not None or len(self.background) == METHYL.size
+
+    @cached_property
+    def without_cpg_bits(self) -> "Scorer":
+        return self if self.cpg_bits is None else replace(self, cpg_bits=None)
 
     @property
     def width(self) -> int:
@@ -55,14 +66,39 @@ class Scorer:
         """The model's terms, each divided by its letter's background frequency."""
         return np.ascontiguousarray(self.model.terms / self.background)
 
-    def score_sites(self, sites: Array) -> Array:
-        """Score aligned rows of letters, without N, by the model's formula."""
-        sites = np.ascontiguousarray(sites)
-        contexts = contexts_of(sites, self.model.order, len(self.background))
-        return _formula_scores(sites, contexts, self.odds)
+    def score_sites(self, sites: Array, levels: Array | None = None) -> Array:
+        """Score aligned rows of letters, without N, by the model's formula.
+
+        Unless `levels` are given, as by `Sequences.window_levels`, the letters stand for them.
+        """
+        size = len(self.background)
+        letters = np.ascontiguousarray(UNMETHYLATED[sites] if size == PLAIN.size else sites)
+        scores = _formula_scores(letters, contexts_of(letters, self.model.order, size), self.odds)
+        if self.cpg_bits is not None:
+            scores += self.cpg_bits.of_sites(site_levels(sites) if levels is None else levels)
+        return scores
+
+    def score_at(self, sequences: Sequences, rows: Array, starts: Array, reverse: Array) -> Array:
+        """Score the given windows, none of which holds N, with the sequences' levels."""
+        windows = rows, starts, reverse, self.width
+        levels = None if self.cpg_bits is None else sequences.window_levels(*windows)
+        return self.score_sites(sequences.windows(*windows), levels)
+
+    def score_sequences(self, sequences: Sequences) -> Array:
+        """Give `score_windows` with the sequences' levels. A plain model is blind to them."""
+        is_plain = len(self.background) == PLAIN.size
+        scores = self._letter_scores((sequences.unmethylated() if is_plain else sequences).letters)
+        if self.cpg_bits is not None and len(self.cpg_bits.positions):
+            self.cpg_bits.add_to_windows(scores, *sequences.cpgs())
+        return scores
 
     def score_windows(self, letters: Array) -> Array:
-        """Scores by window start and strand; -inf where the window holds N or overhangs."""
+        """Score by window start and strand; -inf where the window holds N or overhangs."""
+        if self.cpg_bits is None:
+            return self._letter_scores(letters)
+        return self.score_sequences(Sequences(letters, np.array([0, len(letters)]), METHYL))
+
+    def _letter_scores(self, letters: Array) -> Array:
         scores = np.empty((len(letters), 2), np.float32)
         if tables := self.tables:
             _table_scores(letters, *tables, len(self.background), self.width, scores)
@@ -72,8 +108,8 @@ class Scorer:
         starts = np.flatnonzero(blocked[self.width :] == blocked[: -self.width])
         if len(starts):
             windows = np.lib.stride_tricks.sliding_window_view(letters, self.width)[starts]
-            scores[starts, 0] = self.score_sites(windows)
-            scores[starts, 1] = self.score_sites(COMPLEMENT[windows[:, ::-1]])
+            scores[starts, 0] = self.without_cpg_bits.score_sites(windows)
+            scores[starts, 1] = self.without_cpg_bits.score_sites(COMPLEMENT[windows[:, ::-1]])
         return scores
 
     def best_sites(self, sequences: Sequences) -> BestSites:
@@ -98,15 +134,10 @@ class Scorer:
         return self
 
     def _matches_in(self, least_score: float, block: Sequences) -> Array:
-        return np.flatnonzero(self._block_scores(block) >= least_score)
-
-    def _block_scores(self, block: Sequences) -> Array:
-        """A plain model is blind to methylation."""
-        plain = len(self.background) == PLAIN.size
-        return self.score_windows((block.unmethylated() if plain else block).letters)
+        return np.flatnonzero(self.score_sequences(block) >= least_score)
 
     def _best_in_block(self, block: Sequences) -> tuple[Array, Array, Array]:
-        return _best_per_sequence(self._block_scores(block), block.bounds)
+        return _best_per_sequence(self.score_sequences(block), block.bounds)
 
     @cached_property
     def tables(self) -> LookupTables | None:
@@ -218,10 +249,10 @@ def _best_per_sequence(scores: Array, bounds: Array) -> tuple[Array, Array, Arra
     starts, reverse = np.zeros(count, np.int64), np.zeros(count, np.bool_)
     best = np.empty(count)
     for row in range(count):
-        own = scores[bounds[row] : bounds[row + 1]].reshape(-1)
+        windows = scores[bounds[row] : bounds[row + 1]].reshape(-1)
         top, where = -np.inf, 0
-        for at in range(len(own)):
-            if own[at] > top:
-                top, where = own[at], at
+        for at in range(len(windows)):
+            if windows[at] > top:
+                top, where = windows[at], at
         starts[row], reverse[row], best[row] = where // 2, where % 2, top
     return starts, reverse, best
