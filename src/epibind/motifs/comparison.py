@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from epibind.motifs.families import Identity, Lineage, Member
 from epibind.motifs.motif import Motif, plain_frequencies
 from epibind.runtime.jit import Array
 
@@ -14,6 +16,14 @@ MATCH_SIMILARITY = 0.75
 
 GROUP_SIMILARITY = 0.8
 _LONGEST_SPACER = 3
+_MARGIN = 0.1
+"""Two matrices of one factor differ in similarity by about this much, so it tells no two apart."""
+
+_FAMILY_MARGIN = 0.15
+"""Within a family more is allowed, since libraries trim its matrices to different widths."""
+
+_LEAST_CONTRAST = 1.0
+"""Correlation is blind to scale. A matrix fainter than any real one is scaled down to match less."""
 
 
 class Match(NamedTuple):
@@ -21,35 +31,67 @@ class Match(NamedTuple):
     similarity: float
     reverse: bool
 
+    def offset_in(self, frequencies: Array) -> int:
+        """Find the position of the query at which this motif, turned to face it, starts."""
+        by_offset = Library([self.motif]).correlations(frequencies)[0, int(self.reverse)]
+        start = int(by_offset.argmax()) - (self.motif.width - 1)
+        return len(frequencies) - start - self.motif.width if self.reverse else start
+
 
 class Library:
     """Motifs laid out to be compared with many queries."""
 
-    def __init__(self, motifs: Sequence[Motif]) -> None:
-        self.motifs = motifs
-        widest = max((motif.width for motif in motifs), default=1)
+    def __init__(
+        self, motifs: Sequence[Motif], lineages: Sequence[Lineage] = (), source: str = ""
+    ) -> None:
+        self.motifs, self.source = motifs, source
+        self.lineages = lineages or [Lineage()] * len(motifs)
+        self.widths = np.array([motif.width for motif in motifs], np.int64)
+        widest = self.widths.max(initial=1)
         self._profiles = np.zeros((len(motifs), widest, 4))
         for profile, motif in zip(self._profiles, motifs, strict=True):
             profile[: motif.width] = _profile(motif.frequencies)
+
+    @cached_property
+    def consensuses(self) -> list[str]:
+        return [motif.consensus for motif in self.motifs]
 
     def similarities(self, frequencies: Array) -> Array:
         """By motif and strand, the Pearson correlation of frequencies at the best offset.
 
         Beyond its ends a motif counts as uniform, so an informative overhang lowers the result.
         """
+        return self.correlations(frequencies).max(axis=2)
+
+    def correlations(self, frequencies: Array) -> Array:
+        """Correlate the query with each motif, by motif, strand and offset."""
         query, widest = _profile(frequencies), self._profiles.shape[1]
         strands = np.pad([query, query[::-1, ::-1]], ((0, 0), (widest - 1, widest - 1), (0, 0)))
         shifts = np.lib.stride_tricks.sliding_window_view(strands, widest, axis=1)
-        return np.tensordot(self._profiles, shifts, ([1, 2], [3, 2])).max(axis=2)
+        return np.tensordot(self._profiles, shifts, ([1, 2], [3, 2]))
 
     def matches(self, frequencies: Array, least: float = MATCH_SIMILARITY) -> list[Match]:
-        """Best first."""
+        """List the motifs that are at least so similar, best first."""
         similarities = self.similarities(frequencies)
         best = similarities.max(axis=1)
         return [
             Match(self.motifs[index], float(best[index]), bool(similarities[index].argmax()))
             for index in np.argsort(-best, kind="stable")[: (best >= least).sum()]
         ]
+
+    def identify(self, frequencies: Array) -> Identity:
+        """Name a motif by all the matches that are about as good as its best one."""
+        similarities = self.similarities(frequencies).max(axis=1)
+        if (best := similarities.max(initial=0)) < MATCH_SIMILARITY:
+            return Identity()
+        weights = np.maximum(similarities - (best - _MARGIN), 0)
+        count = (similarities >= best - _FAMILY_MARGIN).sum()
+        return Identity.of(
+            [
+                Member(self.motifs[index], self.lineages[index], float(weights[index]))
+                for index in np.argsort(-similarities, kind="stable")[:count]
+            ]
+        )
 
 
 def similarity_groups(motifs: Sequence[Motif]) -> Array:
@@ -78,4 +120,4 @@ def is_variant(first: Motif, second: Motif, least: float = MATCH_SIMILARITY) -> 
 
 def _profile(frequencies: Array) -> Array:
     centred = plain_frequencies(frequencies) - 0.25
-    return centred / max(float(np.linalg.norm(centred)), 1e-12)
+    return centred / max(float(np.linalg.norm(centred)), _LEAST_CONTRAST)

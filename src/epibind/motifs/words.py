@@ -7,7 +7,7 @@ from epibind.runtime.jit import Array, kernel
 
 
 def is_plain_pwm(scorer: Scorer) -> bool:
-    return scorer.odds.shape[1:] == (1, 1, 4)
+    return scorer.odds.shape[1:] == (1, 1, 4) and scorer.cpg_bits is None
 
 
 def pwm_bits(scorer: Scorer) -> Array:

@@ -38,10 +38,7 @@ class ModelFinder:
 
     def find(self, sequences: Sequences) -> Hits:
         starts, reverse = self.scorer.matches(sequences, max(self.threshold - _TABLE_ERROR, -1e9))
-        sites = sequences.joined().windows(
-            np.zeros_like(starts), starts, reverse, self.scorer.width
-        )
-        scores = self.scorer.score_sites(sites)
+        scores = self.scorer.score_at(sequences.joined(), np.zeros_like(starts), starts, reverse)
         kept = scores >= self.threshold
         targets = np.full(kept.sum(), self.target)
         return Hits(

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import polars as pl
 
 from epibind.genome.alphabet import Alphabet
@@ -11,6 +10,8 @@ from epibind.genome.intervals import merged
 from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import Genome, MemoryGenome, fetch_windows
+from epibind.genome.tiles import runs_of as runs_of
+from epibind.genome.tiles import tiles, whole_contigs
 from epibind.stats.folds import evenly_spaced
 
 _SAMPLE_PIECE = 20_000
@@ -27,14 +28,11 @@ class Territory:
     def of_genome(
         cls, genome: Genome, regions: pl.DataFrame | None, chroms: list[str] | None
     ) -> Self:
-        contigs = pl.DataFrame(
-            {"chrom": list(genome.lengths), "length": list(genome.lengths.values())}
-        )
+        stretches = whole_contigs(genome.lengths)
         if chroms is not None:
-            contigs = contigs.filter(pl.col("chrom").is_in(chroms))
-        if regions is None:
-            stretches = contigs.select("chrom", start=pl.lit(0, pl.Int64), end="length")
-        else:
+            stretches = stretches.filter(pl.col("chrom").is_in(chroms))
+        if regions is not None:
+            contigs = stretches.select("chrom", length="end")
             inside = contigs.join(merged(regions), "chrom", maintain_order="left_right")
             stretches = inside.select("chrom", "start", end=pl.min_horizontal("end", "length"))
         return cls(genome, stretches.with_columns(label="chrom", origin=0))
@@ -62,13 +60,7 @@ class Territory:
 
     def pieces(self, length: int) -> pl.DataFrame:
         """A piece owns the windows that start within it and end by its `limit`."""
-        start = pl.col("start")
-        return (
-            self.stretches.filter(start < pl.col("end"))
-            .with_columns(start=pl.int_ranges(start, "end", length), limit="end")
-            .explode("start")
-            .with_columns(end=pl.min_horizontal(start + length, "limit"))
-        )
+        return tiles(self.stretches, length)
 
     def partitions(self, length: int, overhead: int) -> list[pl.DataFrame]:
         return runs_of(self.pieces(length), length, overhead)
@@ -80,11 +72,3 @@ class Territory:
         return fetch_windows(
             self.genome, pieces[evenly_spaced(len(pieces), round(share * len(pieces)))]
         )
-
-
-def runs_of(pieces: pl.DataFrame, length: int, overhead: int) -> list[pl.DataFrame]:
-    """Runs of pieces of about `length` letters, counting `overhead` more for each piece."""
-    sizes = (pieces["end"] - pieces["start"]).to_numpy() + overhead
-    firsts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // length, prepend=-1))
-    counts = np.diff(firsts, append=len(pieces))
-    return [pieces.slice(*run) for run in zip(firsts.tolist(), counts.tolist(), strict=True)]

@@ -1,0 +1,49 @@
+"""The library of known motifs: the one that is given, or the part of JASPAR that fits the data."""
+
+from collections.abc import Sequence
+
+from epibind.commands.shared.inputs import MotifsInput, load_motifs, path_of
+from epibind.formats.motifs import JASPAR_PREFIX, read_motifs
+from epibind.formats.motifs.families import classified, jaspar_group_for, jaspar_group_of
+from epibind.genome.source import Genome
+from epibind.motifs.comparison import Library
+from epibind.motifs.motif import Motif
+
+_GROUPS = ("vertebrates", "fungi", "insects", "plants", "nematodes")
+_CLOSE_SIMILARITY = 0.85
+_CLEAR_LEAD = 0.1
+
+
+def load_library(
+    library: MotifsInput | None, genome: Genome | None = None, factor: str | None = None
+) -> Library:
+    """Load the given library. Without one, the genome or else the factor picks JASPAR's group."""
+    if library is None:
+        # Groups reuse names, so with a genome at hand the factor's name is not asked.
+        group = (
+            jaspar_group_of(factor or "") if genome is None else jaspar_group_for(genome.lengths)
+        )
+        library = JASPAR_PREFIX + (group or _GROUPS[0])
+    return classified(load_motifs(library), str(path_of(library) or "the given motifs"))
+
+
+def library_advice(motifs: Sequence[Motif], library: Library) -> list[str]:
+    """Point to another of JASPAR's groups if it knows the first motif clearly better."""
+    if not motifs or not library.source.startswith(JASPAR_PREFIX):
+        return []
+    frequencies = motifs[0].frequencies
+    least = max(library.similarities(frequencies).max() + _CLEAR_LEAD, _CLOSE_SIMILARITY)
+    if least > 1:
+        return []
+    matches = [
+        (match, group)
+        for group in _GROUPS
+        for match in Library(read_motifs(JASPAR_PREFIX + group)).matches(frequencies, least)[:1]
+    ]
+    if not matches:
+        return []
+    match, group = max(matches, key=lambda each: each[0].similarity)
+    return [
+        f"The main motif is most like that of {match.motif.name}, among JASPAR's {group}. If the "
+        f"sequences are from {group}, run again with --library {JASPAR_PREFIX}{group}."
+    ]
