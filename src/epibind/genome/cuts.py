@@ -9,30 +9,79 @@ import numpy as np
 import polars as pl
 
 from epibind.genome.contigs import ContigNames, canonical
-from epibind.genome.intervals import by_contig, merged
+from epibind.genome.intervals import merged
 from epibind.genome.reads import Placement, ReadSource
 from epibind.runtime.errors import InputError
-from epibind.runtime.jit import Array
+from epibind.runtime.jit import Array, kernel
 from epibind.stats.ranges import expand_ranges
 
 FORWARD, REVERSE, EITHER = range(3)
-_LAST = np.iinfo(np.int32).max
+_LARGEST_COUNT = np.iinfo(np.int32).max
+_WHOLE_WINDOW = 1 << 40
+"""A step that no window exceeds."""
+
 _DEPTH_BLOCK = 50_000
+"""Long enough to hold cuts in a shallow sample, and to even out its peaks."""
+
 _MOST_BASES_PER_ROW = 1000
+"""A track of cuts has rows of a base or a few. Rows this long on average are coverage."""
+
+_TALLIED_AT_ONCE = 1_000_000
+"""Short contigs are sorted together, and no more than this, to spare calls and memory alike."""
 
 
 class Layer(NamedTuple):
-    """One file's cuts on one strand."""
+    """One file's cuts on one strand.
+
+    The contigs lie end to end on one axis, so that a query costs the same however many there are.
+    """
 
     strand: int
-    contigs: Mapping[str, tuple[Array, Array]]
-    """Sorted, distinct positions, and their counts."""
+    numbers: Mapping[str, int]
+    """Each contig's number, in the order of the axis."""
+    origins: Array
+    """Where each contig starts on the axis, and where the last one ends."""
+    places: Array
+    """The cut bases on the axis, sorted and distinct."""
+    counts: Array
     shift: int = 0
-    """To be added to the positions."""
+    """To be added to every position."""
+
+    @classmethod
+    def tally(cls, strand: int, contigs: dict[str, tuple[Array, Array | None]]) -> Self:
+        """Count each contig's positions, weighted by their values if any. `contigs` is emptied."""
+        numbers = {chrom: number for number, chrom in enumerate(contigs)}
+        origins = np.cumsum([0, *(int(positions.max()) + 1 for positions, _ in contigs.values())])
+        axis_type = np.uint32 if origins[-1] < 2**32 else np.int64
+        sizes = np.array([len(positions) for positions, _ in contigs.values()])
+        breaks = np.flatnonzero(np.diff(sizes.cumsum() // _TALLIED_AT_ONCE)) + 1
+        names, tallies = list(numbers), []
+        for group in np.split(np.arange(len(names)), breaks):
+            positions, values = zip(*(contigs.pop(names[number]) for number in group), strict=True)
+            places = np.repeat(origins[group].astype(axis_type), sizes[group])
+            places += np.concatenate(positions).astype(axis_type)
+            tallies.append(_tallied(places, None if values[0] is None else np.concatenate(values)))
+        places, counts = map(np.concatenate, zip(*tallies, strict=True))
+        return cls(strand, numbers, origins, places, counts)
+
+    def rows_before(self, places: Array) -> Array:
+        """Count the cut bases before each place on the axis."""
+        return self.places.searchsorted(places.astype(self.places.dtype))
+
+    def located(self, rows: Array) -> pl.DataFrame:
+        """Give the `chrom` and the `position`, shift included, of these cut bases."""
+        places = self.places[rows].astype(np.int64)
+        contigs = self.origins.searchsorted(places, side="right") - 1
+        chroms = pl.Series(list(self.numbers), dtype=pl.String).gather(contigs)
+        return pl.DataFrame(
+            {"chrom": chroms, "position": places - self.origins[contigs] + self.shift}
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Cuts:
+    """A sample's cuts. Windows are tables of chrom, start and end, and may reach off a contig."""
+
     layers: list[Layer]
     assay: str = "dnase"
     inset: tuple[int, int] = (0, 0)
@@ -40,126 +89,144 @@ class Cuts:
 
     @cached_property
     def total(self) -> int:
-        return sum(int(counts.sum()) for _, _, counts in self.parts())
+        return sum(int(layer.counts.sum()) for layer in self.layers)
 
     @cached_property
+    def extents(self) -> dict[str, int]:
+        """Give the position just past each contig's last cut."""
+        extents: dict[str, int] = {}
+        for layer in self.layers:
+            ends = (np.diff(layer.origins) + layer.shift).tolist()
+            for chrom, end in zip(layer.numbers, ends, strict=True):
+                extents[chrom] = max(extents.get(chrom, 1), end)
+        return extents
+
+    @property
     def contigs(self) -> list[str]:
-        return list(dict.fromkeys(chrom for layer in self.layers for chrom in layer.contigs))
+        return list(self.extents)
+
+    def spans(self) -> pl.DataFrame:
+        """List each contig up to its last cut, and say which are `mitochondrial`."""
+        table = {
+            "chrom": pl.Series(self.contigs, dtype=pl.String),
+            "end": pl.Series(list(self.extents.values()), dtype=pl.Int64),
+            "mitochondrial": pl.Series(
+                [canonical(name) == "m" for name in self.extents], dtype=bool
+            ),
+        }
+        return pl.DataFrame(table).with_columns(start=pl.lit(0, pl.Int64))
 
     @cached_property
     def depth(self) -> float:
-        """Cuts per kb in the median stretch that has any: blind to towers and missing contigs."""
-        blocks = [np.zeros(0)]
-        for chrom in self.contigs:
-            sums = self.binned(chrom, 0, self.extent(chrom), _DEPTH_BLOCK)
-            if canonical(chrom) != "m" or len(self.contigs) == 1:
-                blocks.append(sums[sums > 0])
-        return float(np.median(np.concatenate(blocks))) * 1000 / _DEPTH_BLOCK
+        """Give the cuts per kb in the median stretch that has any: blind to towers and gaps."""
+        spans = self.spans()
+        if len(spans) > 1:
+            spans = spans.filter(~pl.col("mitochondrial"))
+        sums, _ = self.binned(spans, _DEPTH_BLOCK)
+        return float(np.median(sums[sums > 0])) * 1000 / _DEPTH_BLOCK
 
-    def parts(self) -> Iterator[tuple[str, Array, Array]]:
-        """Contig, positions and counts, layer by layer."""
-        for layer in self.layers:
-            for chrom, (positions, counts) in layer.contigs.items():
-                yield chrom, positions + layer.shift, counts
-
-    def extent(self, chrom: str) -> int:
-        """Just past the contig's last cut."""
-        own = [layer for layer in self.layers if chrom in layer.contigs]
-        return max(max(int(layer.contigs[chrom][0][-1]) + layer.shift, 0) + 1 for layer in own)
-
-    def binned(self, chrom: str, start: int, end: int, step: int) -> Array:
-        edges = np.append(np.arange(start, end, step), end)
-        return self._sums(chrom, edges[:-1], edges[1:])
+    def binned(self, windows: pl.DataFrame, step: int) -> tuple[Array, Array]:
+        """Count the cuts in steps from each window's start. Also give the windows' bounds in that."""
+        sizes = -((windows["start"] - windows["end"]).to_numpy() // step)
+        bounds = np.append(0, sizes.cumsum())
+        return self._summed(windows, bounds, step), bounds
 
     def count(self, windows: pl.DataFrame) -> Array:
-        starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
-        counts = np.zeros(len(windows), np.int64)
-        for chrom, rows in by_contig(windows):
-            counts[rows] = self._sums(chrom, starts[rows], ends[rows])
-        return counts
+        """Count the cuts in each window."""
+        return self._summed(windows, np.arange(len(windows) + 1), _WHOLE_WINDOW).astype(np.int64)
+
+    def along(self, windows: pl.DataFrame) -> Array:
+        """Count the cuts by base, with windows laid out as `Sequences` are."""
+        return self._summed(windows, _sequence_bounds(windows), 1)
 
     def listed(self, windows: pl.DataFrame) -> tuple[Array, Array, Array]:
-        """The place, count and strand of each cut base, with windows laid out as `Sequences` are."""
-        starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
-        shifts = np.cumsum(ends - starts + 1) - ends - 1
+        """Give the place (as in `along`), the count and the strand of each cut base."""
+        slots = _sequence_bounds(windows)[:-1]
         found = [(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int8))]
-        for chrom, rows in by_contig(windows):
-            for layer, first, last in self._ranges(chrom, starts[rows], ends[rows]):
-                (positions, counts), (at, owners) = layer.contigs[chrom], expand_ranges(first, last)
-                places = positions[at] + (shifts[rows] + layer.shift)[owners]
-                found.append((places, counts[at], np.full(len(at), layer.strand, np.int8)))
+        for layer, first, last, starts in self._ranges(windows):
+            rows, owners = expand_ranges(first, last)
+            places = layer.places[rows] + (slots - starts)[owners]
+            found.append((places, layer.counts[rows], np.full(len(rows), layer.strand, np.int8)))
         places, counts, strands = map(np.concatenate, zip(*found, strict=True))
         return places, counts, strands
 
-    def along(self, windows: pl.DataFrame) -> Array:
-        """Counts by base, with windows laid out as `Sequences` are."""
-        places, counts, _ = self.listed(windows)
-        return np.bincount(places, counts, int((windows["end"] - windows["start"] + 1).sum()))
-
     def within(self, regions: pl.DataFrame) -> Self:
-        """A copy that is smaller for holding nothing else."""
-        regions, layers = merged(regions), []
-        starts, ends = regions["start"].to_numpy(), regions["end"].to_numpy()
-        for layer in self.layers:
-            contigs, alone = {}, replace(self, layers=[layer])
-            for chrom, rows in by_contig(regions):
-                for _, first, last in alone._ranges(chrom, starts[rows], ends[rows]):
-                    if len(at := expand_ranges(first, last)[0]):
-                        contigs[chrom] = layer.contigs[chrom][0][at], layer.contigs[chrom][1][at]
-            layers.append(layer._replace(contigs=contigs))
+        """Make a copy that is smaller for holding nothing else."""
+        layers = []
+        for layer, first, last, _ in self._ranges(merged(regions)):
+            edges = np.zeros(len(layer.places) + 1, np.int8)
+            np.add.at(edges, first, 1)
+            np.add.at(edges, last, -1)
+            kept = edges.cumsum(dtype=np.int8)[:-1] > 0
+            layers.append(layer._replace(places=layer.places[kept], counts=layer.counts[kept]))
+        return replace(self, layers=layers)
+
+    def thinned(self, share: float, rng: np.random.Generator) -> Self:
+        """Keep each cut with this probability."""
+        layers = [
+            layer._replace(counts=rng.binomial(layer.counts, share).astype(layer.counts.dtype))
+            for layer in self.layers
+        ]
         return replace(self, layers=layers)
 
     def renamed(self, names: ContigNames) -> Self:
+        """Give the contigs these names, where they have one among them."""
         layers = [
             layer._replace(
-                contigs={names.resolve(chrom) or chrom: own for chrom, own in layer.contigs.items()}
+                numbers={names.resolve(chrom) or chrom: at for chrom, at in layer.numbers.items()}
             )
             for layer in self.layers
         ]
         return replace(self, layers=layers)
 
-    def _sums(self, chrom: str, starts: Array, ends: Array) -> Array:
-        sums = np.zeros(len(starts), np.int64)
-        for layer, first, last in self._ranges(chrom, starts, ends):
-            low = first.min()
-            counts = layer.contigs[chrom][1][low : last.max()]
-            running = np.zeros(len(counts) + 1, np.int64)
-            counts.cumsum(out=running[1:])
-            sums += running[last - low] - running[first - low]
+    def _summed(self, windows: pl.DataFrame, bounds: Array, step: int) -> Array:
+        sums = np.zeros(bounds[-1])
+        for layer, first, last, starts in self._ranges(windows):
+            _add_counts(sums, bounds, step, layer.places, layer.counts, first, last, starts)
         return sums
 
-    def _ranges(
-        self, chrom: str, starts: Array, ends: Array
-    ) -> Iterator[tuple[Layer, Array, Array]]:
-        limits = np.maximum([starts, ends], 0)
+    def _ranges(self, windows: pl.DataFrame) -> Iterator[tuple[Layer, Array, Array, Array]]:
+        """Yield for each layer the windows' first and last rows, and their starts on its axis."""
+        chroms = windows["chrom"].cast(pl.String)
+        distinct = chroms.unique(maintain_order=True)
+        contigs, names = chroms.cast(pl.Enum(distinct)).to_physical().to_numpy(), distinct.to_list()
+        edges = np.array([windows["start"].to_numpy(), windows["end"].to_numpy()], np.int64)
         for layer in self.layers:
-            if own := layer.contigs.get(chrom):
-                first, last = own[0].searchsorted(
-                    np.minimum(limits - layer.shift, _LAST).astype(np.int32)
-                )
-                yield layer, first, last
+            absent = len(layer.origins) - 1  # an empty contig at the axis's end
+            numbers = np.array([layer.numbers.get(name, absent) for name in names], int)[contigs]
+            low, high = layer.origins[numbers], layer.origins[np.minimum(numbers + 1, absent)]
+            on_axis = edges + low - layer.shift
+            first, last = layer.rows_before(on_axis.clip(low, high))
+            yield layer, first, np.maximum(first, last), on_axis[0]
 
 
 def collect_cuts(source: ReadSource, lengths: Mapping[str, int] | None) -> Cuts:
-    """The 5' base of each read, both ends of each pair, or a track's counts."""
+    """Count the 5' base of each read, both ends of each pair, or a track's values."""
     placement = Placement(source, lengths)
-    parts: list[dict[str, list[tuple[Array, Array]]]] = [{}, {}, {}]
+    positions: list[dict[str, list[Array]]] = [{}, {}, {}]
+    values: dict[str, list[Array]] = {}
     for batch in source.batches():
         for strand, table in _ends(batch, source.name):
-            positions = table["start"].to_numpy()
-            counts = table["value"].to_numpy() if "value" in table.columns else np.zeros(0)
-            for chrom, rows in placement.rows(table, positions):
+            starts = table["start"].to_numpy()
+            counts = table["value"].to_numpy() if "value" in table.columns else None
+            for chrom, rows in placement.rows(table, starts):
                 if len(rows):
-                    own = positions[rows].astype(np.int32), counts[rows] if len(counts) else counts
-                    parts[strand].setdefault(chrom, []).append(own)
+                    positions[strand].setdefault(chrom, []).append(starts[rows].astype(np.int32))
+                    if counts is not None:
+                        values.setdefault(chrom, []).append(counts[rows])
     placement.finish()
-    return Cuts(
-        [
-            Layer(strand, {chrom: _tallied(part.pop(chrom)) for chrom in list(part)})
-            for strand, part in enumerate(parts)
-            if part
-        ]
-    )
+    layers = []
+    for strand, parts in enumerate(positions):
+        contigs = {
+            chrom: (
+                np.concatenate(parts.pop(chrom)),
+                np.concatenate(values.pop(chrom)) if chrom in values else None,
+            )
+            for chrom in list(parts)
+        }
+        if contigs:
+            layers.append(Layer.tally(strand, contigs))
+    return Cuts(layers)
 
 
 def _ends(batch: pl.DataFrame, name: str) -> Iterable[tuple[int, pl.DataFrame]]:
@@ -169,7 +236,8 @@ def _ends(batch: pl.DataFrame, name: str) -> Iterable[tuple[int, pl.DataFrame]]:
             raise InputError("its rows are too long to be cuts. Give counts by base.", name)
         return [(EITHER, batch.with_columns(start=pl.int_ranges(start, end)).explode("start"))]
     one_base = paired & (end - start == 1)  # a cut without a strand
-    forward, reverse = (paired & ~one_base | ~paired & (pl.col("reverse") == on) for on in (0, 1))
+    forward = pl.when(paired).then(~one_base).otherwise(~pl.col("reverse"))
+    reverse = pl.when(paired).then(~one_base).otherwise(pl.col("reverse"))
     return [
         (FORWARD, batch.filter(forward).select("chrom", start)),
         (REVERSE, batch.filter(reverse).select("chrom", start=end - 1)),
@@ -177,11 +245,30 @@ def _ends(batch: pl.DataFrame, name: str) -> Iterable[tuple[int, pl.DataFrame]]:
     ]
 
 
-def _tallied(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    positions, values = map(np.concatenate, zip(*parts, strict=True))
-    if len(values):
-        distinct, owners = np.unique(positions, return_inverse=True)
-        counts = np.bincount(owners, values).clip(0, _LAST).astype(np.int64)
+def _tallied(places: Array, values: Array | None) -> tuple[Array, Array]:
+    if values is None:
+        distinct, counts = np.unique(places, return_counts=True)
     else:
-        distinct, counts = np.unique(positions, return_counts=True)
+        distinct, owners = np.unique(places, return_inverse=True)
+        counts = np.bincount(owners, values).clip(0, _LARGEST_COUNT).astype(np.int64)
     return distinct, counts.astype(np.min_scalar_type(-counts.max() - 1))  # mostly one byte
+
+
+def _sequence_bounds(windows: pl.DataFrame) -> Array:
+    return np.append(0, (windows["end"] - windows["start"] + 1).to_numpy().cumsum(dtype=np.int64))
+
+
+@kernel
+def _add_counts(
+    sums: Array,
+    bounds: Array,
+    step: int,
+    places: Array,
+    counts: Array,
+    first: Array,
+    last: Array,
+    starts: Array,
+) -> None:
+    for window in range(len(first)):
+        for row in range(first[window], last[window]):
+            sums[bounds[window] + (places[row] - starts[window]) // step] += counts[row]

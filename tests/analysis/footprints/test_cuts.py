@@ -48,7 +48,7 @@ def tally(cuts, length):
 )
 def test_windows_hold_what_brute_force_counts(positions, spans, shift):
     distinct, counts = np.unique(np.array(positions, np.int32), return_counts=True)
-    cuts = Cuts([Layer(0, {"chr1": (distinct, counts)}, shift)])
+    cuts = Cuts([Layer.tally(0, {"chr1": (distinct, counts)})._replace(shift=shift)])
     starts, widths = np.array(spans).T
     windows = intervals(starts, widths)
     bases = [

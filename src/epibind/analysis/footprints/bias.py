@@ -15,6 +15,7 @@ from epibind.genome.intervals import covered
 from epibind.genome.source import Genome, fetch_windows
 from epibind.runtime.jit import Array, kernel
 from epibind.stats.folds import evenly_spaced
+from epibind.stats.ranges import expand_ranges
 
 WORD = 6
 WORDS = 4**WORD
@@ -25,7 +26,14 @@ AT_CUT = -3
 """The paper's 6-mer has the read's 5' base as its fourth letter."""
 
 _AROUND_CUT = (0, -WORD, WORD, 2 * WORD)
+"""Where each table's 6-mer starts, from the first one's."""
+
 _WINDOW = 100
+"""Accessibility changes little over this stretch, which still holds many different words."""
+
+_DRAWS_PER_WINDOW = 8
+"""Cuts cluster, so several must be drawn for each distinct window that is wanted."""
+
 _SPAN = _WINDOW + 2 * MARGIN + 1
 _SHAPE = (4,) * WORD
 _COMPLEMENTS = np.append(np.arange(WORDS)[::-1].reshape(_SHAPE).T.ravel(), WORDS)
@@ -43,11 +51,11 @@ class Bias:
         return cls(np.ones((len(_AROUND_CUT) if flanks else 1, WORDS)), register)
 
     def propensities(self, letters: Array, inset: tuple[int, int]) -> Array:
-        """By base, with both strands averaged; right wherever `MARGIN` letters lie on both sides."""
+        """Rate each base, with both strands averaged. It takes `MARGIN` letters on both sides."""
         return _propensities(_codes(letters), *self._strands(inset))
 
     def _strands(self, inset: tuple[int, int]) -> tuple[Array, Array]:
-        """By strand and table, its entries and how far from the base its word starts."""
+        """Give by strand and table its entries, and how far from the base its word starts."""
         tables = np.pad(self.tables, ((0, 0), (0, 1)), constant_values=1)  # for words with N
         offsets = self.register + np.array(_AROUND_CUT[: len(tables)])
         starts = np.array([offsets - inset[0], inset[1] - offsets - (WORD - 1)])
@@ -107,19 +115,22 @@ class CutSample:
         return float(self.weights.sum())
 
     def tallies(self, bias: Bias) -> Array:
-        """Observed and expected cuts, by table and word."""
+        """Count the observed and the expected cuts, by table and word."""
         firsts = np.searchsorted(self.places, np.arange(0, len(self.codes) + 1, _SPAN))
         cuts = firsts, self.places, self.weights, self.strands
         tallies = _tally(self.codes, self.allowed, *cuts, *bias._strands(self.inset))
         return (tallies[:, FORWARD] + tallies[:, REVERSE][..., _COMPLEMENTS])[..., :WORDS]
 
     def fit(self, start: Bias, keep_first: bool = False, longest: int = WORD) -> Bias:
-        """By iterative proportional fitting. `longest` limits the words that have a say."""
+        """Refine the tables by iterative proportional fitting.
+
+        Only words of up to `longest` letters have a say.
+        """
         bias, stranded = start, self.strands.max(initial=0) <= REVERSE
         for _ in range(5 if stranded else 12):
             observed, expected = self.tallies(bias)
             tables = bias.tables.copy()
-            for index in range(keep_first, len(tables)):
+            for index in range(1 if keep_first else 0, len(tables)):
                 exposure = expected[index] / tables[index]
                 tables[index] = _smoothed(observed[index], exposure, longest)
             bias = replace(bias, tables=tables)
@@ -127,39 +138,39 @@ class CutSample:
 
 
 def _windows_with_cuts(cuts: Cuts, most: int) -> pl.DataFrame:
-    bases = sum(len(part) for layer in cuts.layers for part, _ in layer.contigs.values())
-    every = max(bases // (8 * most), 1)
-    chroms, numbers = zip(
-        *((chrom, at[::every].clip(0) // _WINDOW) for chrom, at, _ in cuts.parts()), strict=True
-    )
-    owners = np.repeat(np.arange(len(chroms)), list(map(len, numbers)))
-    starts = np.concatenate(numbers).astype(np.int64) * _WINDOW - MARGIN
-    windows = (
-        pl.DataFrame({"chrom": pl.Series(chroms).gather(owners), "start": starts})
-        .unique()
-        .sort("chrom", "start")
-    )
+    every = max(sum(len(layer.places) for layer in cuts.layers) // (_DRAWS_PER_WINDOW * most), 1)
+    drawn = []
+    for layer in cuts.layers:
+        bounds = layer.rows_before(layer.origins)
+        draws = -(-np.diff(bounds) // every)
+        turns, contigs = expand_ranges(np.zeros_like(draws), draws)
+        drawn.append(layer.located(bounds[contigs] + every * turns))
+    start = pl.col("position").clip(0) // _WINDOW * _WINDOW - MARGIN
+    windows = pl.concat(drawn).select("chrom", start=start).unique().sort("chrom", "start")
     return windows[evenly_spaced(len(windows), most)].with_columns(end=pl.col("start") + _SPAN - 1)
 
 
 def _smoothed(observed: Array, exposure: Array, longest: int) -> Array:
-    """Rates built up from ever longer subwords, each shrunk as far as its scatter is noise."""
+    """Build rates up from ever longer subwords, each shrunk as far as its scatter is noise."""
     observed, exposure = observed.reshape(_SHAPE), exposure.reshape(_SHAPE) + 1e-9
     rates = np.full(_SHAPE, (observed.sum() + 1) / (exposure.sum() + 1))
     for length in range(1, longest + 1):
         for first in range(WORD - length + 1):
             others = (*range(first), *range(first + length, WORD))
-            seen, due = (part.sum(others, keepdims=True) for part in (observed, exposure * rates))
+            seen, fitted = (
+                part.sum(others, keepdims=True) for part in (observed, exposure * rates)
+            )
             # Real counts are clumped, so twice the Poisson variance is still taken for noise.
-            excess = (((seen - due) ** 2 - 2 * due) / (due + 1)).sum() / (due**2 / (due + 1)).sum()
+            excess = (((seen - fitted) ** 2 - 2 * fitted) / (fitted + 1)).sum()
+            excess /= (fitted**2 / (fitted + 1)).sum()
             prior = 1 / max(excess, 1e-9)
-            rates *= (seen + prior) / (due + prior)
+            rates *= (seen + prior) / (fitted + prior)
     return (rates * exposure.sum() / (rates * exposure).sum()).ravel().clip(1e-4)
 
 
 @kernel
 def _codes(letters: Array) -> Array:
-    """The word that starts at each letter, or `WORDS` if it holds N."""
+    """Number the word that starts at each letter; it is `WORDS` if it holds N."""
     codes, code, known = np.full(len(letters), WORDS, np.uint16), 0, 0
     for at in range(len(letters)):
         code = (4 * code + (letters[at] & 3)) % WORDS
@@ -197,7 +208,7 @@ def _tally(
     tables: Array,
     starts: Array,
 ) -> Array:
-    """By kind, strand, table and word. A cut of unknown strand is shared out between the two."""
+    """Sum by kind, strand, table and word. A cut of unknown strand is shared between the two."""
     tallies = np.zeros((2, 2, tables.shape[1], WORDS + 1))
     rates = np.empty((2, _WINDOW))
     for window in range(len(firsts) - 1):
@@ -212,7 +223,7 @@ def _tally(
             for strand in range(2):
                 share = rates[strand, at] / (rates[0, at] + rates[1, at])
                 if strands[cut] <= REVERSE:
-                    share = 1.0 * (strands[cut] == strand)
+                    share = 1.0 if strands[cut] == strand else 0.0
                 for index in range(tables.shape[1]):
                     word = codes[places[cut] + starts[strand, index]]
                     tallies[0, strand, index, word] += share * weights[cut]

@@ -1,7 +1,5 @@
 """FLR against D-s between two cell types, where both are open and at equal depth."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
@@ -16,9 +14,9 @@ from epibind.genome.source import Genome
 def compare_cell_types(
     sites: pl.DataFrame, trained: Trained, both: tuple[Cuts, Cuts], genome: Genome | None, seed: int
 ) -> pl.DataFrame:
-    """The sites in shared open regions, with each score in the first and in the `other` cells."""
+    """Score the sites in shared open regions, in the first and in the `other` cells."""
     rng, least = np.random.default_rng(seed), min(cuts.total for cuts in both)
-    equal = [_thinned(cuts, least / cuts.total, rng) for cuts in both]
+    equal = [cuts.thinned(least / cuts.total, rng) for cuts in both]
     for cuts in equal:
         sites = sites.filter(
             overlaps_any(sites, open_regions(cuts, genome.lengths if genome else None))
@@ -28,16 +26,3 @@ def compare_cell_types(
         for cuts in equal
     )
     return first.drop("probability").with_columns(other_flr=other["flr"], other_ds=other["ds"])
-
-
-def _thinned(cuts: Cuts, share: float, rng: np.random.Generator) -> Cuts:
-    layers = [
-        layer._replace(
-            contigs={
-                chrom: (positions, rng.binomial(counts, share).astype(np.int32))
-                for chrom, (positions, counts) in layer.contigs.items()
-            }
-        )
-        for layer in cuts.layers
-    ]
-    return replace(cuts, layers=layers)

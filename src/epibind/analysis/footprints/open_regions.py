@@ -7,74 +7,88 @@ import numpy as np
 import polars as pl
 from scipy.special import pdtrc
 
-from epibind.genome.contigs import canonical
 from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import merged
+from epibind.genome.placement import contig_ends
 from epibind.genome.source import CHUNK
 from epibind.motifs.scanning.territory import runs_of
-from epibind.runtime.jit import Array
+from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce
+
+P_VALUE = 1e-6
+"""Chance then opens a few dozen places in a mammal's genome, among a hundred thousand."""
+
+LEAST_FOLD = 2
+"""In a deep sample any ripple is significant, so the excess must also be large."""
 
 _STEP = 32
 _NEAR, _AROUND = 3, 800
 """Steps to either side: the density is that of 224 bp, and its surroundings are 51 kb."""
 
-_P_VALUE = 1e-6
-_LEAST_FOLD = 2
+_LEAST_CUTS, _LEAST_STEPS = 4, 3
+"""A tower of duplicates in one step opens nothing."""
 
 
 def open_regions(cuts: Cuts, lengths: Mapping[str, int] | None) -> pl.DataFrame:
-    """Mitochondria, which have no chromatin and a great share of all cuts, are left out."""
+    """Find the open regions, but for mitochondria: they have no chromatin, and very many cuts."""
     announce("Finding open regions")
-    chroms = [chrom for chrom in cuts.contigs if canonical(chrom) != "m"]
-    ends = [lengths[chrom] if lengths else cuts.extent(chrom) for chrom in chroms]
-    contigs = pl.DataFrame(
-        {"chrom": chroms, "limit": ends}, {"chrom": pl.String, "limit": pl.Int64}
+    contigs = cuts.spans().filter(~pl.col("mitochondrial"))
+    if lengths:
+        contigs = contigs.with_columns(end=contig_ends(contigs, lengths))
+    pieces = (
+        contigs.select("chrom", limit="end", start=pl.int_ranges(0, "end", CHUNK))
+        .explode("start")
+        .with_columns(end=pl.min_horizontal(pl.col("start") + CHUNK, "limit"))
     )
-    pieces = contigs.with_columns(start=pl.int_ranges(0, "limit", CHUNK)).explode("start")
-    pieces = pieces.with_columns(end=pl.min_horizontal(pl.col("start") + CHUNK, "limit"))
     found = ordered_map(partial(_open_steps, cuts, cuts.depth / 1000), runs_of(pieces, CHUNK, 0))
     return merged(pl.concat([pieces["chrom", "start", "end"].clear(), *found]))
 
 
-def _open_steps(cuts: Cuts, typical: float, pieces: pl.DataFrame) -> pl.DataFrame:
-    margin, counts, edges = _AROUND * _STEP, [], []
-    for chrom, limit, start, end in pieces.iter_rows():
-        counts.append(
-            cuts.binned(chrom, first := max(start - margin, 0), min(end + margin, limit), _STEP)
-        )
-        edges.append(first)
-    sizes = np.array(list(map(len, counts)))
-    bounds, owners, flat = (
-        np.append(0, sizes.cumsum()),
-        np.repeat(np.arange(len(sizes)), sizes),
-        np.concatenate(counts),
+def _open_steps(cuts: Cuts, cuts_per_base: float, pieces: pl.DataFrame) -> pl.DataFrame:
+    margin = _AROUND * _STEP
+    windows = pieces.select(
+        "chrom",
+        start=(pl.col("start") - margin).clip(0),
+        end=pl.min_horizontal(pl.col("end") + margin, "limit"),
     )
-    steps = np.arange(len(flat))
-
-    def sums(values: Array, reach: int) -> tuple[Array, Array]:
-        """Around each step and within its piece: the sum, and the number of steps in it."""
-        running = np.append(0, values.cumsum())
-        first, last = (
-            np.maximum(steps - reach, bounds[owners]),
-            np.minimum(steps + reach + 1, bounds[owners + 1]),
-        )
-        return running[last] - running[first], last - first
-
-    (near, width), (around, span) = sums(flat, _NEAR), sums(flat, _AROUND)
-    due = width * np.maximum(around / span, typical * _STEP)
-    # A tower of duplicates in one step opens nothing.
-    rows = np.flatnonzero(
-        (near >= np.maximum(_LEAST_FOLD * due, 4)) & (sums(flat > 0, _NEAR)[0] >= 3)
-    )
-    rows = rows[pdtrc(near[rows] - 1, due[rows]) < _P_VALUE]
+    counts, bounds = cuts.binned(windows, _STEP)
+    observed, expected = _densities(counts, bounds, cuts_per_base * _STEP)
+    steps = np.flatnonzero(observed)
+    steps = steps[pdtrc(observed[steps] - 1, expected[steps]) < P_VALUE]
+    owners = np.searchsorted(bounds, steps, side="right") - 1
+    places = windows["start"].to_numpy()[owners] + _STEP * (steps - bounds[owners])
     at = pl.col("at")
-    found = pieces[owners[rows]].with_columns(
-        at=(np.array(edges) - _STEP * bounds[:-1])[owners[rows]] + _STEP * rows
-    )
+    found = pieces[owners].with_columns(at=places).filter(at >= pl.col("start"), at < pl.col("end"))
     return merged(
-        found.filter(at >= pl.col("start"), at < pl.col("end")).select(
+        found.select(
             "chrom", start=(at - 2 * _STEP).clip(0), end=pl.min_horizontal(at + 3 * _STEP, "limit")
         )
     )
+
+
+@kernel
+def _densities(counts: Array, bounds: Array, typical: float) -> tuple[Array, Array]:
+    """Give the observed and the expected cuts near each step that may be open, and 0 elsewhere."""
+    observed, expected = np.zeros(len(counts)), np.zeros(len(counts))
+    running = np.zeros(len(counts) + 1)
+    for step in range(len(counts)):
+        running[step + 1] = running[step] + counts[step]
+    for window in range(len(bounds) - 1):
+        low, high = bounds[window], bounds[window + 1]
+        for step in range(low, high):
+            first, last = max(step - _NEAR, low), min(step + _NEAR + 1, high)
+            near = running[last] - running[first]
+            if near < _LEAST_CUTS:
+                continue
+            left, right = max(step - _AROUND, low), min(step + _AROUND + 1, high)
+            mean = (last - first) * max((running[right] - running[left]) / (right - left), typical)
+            if near < LEAST_FOLD * mean:
+                continue
+            occupied = 0
+            for other in range(first, last):
+                if counts[other] > 0:
+                    occupied += 1
+            if occupied >= _LEAST_STEPS:
+                observed[step], expected[step] = near, mean
+    return observed, expected

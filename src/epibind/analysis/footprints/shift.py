@@ -17,15 +17,18 @@ from epibind.stats.folds import evenly_spaced
 
 TN5_INSET = 4
 _REACH = 24
+"""Tn5 reads some 10 bases to either side, so the farthest offsets show only noise."""
+
 _SAMPLE = 60_000
 _SAMPLE_RUNS = 300
 _ALIKE = 0.7
+"""Profiles of one enzyme correlate above this once in register, and others far below."""
 
 
 def aligned(
     cuts: Cuts, genome: Genome | None, assay: str | None, shifted: bool, presumed: str | None = None
 ) -> Cuts:
-    """One file's cuts, given the `assay` that the user declares.
+    """Move one file's cuts into register, given the `assay` that the user declares.
 
     That the file says it is `shifted`, and the `presumed` assay, decide only if the bias cannot.
     """
@@ -47,7 +50,7 @@ def aligned(
 
 
 def _tn5_moves(forward: Array, reverse: Array, expected: bool) -> tuple[int, int] | None:
-    """How far into its read each strand's cut has yet to go; None if this is not Tn5."""
+    """Find how far into its read each strand's cut has yet to go; None if this is not Tn5."""
     gap, likeness = _best_lag(forward, reverse, range(-12, 13))
     if likeness < _ALIKE:
         return (0, 0) if _share(forward, -3 - TN5_INSET, 2 - TN5_INSET) > _ALIKE else None
@@ -62,32 +65,24 @@ def _tn5_moves(forward: Array, reverse: Array, expected: bool) -> tuple[int, int
 def _track(cuts: Cuts, profile: Array | None, assay: str | None) -> Cuts:
     """Summed strands cannot be moved apart again, but their bias can be looked for where it lies."""
     if profile is None:
-        inset = TN5_INSET * (assay == "atac")
+        inset = TN5_INSET if assay == "atac" else 0
         return replace(cuts, assay=assay or "dnase", inset=(inset, inset))
     lag, _ = _best_lag(profile, profile[::-1, ::-1], range(-1, 2))
     strongest = abs(int((profile**2).sum(axis=1).argmax()) - _REACH)
     centred = assay != "dnase" and strongest in (4, 5) and _share(profile, -3, 3) < _ALIKE
-    inset = TN5_INSET * centred
+    inset = TN5_INSET if centred else 0
     return replace(cuts, assay="atac" if centred else assay or "dnase", inset=(inset, inset + lag))
 
 
 def _profile(layer: Layer, genome: Genome) -> Array | None:
-    """By offset from the cut, each letter's excess frequency; None if that is mostly noise."""
-    sizes = np.array([len(positions) for positions, _ in layer.contigs.values()])
+    """Give each letter's excess frequency by offset from the cut; None if that is mostly noise."""
     # Runs of neighbours, so that little of a large genome is read.
-    run = min(_SAMPLE, sizes.sum()) // _SAMPLE_RUNS + 1
-    firsts = evenly_spaced(int(sizes.sum()), _SAMPLE_RUNS)
-    picked = np.unique((firsts[:, None] + np.arange(run)).clip(0, sizes.sum() - 1))
-    owners, own = (
-        np.searchsorted(sizes.cumsum(), picked, side="right"),
-        list(layer.contigs.values()),
+    size = len(layer.places)
+    run = min(_SAMPLE, size) // _SAMPLE_RUNS + 1
+    rows = np.unique(
+        (evenly_spaced(size, _SAMPLE_RUNS)[:, None] + np.arange(run)).clip(0, size - 1)
     )
-    rows = picked - (sizes.cumsum() - sizes)[owners]
-    places, counts = np.hstack(
-        [[part[rows[owners == owner]] for part in own[owner]] for owner in np.unique(owners)]
-    )
-    sample = pl.DataFrame({"chrom": pl.Series(list(layer.contigs)).gather(owners), "at": places})
-    at = pl.col("at").cast(pl.Int64)
+    sample, counts, at = layer.located(rows), layer.counts[rows].astype(int), pl.col("position")
     windows = fetch_windows(genome, sample.select("chrom", start=at - _REACH, end=at + _REACH + 1))
     columns = windows.letters.reshape(len(sample), -1).T[:-1]
     weights = np.minimum(counts, np.quantile(counts, 0.99))
@@ -99,7 +94,7 @@ def _profile(layer: Layer, genome: Genome) -> Array | None:
 
 
 def _best_lag(first: Array, second: Array, lags: range) -> tuple[int, float]:
-    """How far to move the second profile to the right, and the correlation that this gives."""
+    """Find how far to move the second profile to the right, and the correlation that this gives."""
     products = [(first * np.roll(second, lag, axis=0)).sum() for lag in lags]
     scale = np.linalg.norm(first) * np.linalg.norm(second)
     return lags[int(np.argmax(products))], float(max(products) / scale)
