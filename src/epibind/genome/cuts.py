@@ -195,9 +195,9 @@ class Cuts:
             absent = len(layer.origins) - 1  # an empty contig at the axis's end
             numbers = np.array([layer.numbers.get(name, absent) for name in names], int)[contigs]
             low, high = layer.origins[numbers], layer.origins[np.minimum(numbers + 1, absent)]
-            on_axis = edges + low - layer.shift
-            first, last = layer.rows_before(on_axis.clip(low, high))
-            yield layer, first, np.maximum(first, last), on_axis[0]
+            origin = low - layer.shift
+            first, last = layer.rows_before((edges.clip(0) + origin).clip(low, high))
+            yield layer, first, np.maximum(first, last), edges[0] + origin
 
 
 def collect_cuts(source: ReadSource, lengths: Mapping[str, int] | None) -> Cuts:

@@ -24,11 +24,12 @@ from epibind.analysis.footprints.contrasts import (
 from epibind.analysis.footprints.library_sites import Sample, find_sites
 from epibind.genome.alphabet import strand_signs
 from epibind.genome.source import Genome
+from epibind.genome.tiles import runs_of
 from epibind.motifs.background import Background
 from epibind.motifs.comparison import similarity_groups
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.scanner import Scanner
-from epibind.motifs.scanning.territory import Territory, runs_of
+from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map

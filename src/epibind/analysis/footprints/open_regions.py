@@ -11,7 +11,7 @@ from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import merged
 from epibind.genome.placement import contig_ends
 from epibind.genome.source import CHUNK
-from epibind.motifs.scanning.territory import runs_of
+from epibind.genome.tiles import runs_of, tiles
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce
@@ -36,11 +36,7 @@ def open_regions(cuts: Cuts, lengths: Mapping[str, int] | None) -> pl.DataFrame:
     contigs = cuts.spans().filter(~pl.col("mitochondrial"))
     if lengths:
         contigs = contigs.with_columns(end=contig_ends(contigs, lengths))
-    pieces = (
-        contigs.select("chrom", limit="end", start=pl.int_ranges(0, "end", CHUNK))
-        .explode("start")
-        .with_columns(end=pl.min_horizontal(pl.col("start") + CHUNK, "limit"))
-    )
+    pieces = tiles(contigs, CHUNK)
     found = ordered_map(partial(_open_steps, cuts, cuts.depth / 1000), runs_of(pieces, CHUNK, 0))
     return merged(pl.concat([pieces["chrom", "start", "end"].clear(), *found]))
 
