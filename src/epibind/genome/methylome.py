@@ -138,6 +138,16 @@ class Methylome(Shown):
             )
         return counts, values
 
+    def covers(self, windows: pl.DataFrame) -> Array:
+        """Say whether each window overlaps a CpG with any call, without reading the levels."""
+        covered = np.zeros(len(windows), bool)
+        starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
+        for chrom, rows in by_contig(windows):
+            if chrom in self.contigs:
+                positions = self.contigs[chrom].position
+                covered[rows] = np.less(*overlapping_cpgs(positions, starts[rows], ends[rows]))
+        return covered
+
     def mean_levels(self, windows: pl.DataFrame) -> Array:
         return self.summarise(windows)[1]
 

@@ -18,13 +18,16 @@ class CpGBits:
     """
 
     table: Array
-    """A row for each position but the last, over evenly spaced levels from 0 to 1."""
+    """A row for each position but the last, with the bits at levels 0 and 1.
+
+    Between those they are linear, which fits real sites better than expected odds over molecules.
+    """
 
     @classmethod
     def from_list(cls, stored: list[list[float]], width: int) -> Self:
         """Raise ValueError for a table that does not fit a motif of this width."""
         table = np.array(stored, float)
-        if table.ndim != 2 or len(table) != width - 1 or table.shape[1] < 2:
+        if table.shape != (width - 1, 2):
             raise ValueError("its CpG bits do not match its model")
         if not np.isfinite(table).all():
             raise ValueError("its CpG bits are not all numbers")
@@ -41,8 +44,8 @@ class CpGBits:
         return float(self.table.max(axis=1, initial=0).sum())
 
     def at(self, position: int, levels: Array) -> Array:
-        knots = np.linspace(0, 1, self.table.shape[1])
-        return np.nan_to_num(np.interp(levels, knots, self.table[position]))
+        unmethylated, methylated = self.table[position]
+        return np.nan_to_num(unmethylated + (methylated - unmethylated) * levels)
 
     def of_sites(self, levels: Array) -> Array:
         """Sum the bits of each row of `Sequences.window_levels`."""
