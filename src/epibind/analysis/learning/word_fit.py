@@ -9,22 +9,21 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from epibind.analysis.learning.word_kernel import WORD, smoothed
 from epibind.genome.sequences import Sequences
 from epibind.motifs.sequence_model.window import Window
-from epibind.motifs.sequence_model.words import word_codes
+from epibind.motifs.sequence_model.words import reverse_complement_codes, word_codes
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import stop_if_abandoned
 
-_LETTERS = 7
-"""How many letters of a word each gapped pattern keeps."""
+_MISMATCH = 0.23
+"""What each differing letter multiplies two words' likeness by."""
 
-_ATTENTION_LETTERS = 5
-"""Coarser patterns choose the promising words, as they cannot memorise single sequences."""
+_ATTENTION_MISMATCH = 0.37
+"""A coarser kernel chooses the promising words, as it cannot memorise single sequences."""
 
-_COST = 0.3
+_COST = 0.6
 _STEPS = 7
 """Of conjugate gradients. Stopping this early predicts better than converging does."""
 
@@ -33,6 +32,7 @@ _BIAS = 0.01
 """The kernel's constant term, which stands for an intercept."""
 
 _SAMPLED_ROWS = 1000
+_HALVES = reverse_complement_codes(WORD // 2).astype(np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +54,9 @@ class WordCounts:
         return _gather(table, self.codes, self.weights, rows)
 
     def counted(self, rows: Array, amounts: Array) -> Array:
-        """Add up the words of the given windows, each window times its amount."""
+        """Add up the words of the given windows, on both strands, each times its amount."""
         table = np.zeros(4**WORD + 1, np.float32)
-        _scatter(table, self.codes, self.weights, rows, amounts.astype(np.float32))
+        _scatter(table, self.codes, self.weights, rows, amounts.astype(np.float32), _HALVES)
         return table
 
     def sample(self, rows: Array) -> Array:
@@ -71,31 +71,40 @@ def fit_words(words: WordCounts, rows: Array, is_peak: Array, importance: Array)
     The average word of an unbound window scores zero, as N does.
     """
     signs, costs = np.where(is_peak[rows], 1.0, -1.0), _COST * importance[rows]
-    evenly = np.ones(4**WORD + 1, np.float32)
-    counted = words.counted(rows, _fit_svm(words, rows, signs, costs, evenly))
-    attention = _attention(smoothed(counted, _ATTENTION_LETTERS), words.sample(rows))
+    counted = words.counted(rows, _fit_svm(words, rows, signs, costs, None))
+    attention = _attention(smoothed(counted.copy(), _ATTENTION_MISMATCH), words.sample(rows))
     recounted = words.counted(rows, _fit_svm(words, rows, signs, costs, attention))
-    tables = np.array(
-        [smoothed(counted, _LETTERS), attention * smoothed(attention * recounted, _LETTERS)]
-    )
+    tables = np.array([_word_scores(counted, None), _word_scores(recounted, attention)])
     unbound = words.sample(rows[signs < 0])
     tables[:, :-1] -= tables[:, unbound].sum(axis=1, keepdims=True) / max(len(unbound), 1)
     return tables
+
+
+def _word_scores(counted: Array, attention: Array | None) -> Array:
+    """Apply the kernel. `counted` is overwritten."""
+    if attention is None:
+        return smoothed(counted, _MISMATCH)
+    counted *= attention
+    scores = smoothed(counted, _MISMATCH)
+    scores *= attention
+    return scores
 
 
 def _attention(table: Array, sample: Array) -> Array:
     """Give about eight times the weight to words that score over a standard deviation high."""
     if not len(sample) or not (spread := table[sample].std()):
         return np.ones_like(table)
-    attention = 0.3 + 2 * expit(2 * (table - table[sample].mean()) / spread - 2)
+    attention = 1.3 + np.tanh((table - table[sample].mean()) / spread - 1)
     return attention / np.sqrt(np.mean(attention[sample] ** 2))
 
 
-def _fit_svm(words: WordCounts, rows: Array, signs: Array, costs: Array, attention: Array) -> Array:
+def _fit_svm(
+    words: WordCounts, rows: Array, signs: Array, costs: Array, attention: Array | None
+) -> Array:
     """Minimise the squared hinge loss by conjugate gradients; give each window's coefficient."""
 
     def times_kernel(amounts: Array) -> Array:
-        table = attention * smoothed(attention * words.counted(rows, amounts), _LETTERS)
+        table = _word_scores(words.counted(rows, amounts), attention)
         return words.scores(table, rows) + _BIAS * amounts.sum()
 
     def loss_slopes(scores: Array) -> tuple[Array, Array]:
@@ -135,9 +144,17 @@ def _gather(table: Array, codes: Array, weights: Array, rows: Array) -> Array:
 
 
 @kernel
-def _scatter(table: Array, codes: Array, weights: Array, rows: Array, amounts: Array) -> None:
+def _scatter(
+    table: Array, codes: Array, weights: Array, rows: Array, amounts: Array, halves: Array
+) -> None:
+    """Count both strands. `halves` gives the reverse complement of half a word."""
     for number, row in enumerate(rows):
         window, amount = codes[row], amounts[number]
-        if amount:
-            for at in range(len(weights)):
-                table[window[at]] += amount * weights[at]
+        if not amount:
+            continue
+        for at in range(len(weights)):
+            code, value = window[at], amount * weights[at]
+            if code < 4**WORD:
+                first, second = np.uint32(code >> WORD), np.uint32(code & (2**WORD - 1))
+                table[code] += value
+                table[np.uint32(halves[second] << WORD | halves[first])] += value

@@ -25,8 +25,16 @@ class WordTable:
 
     @classmethod
     def rounded(cls, scores: Array) -> Self:
+        """Round scores that are the same on both strands, as far as their arithmetic goes."""
         unit = float(np.abs(scores).max()) / _LARGEST_ENTRY or 1.0
-        return cls(np.rint(scores / unit).astype(np.int16), unit)
+        length = len(scores).bit_length() // 2
+        return cls._of_pairs(np.rint(scores[_first_of_pairs(length)] / unit), length, unit)
+
+    @classmethod
+    def _of_pairs(cls, kept: Array, length: int, unit: float) -> Self:
+        firsts, entries = _first_of_pairs(length), np.zeros(4**length + 1, np.int16)
+        entries[firsts] = entries[reverse_complement_codes(length)[firsts]] = kept
+        return cls(entries, unit)
 
     @property
     def length(self) -> int:
@@ -48,11 +56,9 @@ class WordTable:
         if not (1 <= length <= _LONGEST_WORD and 0 < unit < np.inf):
             raise ValueError("its words have an impossible length or unit")
         kept = np.frombuffer(base64.b64decode(stored["entries"], validate=True), "<i2")
-        if len(kept) != len(firsts := _first_of_pairs(length)):
+        if len(kept) != len(_first_of_pairs(length)):
             raise ValueError("its table of words is incomplete")
-        entries = np.zeros(4**length + 1, np.int16)
-        entries[firsts] = entries[reverse_complement_codes(length)[firsts]] = kept
-        return cls(entries, unit)
+        return cls._of_pairs(kept, length, unit)
 
 
 @cache
