@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,11 +7,12 @@ from hypothesis import settings
 
 from epibind.analysis.simulate.cell_type import simulate_cell_type
 from epibind.cli.main import main
-from epibind.commands.shared import catalogue
-from epibind.commands.shared.catalogue import report_of
+from epibind.commands.shared import outputs
+from epibind.commands.shared.outputs import report_of
 from epibind.formats.calls import write_bismark
 from epibind.formats.fasta import write_genome
 from epibind.formats.intervals import write_narrowpeak
+from epibind.runtime.record import Record
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -67,10 +69,11 @@ def run(capsys):
 def every_report_also_suits_a_notebook(monkeypatch):
     """The first result of each kind that any test draws is also shown without its run's record."""
 
-    def checked(result, run):
+    def checked(result):
+        report = report_of(result)
         if type(result) not in _shown:
             _shown.add(type(result))
-            assert "&lt;h1&gt;" in result._repr_html_()
-        return report_of(result, run)
+            assert "&lt;h1&gt;" in replace(report, record=Record(""))._repr_html_()
+        return report
 
-    monkeypatch.setattr(catalogue, "report_of", checked)
+    monkeypatch.setattr(outputs, "report_of", checked)

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from epibind import commands
+from epibind.runtime import forks
 from epibind.runtime.errors import (
     AlphabetMismatch,
     EpibindError,
@@ -72,13 +74,18 @@ __all__ = [
 ]
 
 
+_HELPERS = dict.fromkeys(("load_genome", "load_methylome", "load_motifs"), "shared.inputs")
+
+
 def __getattr__(name: str) -> Any:
     """Load a function when it is first used, so that `epibind --help` starts at once."""
-    if name not in __all__:
-        raise AttributeError(f"module 'epibind' has no attribute {name!r}")
-    module = "shared.inputs" if name.startswith("load_") else f"{name}.command"
-    return getattr(import_module(f"epibind.commands.{module}"), name)
+    if name in _HELPERS:
+        forks.require_threads_alive()
+        return getattr(import_module(f"epibind.commands.{_HELPERS[name]}"), name)
+    if name in commands.command_names():
+        return commands.function_named(name)
+    raise AttributeError(f"module 'epibind' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted({*__all__, *commands.command_names()})

@@ -6,16 +6,19 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
-from pathlib import Path
 
+from epibind.commands.options import MOST_THREADS
 from epibind.runtime.errors import require_range
 from epibind.runtime.progress import Listener, reporting_to
 
+_MOST_REMARKS = 40
+"""A screenful."""
+
 
 @contextmanager
-def running(threads: int | None, quiet: bool) -> Iterator[Callable[[str], None]]:
-    """Cap the libraries' threads and show progress. Yields a function that leaves a message."""
-    require_range("threads", threads, 1)
+def running(threads: int | None, quiet: bool) -> Iterator[Callable[..., None]]:
+    """Cap the libraries' threads and show progress. Yields a function that leaves lines."""
+    require_range("threads", threads, 1, MOST_THREADS)
     # Both libraries read these once, when they are first imported.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if threads:
@@ -25,18 +28,17 @@ def running(threads: int | None, quiet: bool) -> Iterator[Callable[[str], None]]
     # Without a writable home, Matplotlib copes, and need not say so.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     messages: list[str] = []
-    remarks, logger = BufferingHandler(1000), logging.getLogger("epibind")
+    remarks, logger = BufferingHandler(sys.maxsize), logging.getLogger("epibind")
     logger.setLevel(logging.INFO)
     logger.handlers = [remarks]
     with _progress(quiet) as listener, reporting_to(listener):
-        yield messages.append
-    messages[:0] = [record.getMessage() for record in remarks.buffer]
+        yield lambda *lines: messages.extend(lines)
+    said = [record.getMessage() for record in remarks.buffer]
+    if len(said) > _MOST_REMARKS:
+        said[_MOST_REMARKS:] = [f"{len(said) - _MOST_REMARKS:,} more remarks are in summary.json."]
+    messages[:0] = said
     if messages and not quiet:
         print(*messages, sep="\n", file=sys.stderr)
-
-
-def where_to_look(output: Path, no_report: bool) -> str:
-    return f"Results: {output}" if no_report else f"Report: {output / 'report.html'}"
 
 
 @contextmanager

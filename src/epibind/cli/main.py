@@ -6,58 +6,53 @@ import gc
 import os
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
-from epibind.cli.activity import activity
-from epibind.cli.call_peaks import call_peaks
-from epibind.cli.contrast import contrast
-from epibind.cli.demo import demo
-from epibind.cli.determinants import determinants
-from epibind.cli.discover import discover
-from epibind.cli.evaluate import evaluate
-from epibind.cli.explain import explain
-from epibind.cli.footprint import app as footprint
+from epibind.cli.flags import with_flags
 from epibind.cli.interrupts import stop_promptly
-from epibind.cli.methyl_score import app as methyl_score
-from epibind.cli.methylome import methylome
-from epibind.cli.predict import app as predict
-from epibind.cli.scan import scan
-from epibind.cli.score import score
-from epibind.cli.variants import variants
+from epibind.commands import command_names, declaration_of, function_named
+from epibind.commands.declaration import Question
 from epibind.runtime.errors import EpibindError, OptionError
 from epibind.runtime.version import __version__
 
-app = App(
-    name="epibind",
-    help="Find where a transcription factor binds in your cells, and why.",
-    version=__version__,
-    help_format="plaintext",
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
-    suppress_keyboard_interrupt=False,
-)
-COMMANDS: list[Callable[..., None]] = [
-    demo,
-    methylome,
-    discover,
-    contrast,
-    score,
-    scan,
-    evaluate,
-    explain,
-    variants,
-    call_peaks,
-    determinants,
-]
-for rank, command in enumerate(COMMANDS):
-    app.command(command, sort_key=rank)
-for rank, group in enumerate([footprint, predict, methyl_score], len(COMMANDS)):
-    group.sort_key = rank
-    app.command(group)
-app.command(activity, sort_key=rank + 1)
+_FAMILIES = {
+    "footprint": "Find footprints in DNase or ATAC data: bias, correct, train, score, diff.",
+    "predict": "Predict binding in cells that have no ChIP data: train, apply.",
+}
+"""The first words of commands that are no command alone."""
+
+
+def build_app(words: Sequence[str]) -> App:
+    """Build the commands that start with the first of `words` or, if none does, all."""
+    app = App(
+        name="epibind",
+        help="Find where a transcription factor binds in your cells, and why.",
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    first = words[0].replace("-", "_") if words else ""
+    names = [name for name in command_names() if f"{name}_".startswith(f"{first}_")]
+    functions = [*map(function_named, names or command_names())]
+    if names and words[0] not in {declaration_of(each).name.split()[0] for each in functions}:
+        return build_app([])
+    app["--help"].group = app["--version"].group = Group("Other", sort_key=len(Question))
+    groups = {question: Group(question.value, sort_key=at) for at, question in enumerate(Question)}
+    for function in functions:
+        command = declaration_of(function)
+        word, _, subcommand = command.name.partition(" ")
+        if not subcommand:
+            app.command(with_flags(function), name=word, group=groups[command.question])
+            continue
+        if word not in app:
+            app.command(App(name=word, help=_FAMILIES[word], group=groups[command.question]))
+        app[word].command(with_flags(function), name=subcommand)
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -68,7 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        words = sys.argv[1:] if arguments is None else arguments
+        build_app(words)(words, exit_on_error=False, print_error=False)
     except (CycloptsError, OptionError) as error:
         _fail(str(error), 2)
     except EpibindError as error:

@@ -12,6 +12,7 @@ from epibind.formats.delimited import MISSING, SEPARATORS, split_fields
 from epibind.formats.sheet_dialects import column_name, columns_of, in_our_terms, our_name
 from epibind.formats.text import UNALIGNED, FilePath, read_lines, read_start
 from epibind.runtime.errors import InputError
+from epibind.runtime.record import note_input
 
 _FILE_COLUMNS = {"reads", "peaks", "methylation"}
 _COLUMNS = _FILE_COLUMNS | {"sample", "condition", "replicate", "assay", "control", "factor"}
@@ -35,6 +36,8 @@ class SheetRow:
         paths = [_named_in(self.sheet, name) for name in names]
         if absent := [path for path in paths if not _is_file(path)]:
             raise self.error(f"no such file: {absent[0]}. Paths count from the sheet's folder.")
+        for path in paths:
+            note_input(path)
         return paths
 
     def path(self, column: str) -> Path:

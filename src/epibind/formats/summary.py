@@ -8,30 +8,36 @@ from typing import Any
 
 import numpy as np
 
+from epibind.runtime.record import Record
 from epibind.runtime.version import __version__
 
 FORMAT_VERSION = 1
 FILE_NAME = "summary.json"
 
 
-def write_summary(folder: Path, run: dict[str, Any], findings: dict[str, Any]) -> None:
+def write_summary(folder: Path, record: Record, findings: dict[str, Any]) -> None:
     """Also lists the folder's other files, so that a later run knows which are ours."""
     files = sorted(
         file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()
     )
+    run = {"command": record.command, "inputs": record.inputs, "parameters": record.parameters}
     summary = {"format_version": FORMAT_VERSION, "version": __version__} | run | findings
-    text = json.dumps(_plain(summary | {"files": files}), indent=2, ensure_ascii=False)
+    text = json.dumps(
+        _plain(summary | {"remarks": sorted(record.remarks), "files": files}),
+        indent=2,
+        ensure_ascii=False,
+    )
     (folder / FILE_NAME).write_text(text + "\n", encoding="utf-8", errors="replace")
 
 
-def earlier_files(folder: Path, command: str) -> set[Path]:
-    """What an earlier run of the same command wrote into `folder`."""
+def earlier_run(folder: Path) -> tuple[str | None, set[Path]]:
+    """Return the command that last wrote into `folder`, if any did, and its files."""
     try:
         summary = json.loads((folder / FILE_NAME).read_bytes())
-        files = {folder / name for name in summary["files"] if summary["command"] == command}
+        command, files = summary["command"], {folder / name for name in summary["files"]}
     except (OSError, ValueError, KeyError, TypeError):
-        return set()
-    return {file for file in files if file.resolve().is_relative_to(folder.resolve())}
+        return None, set()
+    return command, {file for file in files if file.resolve().is_relative_to(folder.resolve())}
 
 
 def _plain(value: Any) -> Any:

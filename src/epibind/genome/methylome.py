@@ -13,9 +13,9 @@ from epibind.genome.contigs import ContigNames
 from epibind.genome.intervals import by_contig
 from epibind.genome.sequences import encode_levels
 from epibind.genome.source import Genome, fetch_windows, fingerprint
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import GenomeMismatch
 from epibind.runtime.jit import Array
+from epibind.runtime.results import Result
 from epibind.stats.betamix import BetaMixture, count_levels
 from epibind.stats.ranges import range_statistics
 
@@ -51,7 +51,7 @@ def level_counts(contigs: Collection[CpGs]) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Methylome(Shown):
+class Methylome(Result, package="methylome"):
     contigs: Mapping[str, CpGs]
     cutoff: float
     """A CpG reads MH when its level is at least this."""

@@ -17,8 +17,8 @@ from epibind.motifs.models import (
     split_background,
 )
 from epibind.motifs.scoring import Scorer
-from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
+from epibind.runtime.results import Result
 
 PSEUDOCOUNT_SHARE = 0.01
 """Of its counts, and at least one, is added to each column: however many sites a matrix rests on,
@@ -29,7 +29,7 @@ _IUPAC = dict(zip(range(1, 16), "ACMGRSVTWYHKDBN", strict=True))
 
 
 @dataclass(frozen=True, eq=False)
-class Motif(Shown):
+class Motif(Result, package="shared"):
     id: str
     name: str
     model: Model

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from epibind.plotting.figure import BLUE, GREY, SERIES, as_svg, panels
+from epibind.plotting.figure import BLUE, GREY, SERIES, panels, plot
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve
 
@@ -43,7 +43,7 @@ def draw_calibration(axes: Axes, predicted: Array, observed: Array, counts: Arra
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
 
 
-@as_svg
+@plot
 def held_out_plot(curves: dict[str, Curve], calibrated: tuple[Array, Array, Array]) -> Figure:
     figure, (calibration, precision) = panels([2.5], 2, right=2.5)
     draw_calibration(calibration, *calibrated)
@@ -53,7 +53,7 @@ def held_out_plot(curves: dict[str, Curve], calibrated: tuple[Array, Array, Arra
     return figure
 
 
-@as_svg
+@plot
 def evidence_plot(offsets: Array, reach: int, centre: str, curve: Curve) -> Figure:
     """Where sites lie in their peaks, and the held-out curves."""
     figure, (places, roc, precision) = panels([2.0], 3)

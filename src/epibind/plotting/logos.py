@@ -18,7 +18,7 @@ from matplotlib.textpath import TextPath
 from epibind.genome.alphabet import COMPLEMENT, LETTERS
 from epibind.motifs.dependencies import partition_sites
 from epibind.motifs.motif import Motif, column_bits, count_letters, plain_frequencies
-from epibind.plotting.figure import BLUE, GREY, RED, as_svg, panels
+from epibind.plotting.figure import BLUE, GREY, RED, panels, plot
 from epibind.runtime.jit import Array
 
 COLOURS = ("#109648", "#255c99", "#f0a81c", "#d62839", "#7b2cbf", "#6f4e37")
@@ -58,10 +58,9 @@ def draw_logo(axes: Axes, frequencies: Array) -> None:
     axes.set(xlim=(-0.5, len(frequencies) - 0.5), ylim=(0, 2))
 
 
-@as_svg
+@plot
 def small_logo(motif: Motif, reverse: bool = False) -> Figure:
-    figure = Figure((0.14 * motif.width, 0.55))
-    axes = figure.add_axes((0, 0, 1, 1))
+    figure, (axes,) = panels([0.55], width=0.14 * motif.width, left=0, right=0, bottom=0, top=0)
     axes.set_axis_off()
     frequencies = motif.frequencies
     draw_logo(
@@ -70,7 +69,7 @@ def small_logo(motif: Motif, reverse: bool = False) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def logo_plot(motif: Motif, sensitivity: pl.DataFrame | None = None) -> Figure:
     """The logo and, beneath it, each position's CpG frequency and methylation sensitivity."""
     figure, axes = panels([1.6] if sensitivity is None else [1.6, 0.7, 1.0])
@@ -106,7 +105,7 @@ def _box(x: float, y: float, width: float, height: float) -> Array:
     return np.array([(x, y), (x + width, y), (x + width, y + height), (x, y + height)])
 
 
-@as_svg
+@plot
 def dependency_logo(motif: Motif, sites: Array, changes: Array | None) -> Figure:
     """Blocks of similar sites and, given each site's score `changes`, each block's sensitivity."""
     size = motif.alphabet.size

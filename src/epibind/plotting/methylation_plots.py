@@ -7,11 +7,11 @@ from scipy.special import betainc
 
 from epibind.analysis.methylation.effect import MethylationEffect
 from epibind.genome.methylome import Methylome
-from epibind.plotting.figure import BLUE, GREY, INK, PURPLE, as_svg, panels
+from epibind.plotting.figure import BLUE, GREY, INK, PURPLE, panels, plot
 from epibind.stats.estimates import Z_95, Estimate
 
 
-@as_svg
+@plot
 def cutoff_plot(methylome: Methylome) -> Figure:
     figure, (axes,) = panels([2.2], width=6.5)
     counts = methylome.histogram
@@ -32,7 +32,7 @@ def cutoff_plot(methylome: Methylome) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def effect_plot(effect: MethylationEffect) -> Figure:
     figure, (region, site) = panels([1.7], 2)
     groups = [("Bound sites", effect.bound, PURPLE), ("Unbound matches", effect.unbound, GREY)]

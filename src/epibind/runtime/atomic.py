@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,15 +18,12 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _publishing = threading.Lock()
 
 
-def check_destination(path: Path, *, folder: bool, inputs: Iterable[object] = ()) -> None:
-    """Refuse, before long work starts, a destination that cannot or must not be written."""
+def check_destination(path: Path, *, folder: bool) -> None:
+    """Refuse, before long work starts, a destination that cannot be written."""
     if path.exists():
         if path.is_dir() != folder:
             is_, needs = ("file", "folder") if folder else ("folder", "file")
             raise OptionError(f"The output {path} is a {is_}. Name a {needs} instead.")
-        paths = [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]
-        if any(given.exists() and given.samefile(path) for given in paths):
-            raise OptionError(f"The output {path} is also an input. Choose another name.")
         if _is_stream(path):
             return
     parent = _nearest_existing(path if folder else path.parent)
@@ -48,16 +45,18 @@ def atomic_file(path: Path) -> Iterator[Path]:
 @contextmanager
 def atomic_folder(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` if the block succeeds."""
+    with scratch_folder(folder) as scratch:
+        yield scratch
+        move_files(scratch, folder)
+
+
+@contextmanager
+def scratch_folder(folder: Path) -> Iterator[Path]:
+    """Yield a temporary folder from which files can be renamed into `folder`."""
     scratch = Path(tempfile.mkdtemp(prefix=".epibind-", dir=_nearest_existing(folder)))
     temporary.add(scratch)
     try:
         yield scratch
-        with _publishing:
-            try:
-                _move_files(scratch, folder)
-            except (KeyboardInterrupt, SystemExit):  # or old and new files would stand mixed
-                _move_files(scratch, folder)
-                raise
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise
@@ -83,6 +82,15 @@ def abandon_all() -> None:
     _publishing.acquire()
     for path in list(temporary):
         discard(path)
+
+
+def move_files(scratch: Path, folder: Path) -> None:
+    with _publishing:
+        try:
+            _move_files(scratch, folder)
+        except (KeyboardInterrupt, SystemExit):  # or old and new files would stand mixed
+            _move_files(scratch, folder)
+            raise
 
 
 def _move_files(scratch: Path, folder: Path) -> None:

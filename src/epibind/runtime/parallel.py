@@ -14,7 +14,8 @@ from weakref import WeakValueDictionary
 from threadpoolctl import threadpool_limits
 
 from epibind.runtime.cluster import Cluster, connected
-from epibind.runtime.errors import require_range
+from epibind.runtime.forks import require_threads_alive
+from epibind.runtime.record import Record, current_record
 
 Partition = TypeVar("Partition")
 Result = TypeVar("Result")
@@ -40,7 +41,7 @@ def workers(
 
     Given the address of a Dask `scheduler`, its workers serve `cluster_map`.
     """
-    require_range("threads", threads, 1)
+    require_threads_alive()
     count = threads or usable_cores()
     with ExitStack() as stack:
         if scheduler is not None:
@@ -53,12 +54,19 @@ def workers(
         stack.enter_context(threadpool_limits(1))
         if executor is None and count > 1:
             over = threading.Event()
-            executor = ThreadPoolExecutor(count, initializer=lambda: _abandoned.set(over))
+            executor = ThreadPoolExecutor(
+                count, initializer=_start_worker, initargs=(over, current_record.get())
+            )
             stack.callback(executor.shutdown, cancel_futures=True)
             stack.callback(over.set)
         stack.callback(_active.set, _active.get())
         _active.set((executor, count))
         yield
+
+
+def _start_worker(over: threading.Event, record: Record | None) -> None:
+    _abandoned.set(over)
+    current_record.set(record)
 
 
 def ordered_map(
@@ -112,12 +120,16 @@ def bulky(part: Result) -> Result:
     return part
 
 
+def _helper_thread() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, initializer=current_record.set, initargs=(current_record.get(),))
+
+
 def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
     """Given a second thread, fetch each item while the one before is in use."""
     if _active.get()[0] is None:
         yield from items
         return
-    with ThreadPoolExecutor(1) as reader:
+    with _helper_thread() as reader:
         coming = reader.submit(next, items, None)
         while (item := coming.result()) is not None:
             coming = reader.submit(next, items, None)
@@ -131,7 +143,7 @@ def meanwhile(task: Callable[[], object]) -> Iterator[None]:
         yield
         task()
         return
-    with ThreadPoolExecutor(1) as helper:
+    with _helper_thread() as helper:
         running = helper.submit(task)
         yield
         running.result()

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from epibind.runtime.record import current_record
+
 Item = TypeVar("Item")
 Listener = Callable[[str, float | None], None]
 """Called with the current step and, where known, the share of it that is done."""
@@ -29,8 +31,13 @@ def announce(step: str, done: float | None = None) -> None:
 
 
 def remark(*notes: str) -> None:
-    """Say something that a streamed result has no place for."""
+    """Say what was read or left out: on the terminal, in summary.json and in the report."""
+    record = current_record.get()
     for note in notes:
+        if record:
+            if note in record.remarks:
+                continue
+            record.remarks.append(note)
         logging.getLogger("epibind").info(note)
 
 

@@ -13,7 +13,8 @@ from simulated_cuts import Chromatin, intervals, write_rows
 import epibind
 from epibind.analysis.footprints.bias import Bias
 from epibind.analysis.footprints.bias_choice import choose_bias, word_table
-from epibind.commands.shared.cuts import CutFiles, CutOptions, load_bias
+from epibind.commands.options import CutOptions
+from epibind.commands.shared.cuts import CutFiles, load_bias
 from epibind.formats.bigwig import BigWig, write_bigwig
 from epibind.genome.cuts import Cuts, Layer
 from epibind.genome.intervals import covered, overlaps_any

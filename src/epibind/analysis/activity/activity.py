@@ -16,11 +16,11 @@ from epibind.genome.alphabet import cpg_starts
 from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.comparison import similarity_groups
 from epibind.motifs.motif import Motif
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
+from epibind.runtime.results import Result
 from epibind.stats.design import Design
 from epibind.stats.linear import Contrast
 
@@ -41,7 +41,7 @@ _TEST_SCHEMA = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Activity(Shown):
+class Activity(Result, package="activity"):
     activity: pl.DataFrame
     """A row per motif, and a column per sample; null for a motif without sites."""
     motifs: pl.DataFrame

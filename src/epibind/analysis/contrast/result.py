@@ -69,7 +69,7 @@ class ContrastFinding(Finding):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contrast(Discovery):
+class Contrast(Discovery, package="contrast"):
     """Its `peaks` are the foreground."""
 
     findings: Sequence[ContrastFinding]

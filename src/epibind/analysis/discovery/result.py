@@ -13,8 +13,8 @@ from epibind.analysis.methylation.sensitivity import SENSITIVITY_SCHEMA, summari
 from epibind.genome.regions import Regions
 from epibind.motifs.comparison import Match
 from epibind.motifs.motif import Motif
-from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
+from epibind.runtime.results import Result
 from epibind.stats.curves import Curve
 
 SITE_SCHEMA = {
@@ -88,7 +88,7 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discovery(Shown):
+class Discovery(Result, package="discover"):
     findings: Sequence[Finding]
     """Ranked; empty if no motif is significant."""
     peaks: Regions

@@ -23,16 +23,16 @@ from epibind.genome.alphabet import METHYL
 from epibind.genome.experiment import Experiment
 from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.motif import Motif
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import AlphabetMismatch, InputError
 from epibind.runtime.parallel import bulky, cluster_map
 from epibind.runtime.progress import announce, tracked
+from epibind.runtime.results import Result
 
 FORMS = ("pwm_plain", "lslim_plain", "pwm_methyl", "lslim_methyl")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Shown):
+class Evaluation(Result, package="evaluate"):
     areas: pl.DataFrame
     """One row per model, fold, pair of data sets and kind of negatives."""
     comparisons: pl.DataFrame

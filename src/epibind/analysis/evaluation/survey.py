@@ -8,7 +8,7 @@ import polars as pl
 
 from epibind.analysis.discovery.result import Discovery
 from epibind.motifs.motif import Motif
-from epibind.runtime.display import Shown
+from epibind.runtime.results import Result
 
 _SCHEMA = {
     "name": pl.String,
@@ -57,7 +57,7 @@ class Digest:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Survey(Shown):
+class Survey(Result, package="discover"):
     digests: list[Digest]
 
     @cached_property

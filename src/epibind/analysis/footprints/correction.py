@@ -16,9 +16,9 @@ from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import by_contig
 from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.scanning.territory import Territory
-from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
+from epibind.runtime.results import Result
 from epibind.stats.folds import evenly_spaced
 from epibind.stats.ranges import expand_ranges, sliding_sums
 
@@ -31,7 +31,7 @@ _PARTITION = 500_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Correction(Shown):
+class Correction(Result, package="footprint_correct"):
     """Tracks, which are computed as they are asked for."""
 
     cuts: Cuts

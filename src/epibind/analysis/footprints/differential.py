@@ -30,10 +30,10 @@ from epibind.motifs.comparison import similarity_groups
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.scanner import Scanner
 from epibind.motifs.scanning.territory import Territory
-from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce, tracked
+from epibind.runtime.results import Result
 from epibind.stats.linear import q_values
 
 _PIECE = 3000
@@ -81,7 +81,7 @@ class Panel:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Differences(Shown):
+class Differences(Result, package="footprint_diff"):
     factors: pl.DataFrame
     """By motif and pair of conditions, the clearest first."""
     motifs: dict[str, Motif]

@@ -26,9 +26,9 @@ from epibind.analysis.footprints.training import (
 from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import overlaps_any
 from epibind.genome.source import Genome
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.progress import announce
+from epibind.runtime.results import Result
 from epibind.stats.curves import Curve
 from epibind.stats.ranks import correlation, ks_p_value, ranks
 
@@ -38,7 +38,7 @@ _PROTECTED_FLANK = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FootprintStudy(Shown):
+class FootprintStudy(Result, package="footprint_train"):
     model: FootprintModel
     sites: pl.DataFrame
     """With cross-validated scores."""

@@ -21,11 +21,11 @@ from epibind.genome.contigs import ContigNames
 from epibind.genome.intervals import overlaps_any
 from epibind.genome.methylome import Methylome
 from epibind.genome.source import Genome, fetch_windows
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
+from epibind.runtime.results import Result
 from epibind.stats.curves import Curve
 
 WINDOWS = (0, 5, 10, 20, 50, 100, 250, 500, 1000, 2500, 5000)
@@ -60,7 +60,7 @@ class Setup:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Benchmark(Shown):
+class Benchmark(Result, package="methyl_score_benchmark"):
     areas: pl.DataFrame
     tests: pl.DataFrame
     agreement: pl.DataFrame

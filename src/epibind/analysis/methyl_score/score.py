@@ -9,18 +9,11 @@ import polars as pl
 from epibind.analysis.methyl_score.trained import TrainedScore
 from epibind.genome.contigs import ContigNames
 from epibind.genome.methylome import Methylome
-from epibind.runtime.errors import InputError, require_choice, require_range
+from epibind.runtime.errors import InputError
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce
-from epibind.stats.ranges import STATISTICS
 
 MIN_DEPTH = 10
-
-
-def check_options(window: int, min_depth: int, statistic: str) -> None:
-    require_range("window", window, 0, 100_000)
-    require_range("min-depth", min_depth, 0)
-    require_choice("statistic", statistic, STATISTICS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,9 @@ from epibind.genome.methylome import MethylatedGenome, Methylome
 from epibind.genome.regions import Regions, peak_windows
 from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.motif import Motif
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
+from epibind.runtime.results import Result
 
 GROUPS = ("less", "equal", "greater")
 MEASURES = ("score", "regional")
@@ -33,7 +33,7 @@ _TEST_SCHEMA = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation(Shown):
+class Explanation(Result, package="explain"):
     a: str
     b: str
     peaks: pl.DataFrame

@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from epibind.motifs.motif import Motif
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import require_choice, require_range
 from epibind.runtime.jit import Array
+from epibind.runtime.results import Result
 
 HALF_PEAK = 100
 
@@ -34,7 +34,7 @@ class CallingSettings:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calls(Shown):
+class Calls(Result, package="call_peaks"):
     conditions: list[str]
     events: pl.DataFrame
     counts: pl.DataFrame

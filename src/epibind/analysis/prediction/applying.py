@@ -16,14 +16,14 @@ from epibind.genome.contigs import canonical
 from epibind.genome.intervals import overlap_groups
 from epibind.motifs.scanning.territory import Territory
 from epibind.motifs.scoring import Scorer
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.parallel import cluster_map, workers
 from epibind.runtime.progress import tracked
+from epibind.runtime.results import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction(Shown):
+class Prediction(Result, package="predict_apply"):
     """Probabilities, which are computed as they are asked for."""
 
     model: BindingModel

@@ -15,11 +15,11 @@ from epibind.genome.intervals import overlap_groups, overlaps_any
 from epibind.genome.signal import Signal
 from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.motif import Motif
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce, tracked
+from epibind.runtime.results import Result
 from epibind.stats.curves import Curve
 from epibind.stats.folds import assign_folds, evenly_spaced, out_of_fold
 from epibind.stats.svm import svm_scores
@@ -31,7 +31,7 @@ _REPEATS, _FOLDS = 4, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Determinants(Shown):
+class Determinants(Result, package="determinants"):
     names: tuple[str, str]
     sites: pl.DataFrame
     """chrom, position and set, which is a or b."""

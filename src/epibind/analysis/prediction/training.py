@@ -28,10 +28,10 @@ from epibind.analysis.prediction.pool import Pool, Sampler, collect_pool
 from epibind.analysis.prediction.transfer import learned_motifs, transfer_table
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.territory import Territory
-from epibind.runtime.display import Shown
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
+from epibind.runtime.results import Result
 from epibind.stats.curves import Curve, calibration
 
 FULL = "all evidence"
@@ -39,7 +39,7 @@ _KINDS = ("motif", "sequence", "accessibility", "footprint", "methylation")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Training(Shown):
+class Training(Result, package="predict_train"):
     model: BindingModel
     curves: dict[str, Curve]
     """Held out, by the evidence used."""

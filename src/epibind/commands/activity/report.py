@@ -1,42 +1,35 @@
 """The report of `activity`."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
 from epibind.analysis.activity.activity import Activity
 from epibind.analysis.activity.testing import FDR
-from epibind.commands.activity import text as activity_text
-from epibind.plotting.figure import BLUE, GREY, INK, RED, as_svg, panels
-from epibind.plotting.page import Page
+from epibind.commands.activity import text
+from epibind.plotting.figure import BLUE, GREY, INK, RED, panels, plot
+from epibind.plotting.report import Report
 
 _ROWS = 25
 _NAMED_SAMPLES = 40
 
 
-def activity_report(result: Activity, run: dict[str, Any]) -> Page:
+def activity_report(result: Activity) -> Report:
     plots = {"heat_map": _heat_map(result)} if result.activity.width > 2 else {}
     contrasts = result.tests.partition_by("contrast")
     plots |= {f"volcano{index}": _volcano(tests) for index, tests in enumerate(contrasts, 1)}
     similar = result.motifs.group_by("group").agg(alike="motif")
-    top = (
-        activity_text.leading_tests(result)
-        .head(_ROWS)
-        .join(similar, "group", maintain_order="left")
-    )
+    top = text.leading_tests(result).head(_ROWS).join(similar, "group", maintain_order="left")
     context = {
         "result": result,
-        "run": run,
-        "text": activity_text,
+        "text": text,
         "top": top.to_dicts(),
         "volcanoes": len(contrasts),
     }
-    return Page("activity.html", plots, context)
+    return Report("activity/report.html", plots, context)
 
 
-@as_svg
+@plot
 def _heat_map(result: Activity) -> Figure:
     """The leading motifs or, without tests, the most variable, each less the average motif."""
     scored = (result.motifs["sites"] > 0).to_numpy()
@@ -80,7 +73,7 @@ def _heat_map(result: Activity) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def _volcano(tests: pl.DataFrame) -> Figure:
     figure, (axes,) = panels([3.2], width=7, right=1.2)
     points = tests.with_columns(x=100 * pl.col("effect"), y=-pl.col("p_value").log10())

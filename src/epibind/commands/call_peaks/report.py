@@ -1,7 +1,6 @@
 """The report of `call-peaks`."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,17 +9,17 @@ from matplotlib.figure import Figure
 from epibind.analysis.peaks.regions import REACH
 from epibind.analysis.peaks.result import Calls
 from epibind.analysis.peaks.shapes import DISTANCES
-from epibind.commands.call_peaks import text as calls_text
-from epibind.plotting.figure import BLUE, GREY, RED, as_svg, panels
+from epibind.commands.call_peaks import text
+from epibind.plotting.figure import BLUE, GREY, RED, panels, plot
 from epibind.plotting.logos import small_logo
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 from epibind.stats.folds import evenly_spaced
 
 _MOST_POINTS = 2000
 _MOST_PANELS = 6
 
 
-def calls_report(calls: Calls, run: dict[str, Any]) -> Page:
+def calls_report(calls: Calls) -> Report:
     plots = {f"{motif.id}_logo": small_logo(motif) for motif in calls.motifs}
     pairs = [
         (first, second)
@@ -41,12 +40,11 @@ def calls_report(calls: Calls, run: dict[str, Any]) -> Page:
         }
     context = {
         "calls": calls,
-        "run": run,
-        "text": calls_text,
+        "text": text,
         "agreement": agreement,
         "comparisons": len(comparisons),
     }
-    return Page("calls.html", plots, context)
+    return Report("call_peaks/report.html", plots, context)
 
 
 def _correlation(counts: pl.DataFrame, pair: tuple[str, str]) -> float | None:
@@ -58,7 +56,7 @@ def _correlation(counts: pl.DataFrame, pair: tuple[str, str]) -> float | None:
     )
 
 
-@as_svg
+@plot
 def _shapes(calls: Calls) -> Figure:
     figure, (axes,) = panels([2.3], right=2.2)
     for name, shape in zip(calls.replicates["sample"], calls.shapes, strict=True):
@@ -71,7 +69,7 @@ def _shapes(calls: Calls) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def _agreement(calls: Calls, pair: tuple[str, str]) -> Figure:
     figure, axes = panels([2.5], 2, width=7.5, column_gap=1.0)
     rows = evenly_spaced(len(calls.counts), _MOST_POINTS // 2)
@@ -93,7 +91,7 @@ def _agreement(calls: Calls, pair: tuple[str, str]) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def _ma_plot(pairs: pl.DataFrame, fdr: float) -> Figure:
     figure, (axes,) = panels([2.7], width=7)
     points = pairs[evenly_spaced(len(pairs), 2 * _MOST_POINTS)]
@@ -122,7 +120,7 @@ def _ma_plot(pairs: pl.DataFrame, fdr: float) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def _top_events(calls: Calls) -> Figure:
     events, conditions = calls.top_reads.partition_by("event"), calls.conditions[:_MOST_PANELS]
     figure, axes = panels([1.0] * len(conditions), len(events), column_gap=0.55, left=1.0)

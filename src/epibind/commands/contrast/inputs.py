@@ -1,7 +1,7 @@
 """The two sets of a contrast, from sequences, intervals or genes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import NamedTuple
 
@@ -111,3 +111,13 @@ def _expression(given: SetInput, genes: Genes) -> Expression:
     return Expression(
         table.to_series().cast(pl.String).to_list(), levels.columns, levels.to_numpy()
     )
+
+
+def parse_widths(given: int | str | Iterable[int]) -> tuple[int, ...]:
+    widths = set(given) if isinstance(given, Iterable) and not isinstance(given, str) else set()
+    for part in [] if widths else str(given).split(","):
+        if not (ends := re.fullmatch(r"\s*(\d\d?)\s*(?:(?:-|:|\.\.)\s*(\d\d?))?\s*", part)):
+            raise OptionError(f"width must be like 10, 8-12 or 8,10,12, not {given!r}.")
+        low, high = sorted(map(int, (ends[1], ends[2] or ends[1])))
+        widths.update(range(low, high + 1))
+    return tuple(sorted(widths))

@@ -1,18 +1,17 @@
 """The report of `contrast`: that of `discover`, led by the paper's table."""
 
 from dataclasses import replace
-from typing import Any
 
 from epibind.analysis.contrast.result import Contrast
-from epibind.commands.contrast import text as contrast_text
+from epibind.commands.contrast import text
 from epibind.commands.discover.report import discovery_report
 from epibind.plotting.logos import small_logo
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 
 
-def contrast_report(found: Contrast, run: dict[str, Any]) -> Page:
-    page = discovery_report(found, run)
-    plots = dict(page.plots)
+def contrast_report(found: Contrast) -> Report:
+    page = discovery_report(found)
+    plots = dict(page.figures)
     for finding in found.findings:
         id, nearest = finding.motif.id, finding.nearest
         plots[f"{id}_nearest"] = plots.get(f"{id}_match") or small_logo(
@@ -20,5 +19,5 @@ def contrast_report(found: Contrast, run: dict[str, Any]) -> Page:
         )
         if not finding.outcome.found_again:
             del plots[f"{id}_evidence"]
-    context = page.context | {"text": contrast_text}
-    return replace(page, template="contrast.html", plots=plots, context=context)
+    context = page.context | {"text": text}
+    return replace(page, template="contrast/report.html", figures=plots, context=context)

@@ -120,4 +120,4 @@ def finding_lines(found: Contrast) -> list[str]:
         lines.append(
             f"Known motifs enriched: {len(known):,}, led by {', '.join(known['name'][:3])}."
         )
-    return [*lines, *warnings(found)]
+    return lines

@@ -1,35 +1,44 @@
 """`demo`: the main job on a simulated cell type."""
 
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from epibind.analysis.discovery.result import Discovery
-from epibind.analysis.simulate.cell_type import simulate_cell_type
-from epibind.analysis.simulate.reads import atac_fragments, chip_reads
-from epibind.commands.discover.command import discover
-from epibind.formats.calls import write_bismark
-from epibind.formats.fasta import write_genome
-from epibind.formats.intervals import write_narrowpeak
-from epibind.formats.tables import write_table
-from epibind.formats.text import FilePath
-from epibind.runtime.atomic import atomic_folder, check_destination
-from epibind.runtime.errors import require_range
-from epibind.runtime.progress import announce
+from epibind.commands.declaration import Question, command
+from epibind.commands.options import PlotFormat, Seed, Threads, WithReport
+from epibind.runtime.options import Destination
+
+if TYPE_CHECKING:
+    from epibind.analysis.discovery.result import Discovery
 
 
+@command("demo", Question.START, saves_itself=True)
 def demo(
-    output: FilePath,
+    output: Annotated[str | PathLike[str], Destination.FOLDER] = "demo",
     *,
     reads: bool = False,
-    report: bool = True,
-    seed: int = 0,
-    threads: int | None = None,
-) -> Discovery:
-    """Simulate a CREB-like factor that methylation inhibits, and discover it.
+    report: WithReport = True,
+    plot_format: PlotFormat = "svg",
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> "Discovery":
+    """Simulate a small cell type and discover its factor's motif.
 
-    The simulated files go to `output`/simulated, and the results to `output`. With `reads`, they
-    include ChIP and ATAC reads, and a second cell type.
+    Args:
+        output: The folder to write to; the simulated files go to simulated/ in it.
+        reads: Also simulate ChIP and ATAC reads and a second cell type, for the tutorial.
     """
-    require_range("seed", seed, 0)
+    from epibind.analysis.discovery.result import Discovery
+    from epibind.analysis.simulate.cell_type import simulate_cell_type
+    from epibind.analysis.simulate.reads import atac_fragments, chip_reads
+    from epibind.commands.discover.command import discover
+    from epibind.formats.calls import write_bismark
+    from epibind.formats.fasta import write_genome
+    from epibind.formats.intervals import write_narrowpeak
+    from epibind.formats.tables import write_table
+    from epibind.runtime.atomic import atomic_folder, check_destination
+    from epibind.runtime.progress import announce
+
     inputs = Path(output) / "simulated"
     check_destination(inputs, folder=True)
     announce("Simulating a cell type")
@@ -51,6 +60,7 @@ def demo(
         methylation=inputs / "methylation.cov.gz",
         output=output,
         report=report,
+        plot_format=plot_format,
         seed=seed,
         threads=threads,
     )

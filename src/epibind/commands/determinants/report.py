@@ -1,29 +1,27 @@
 """The report on what separates two sets of sites."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.figure import Figure
 
 from epibind.analysis.prediction.determinants import MAP_REACH, Determinants
-from epibind.commands.predict_train import text as prediction_text
-from epibind.plotting.figure import GREY, SERIES, as_svg, panels
-from epibind.plotting.page import Page
+from epibind.commands.determinants import text
+from epibind.plotting.figure import GREY, SERIES, panels, plot
+from epibind.plotting.report import Report
 
 _MOST_MAPS, _MAP_ROWS = 8, 150
 
 
-def determinants_report(found: Determinants, run: dict[str, Any]) -> Page:
+def determinants_report(found: Determinants) -> Report:
     plots = {"areas": area_plot(found)} | ({"maps": map_plot(found)} if found.maps else {})
     clearest = found.features.group_by("evidence", maintain_order=True).head(5).to_dicts()
-    return Page(
-        "determinants.html",
+    return Report(
+        "determinants/report.html",
         plots,
-        {"found": found, "run": run, "text": prediction_text, "clearest": clearest},
+        {"found": found, "text": text, "clearest": clearest},
     )
 
 
-@as_svg
+@plot
 def area_plot(found: Determinants) -> Figure:
     figure, (roc, areas) = panels([2.6], 2, right=1.2)
     roc.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
@@ -46,7 +44,7 @@ def area_plot(found: Determinants) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def map_plot(found: Determinants) -> Figure:
     names = found.features.filter(evidence="tracks")["feature"].head(_MOST_MAPS).to_list()
     figure, axes = panels(

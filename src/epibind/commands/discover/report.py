@@ -1,24 +1,23 @@
 """The report of `discover`."""
 
-from typing import Any
-
 import numpy as np
 
 from epibind.analysis.discovery.result import Discovery, Finding
 from epibind.analysis.methylation.sensitivity import score_changes
-from epibind.commands.discover import text as discovery_text
+from epibind.commands.discover import text
 from epibind.commands.methylome.text import methylome_lines
 from epibind.genome.methylome import MethylatedGenome
 from epibind.plotting.curve_plots import evidence_plot
+from epibind.plotting.figure import Plot
 from epibind.plotting.logos import dependency_logo, logo_plot, small_logo
 from epibind.plotting.methylation_plots import cutoff_plot, effect_plot
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 from epibind.stats.folds import evenly_spaced
 
 _MOST_SITES_DRAWN = 10_000
 
 
-def discovery_report(found: Discovery, run: dict[str, Any]) -> Page:
+def discovery_report(found: Discovery) -> Report:
     plots = {
         f"{finding.motif.id}_{name}": svg
         for finding in found.findings
@@ -28,11 +27,11 @@ def discovery_report(found: Discovery, run: dict[str, Any]) -> Page:
     if isinstance(genome := found.peaks.genome, MethylatedGenome):
         plots["methylation_cutoff"] = cutoff_plot(genome.methylome)
         notes = methylome_lines(genome.methylome)
-    context = {"found": found, "run": run, "text": discovery_text, "methylome_notes": notes}
-    return Page("discovery.html", plots, context)
+    context = {"found": found, "text": text, "methylome_notes": notes}
+    return Report("discover/report.html", plots, context)
 
 
-def _motif_plots(finding: Finding, found: Discovery) -> dict[str, str]:
+def _motif_plots(finding: Finding, found: Discovery) -> dict[str, Plot]:
     motif, peaks = finding.motif, found.peaks
     sites = finding.site_letters[evenly_spaced(len(finding.site_letters), _MOST_SITES_DRAWN)]
     changes = score_changes(motif, sites) if finding.effect else None

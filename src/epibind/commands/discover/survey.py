@@ -1,39 +1,35 @@
 """`discover` over a sheet: a folder per data set, and one page across them all."""
 
 import tempfile
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from epibind.analysis.discovery.preparation import LEAST_PEAKS
 from epibind.analysis.discovery.result import Discovery
 from epibind.analysis.discovery.run import discover_motifs
 from epibind.analysis.evaluation.survey import Digest, Survey
-from epibind.commands.discover.files import save_discovery
 from epibind.commands.discover.inputs import DiscoveryInputs
 from epibind.commands.shared.experiments import UNNAMED_FACTOR, experiment_rows
+from epibind.commands.shared.folders import output_directory
 from epibind.commands.shared.inputs import as_paths, load_genome, path_of
 from epibind.commands.shared.methylome_cache import MethylomeShelf
-from epibind.commands.shared.outputs import FolderOutput, file_stems
+from epibind.commands.shared.outputs import file_names_of, file_stems, write_result
 from epibind.formats.fasta import is_fasta
 from epibind.formats.sheet import SheetRow
-from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath, existing_file
 from epibind.genome.methylome import Methylome
 from epibind.motifs.comparison import Library
-from epibind.runtime.atomic import check_destination, discard, temporary
+from epibind.runtime.atomic import discard, temporary
 from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.parallel import bulky, cluster_map, stop_if_abandoned
 from epibind.runtime.progress import reporting_to, tracked
+from epibind.runtime.record import Record, current_record, recording
 
 _OWN_FILES = ("report.html", "summary.json", "datasets.tsv", "sensitivity.tsv", "plots")
-_drawing = threading.Lock()
-"""Matplotlib's settings belong to the process, so threads draw in turn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +46,15 @@ def survey(
     sheet: FilePath,
     given: DiscoveryInputs,
     library: Library,
-    folder: FolderOutput | None,
     report: bool,
+    plot_format: str,
 ) -> Survey:
     """Each data set gets what `discover` would give it alone. The options hold for all."""
     given, for_all = _for_every_row(given)
     datasets = _datasets(sheet, for_all)
-    if folder:
-        for dataset in datasets:
-            check_destination(folder.path / dataset.name, folder=True)
+    if folder := output_directory():
+        names = file_names_of("discover")
+        folder.claim(f"{dataset.name}/{name}" for dataset in datasets for name in names)
     if given.genome is not None:
         methylated = any(dataset.calls for dataset in datasets) or given.methylation is not None
         if methylated and given.alphabet == "plain":
@@ -66,27 +62,21 @@ def survey(
         letters = None if methylated else given.alphabet
         given = replace(given, genome=load_genome(given.genome, alphabet=letters))
     _check(datasets, given)
-    result = Survey([])  # filled in below, before its folder is closed
     with ExitStack() as stack:
         shelf = MethylomeShelf(stack.enter_context(_temporary_folder()))
         for calls in dict.fromkeys(dataset.calls for dataset in datasets if dataset.calls):
             shelf.check(calls, given.genome)
-        scratch = stack.enter_context(folder.writing(result, report)) if folder else None
         # Neighbours in this order share their methylome, which is then read once.
         queue = sorted(datasets, key=lambda dataset: dataset.calls)
-        jobs = [(dataset, _record(folder, dataset) if folder else None) for dataset in queue]
-        work = partial(_discover, given, shelf, library, report)
+        jobs = [(dataset, _record(dataset)) for dataset in queue]
+        work = partial(_discover, given, shelf, library, (report, plot_format) if folder else None)
         results = tracked(cluster_map(work, jobs), "Discovering motifs", len(jobs))
         digests = {}
         for dataset, (digest, files) in zip(queue, results, strict=True):
             digests[dataset.name] = digest
-            if scratch:
-                _unpack(files, scratch / dataset.name)
-        result.digests.extend(digests[dataset.name] for dataset in datasets)
-        if scratch:
-            write_table(result.datasets, scratch / "datasets.tsv")
-            write_table(result.sensitivity, scratch / "sensitivity.tsv")
-    return result
+            if folder:
+                _unpack(files, folder.scratch / dataset.name)
+    return Survey([digests[dataset.name] for dataset in datasets])
 
 
 def _for_every_row(given: DiscoveryInputs) -> tuple[DiscoveryInputs, tuple[Path, ...]]:
@@ -144,40 +134,40 @@ def _fault(given: DiscoveryInputs, dataset: _Dataset) -> str | None:
     return None
 
 
-def _record(folder: FolderOutput, dataset: _Dataset) -> dict[str, Any]:
+def _record(dataset: _Dataset) -> Record:
     """For a data set's summary. Paths are text here, so a cluster leaves them as they were typed."""
-    own = {"peaks": dataset.peaks, "methylation": list(map(str, dataset.calls)) or None}
-    inputs = folder.run["inputs"] | {name: given for name, given in own.items() if given}
-    return folder.run | {
-        "inputs": {name: path_of(given) or given for name, given in inputs.items()}
-    }
+    whole = current_record.get() or Record("discover")
+    files = {"peaks": dataset.peaks, "methylation": list(map(str, dataset.calls)) or None}
+    inputs = whole.inputs | {name: given for name, given in files.items() if given}
+    inputs = {name: path_of(given) or given for name, given in inputs.items()}
+    return Record(whole.command, inputs, whole.parameters)
 
 
 def _discover(
     given: DiscoveryInputs,
     shelf: MethylomeShelf,
     library: Library,
-    report: bool,
-    job: tuple[_Dataset, dict[str, Any] | None],
+    saving: tuple[bool, str] | None,
+    job: tuple[_Dataset, Record],
 ) -> tuple[Digest, dict[str, bytes]]:
     """Files are handed back, not put in place: a worker that dies leaves nothing behind there."""
-    dataset, run = job
-    with reporting_to(None):
+    dataset, record = job
+    with reporting_to(None), recording(record):
         if dataset.calls:
             given = replace(given, methylation=shelf.take(dataset.calls, given.genome))
         peaks, background = given.load(dataset.peaks)
         found = discover_motifs(peaks, given.settings, library, background)
-        files = _files(found, run, report) if run else {}
+        found.keep_record(record)
+        files = _files(found, *saving) if saving else {}
     condition = dataset.row.fields.get("condition")
     return Digest.of(found, dataset.name, dataset.factor, condition), files
 
 
-def _files(found: Discovery, run: dict[str, Any], report: bool) -> dict[str, bytes]:
-    with _drawing, _temporary_folder() as name:
+def _files(found: Discovery, report: bool, plot_format: str) -> dict[str, bytes]:
+    with _temporary_folder() as name:
         stop_if_abandoned()
-        folder = FolderOutput(name, **run)
-        save_discovery(found, folder, report)
-        files = filter(Path.is_file, folder.path.rglob("*"))
+        write_result(found, Path(name), report, plot_format)
+        files = filter(Path.is_file, Path(name).rglob("*"))
         return {str(file.relative_to(name)): file.read_bytes() for file in files}
 
 

@@ -1,7 +1,5 @@
 """The page across the data sets of a `discover` sheet."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
@@ -9,16 +7,16 @@ from matplotlib.lines import Line2D
 
 from epibind.analysis.evaluation.survey import Survey
 from epibind.commands.discover import survey_text
-from epibind.plotting.figure import BLUE, GREY, INK, RED, as_svg, panels
+from epibind.plotting.figure import BLUE, GREY, INK, RED, panels, plot
 from epibind.plotting.logos import small_logo
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 
 _COLOURS = {"inhibits": BLUE, "promotes": RED, "none": INK, "undetermined": GREY}
 _ROWS_PER_COLUMN = 40
 _LONGEST_LABEL = 12
 
 
-def survey_report(survey: Survey, run: dict[str, Any]) -> Page:
+def survey_report(survey: Survey) -> Report:
     plots, factors = {}, []
     motifs, datasets = survey.motifs, survey.datasets
     by_name = datasets.sort(pl.col("factor").str.to_lowercase(), maintain_order=True)
@@ -28,11 +26,11 @@ def survey_report(survey: Survey, run: dict[str, Any]) -> Page:
         factors.append(own.to_dicts())
     if len(profiled := datasets.drop_nulls("sensitivity_min")):
         plots["sensitivity_ranges"] = _ranges(profiled)
-    context = {"survey": survey, "run": run, "text": survey_text, "factors": factors}
-    return Page("survey.html", plots, context)
+    context = {"survey": survey, "text": survey_text, "factors": factors}
+    return Report("discover/survey_report.html", plots, context)
 
 
-@as_svg
+@plot
 def _ranges(datasets: pl.DataFrame) -> Figure:
     """A line per data set from the least to the greatest sensitivity, most averse factor first."""
     leaning = (pl.col("sensitivity_min") + pl.col("sensitivity_max")).median().over("factor")

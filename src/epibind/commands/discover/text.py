@@ -92,14 +92,3 @@ def input_sentences(found: Discovery) -> list[str]:
     if unanchored := found.peaks.table["anchor"].null_count():
         sentences.append(f"{unanchored:,} have no summit, so their middle stands in for it.")
     return sentences
-
-
-def finding_lines(found: Discovery) -> list[str]:
-    lines = [" ".join(input_sentences(found))]
-    for finding in found.findings:
-        effect = f", methylation: {finding.methylation_effect}" if finding.effect else ""
-        lines.append(
-            f"{finding.motif.label}: {finding.motif.consensus}, {len(finding.sites):,} sites, "
-            f"{p_value_text(finding.p_value)}{effect}"
-        )
-    return lines if found.findings else [*lines, "No motif found."]

@@ -8,15 +8,15 @@ from matplotlib.figure import Figure
 
 from epibind.analysis.evaluation.comparison import PAIRS, paired
 from epibind.analysis.evaluation.run import Evaluation
-from epibind.commands.evaluate import text as evaluation_text
-from epibind.plotting.figure import BLUE, GREY, INK, PURPLE, as_svg, panels
+from epibind.commands.evaluate import text
+from epibind.plotting.figure import BLUE, GREY, INK, PURPLE, panels, plot
 from epibind.plotting.logos import small_logo
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 
 _COLOURS = {"shuffled": BLUE, "random": PURPLE}
 
 
-def evaluation_report(result: Evaluation, run: dict[str, Any]) -> Page:
+def evaluation_report(result: Evaluation) -> Report:
     plots, sections = {}, []
     for index, ((factor,), areas) in enumerate(
         result.areas.group_by("factor", maintain_order=True), 1
@@ -41,11 +41,11 @@ def evaluation_report(result: Evaluation, run: dict[str, Any]) -> Page:
                 "datasets": result.datasets.filter(factor=factor).to_dicts(),
             }
         )
-    context = {"result": result, "run": run, "text": evaluation_text, "sections": sections}
-    return Page("evaluation.html", plots, context)
+    context = {"result": result, "text": text, "sections": sections}
+    return Report("evaluate/report.html", plots, context)
 
 
-@as_svg
+@plot
 def _violins(areas: pl.DataFrame) -> Figure:
     """Each fold's difference in AUC-PR, for each pair of models."""
     differences = {pair: cases for pair in PAIRS if len(cases := paired(areas, *pair))}
@@ -74,7 +74,7 @@ def _violins(areas: pl.DataFrame) -> Figure:
         panel.set(ylim=(len(differences) - 0.4, -0.6), yticks=[], xlabel="Difference in AUC-PR")
         panel.set_title({"within": "Within a cell type", "across": "Across cell types"}[setting])
         panel.locator_params("x", nbins=5)
-    names = evaluation_text.MODEL_NAMES
+    names = text.MODEL_NAMES
     axes[0].set_yticks(
         range(len(differences)), [f"{names[a]}\nover {names[b]}" for a, b in differences]
     )

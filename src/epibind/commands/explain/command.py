@@ -1,38 +1,55 @@
 """`explain`: whether methylation explains binding differences between two cell types."""
 
-from epibind.analysis.methylation.differential import Explanation, explain_binding
-from epibind.commands.shared.experiments import experiment_rows, load_experiments
-from epibind.commands.shared.inputs import GenomeInput, MotifsInput, choose_motifs, load_genome
-from epibind.commands.shared.outputs import FolderOutput
-from epibind.formats.sheet import SheetRow
-from epibind.formats.tables import write_table
-from epibind.formats.text import FilePath
-from epibind.genome.alphabet import METHYL
-from epibind.runtime.errors import AlphabetMismatch, InputError, require_range
-from epibind.runtime.parallel import workers
+from typing import TYPE_CHECKING, Annotated
+
+from epibind.commands.declaration import Question, command
+from epibind.commands.options import (
+    Genome,
+    Motifs,
+    OutputFolder,
+    PlotFormat,
+    Sheet,
+    Threads,
+    WithReport,
+)
+from epibind.runtime.errors import AlphabetMismatch
+from epibind.runtime.options import Range
+
+if TYPE_CHECKING:
+    from epibind.analysis.methylation.differential import Explanation
 
 
+@command("explain", Question.DIFFERENCES)
 def explain(
-    motifs: MotifsInput,
-    sheet: FilePath,
+    motifs: Motifs,
+    sheet: Sheet,
     *,
-    genome: GenomeInput,
-    output: FilePath | None = None,
+    genome: Genome,
+    output: OutputFolder = None,
     motif: str | None = None,
     factor: str | None = None,
     conditions: str | tuple[str, str] | None = None,
-    cutoff: float | None = None,
-    report: bool = True,
-    threads: int | None = None,
-) -> Explanation:
-    """Relate a methylated model's change in score between two cell types to the change in binding.
+    cutoff: Annotated[float, Range(0.001, 1)] | None = None,
+    report: WithReport = True,
+    plot_format: PlotFormat = "svg",
+    threads: Threads = None,
+) -> "Explanation":
+    """Test whether methylation explains how binding differs between two cell types.
 
-    Motifs of one name, such as the fold models of `evaluate`, are averaged.
+    Args:
+        sheet: A table with the columns condition, peaks and methylation.
+        motif: The name or id of the motif to use; by default, the first.
+        factor: Only this factor's rows.
+        conditions: The two cell types, as A,B, if the sheet has more.
+        cutoff: The level from which a CpG is methylated; by default, the mean of the two
+            methylomes'.
     """
-    require_range("cutoff", cutoff, 0.001, 1)
-    inputs = {"motifs": motifs, "sheet": sheet, "genome": genome}
-    parameters = {"motif": motif, "factor": factor, "conditions": conditions, "cutoff": cutoff}
-    folder = None if output is None else FolderOutput(output, "explain", inputs, parameters)
+    from epibind.analysis.methylation.differential import explain_binding
+    from epibind.commands.explain.inputs import two_rows
+    from epibind.commands.shared.experiments import experiment_rows, load_experiments
+    from epibind.commands.shared.inputs import choose_motifs, load_genome
+    from epibind.genome.alphabet import METHYL
+
     chosen = choose_motifs(motifs, motif)
     models = [model for model in chosen if model.name == chosen[0].name]
     if any(model.alphabet != METHYL for model in models):
@@ -40,37 +57,8 @@ def explain(
             f"Motif {chosen[0].label} has the plain alphabet, so methylation cannot change its "
             "score. Give a model from `epibind discover --methylation`."
         )
-    rows = _two_rows(experiment_rows(sheet, factor), conditions)
-    with workers(threads):
-        source = load_genome(genome)
-        a, b = load_experiments(rows, source)
-        result = explain_binding(models, a, b, source, cutoff)
-    if folder:
-        with folder.writing(result, report) as scratch:
-            write_table(result.peaks, scratch / "peaks.tsv")
-            write_table(result.tests, scratch / "tests.tsv")
+    rows = two_rows(experiment_rows(sheet, factor), conditions)
+    source = load_genome(genome)
+    a, b = load_experiments(rows, source)
+    result = explain_binding(models, a, b, source, cutoff)
     return result
-
-
-def _two_rows(rows: list[SheetRow], conditions: str | tuple[str, str] | None) -> list[SheetRow]:
-    sheet = rows[0].sheet
-    if conditions is not None:
-        names = conditions.split(",") if isinstance(conditions, str) else conditions
-        rows = [
-            row
-            for name in names
-            for row in rows
-            if row.fields["condition"].lower() == name.strip().lower()
-        ]
-    if len(rows) != 2 or len({row.fields["condition"] for row in rows}) != 2:
-        raise InputError(
-            f"two rows are needed, one per cell type, not {len(rows)} with these conditions. "
-            "Choose them with --factor and --conditions.",
-            sheet,
-        )
-    if len({row.fields["factor"] for row in rows}) > 1:
-        raise InputError("the two rows are of different factors. Give one factor's peaks.", sheet)
-    for row in rows:
-        if not row.paths("methylation"):
-            raise row.error("this cell type needs a methylome, under 'methylation'.")
-    return rows

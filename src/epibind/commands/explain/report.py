@@ -1,16 +1,14 @@
 """The report of `explain`, after Figure 8 of the MeDeMo paper."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
 from epibind.analysis.methylation.differential import MEASURES, Explanation, signal_by_group
-from epibind.commands.explain import text as explanation_text
-from epibind.plotting.figure import BLUE, GREY, INK, as_svg, panels
+from epibind.commands.explain import text
+from epibind.plotting.figure import BLUE, GREY, INK, panels, plot
 from epibind.plotting.logos import small_logo
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 from epibind.stats.folds import evenly_spaced
 
 _CHANGES = {
@@ -20,16 +18,16 @@ _CHANGES = {
 _MOST_POINTS = 3000
 
 
-def explanation_report(result: Explanation, run: dict[str, Any]) -> Page:
+def explanation_report(result: Explanation) -> Report:
     plots = {"logo": small_logo(result.models[0])}
     for measure in MEASURES:
         if not result.peaks["signal_change"].is_null().all():
             plots[f"{measure}_common"] = _common_peaks(result.peaks, measure)
         plots[f"{measure}_unique"] = _unique_peaks(result.peaks, measure)
-    return Page("explanation.html", plots, {"result": result, "run": run, "text": explanation_text})
+    return Report("explain/report.html", plots, {"result": result, "text": text})
 
 
-@as_svg
+@plot
 def _common_peaks(peaks: pl.DataFrame, measure: str) -> Figure:
     figure, (boxes, scatter) = panels([2.5], 2, column_gap=1.0)
     groups = signal_by_group(peaks, measure)
@@ -64,7 +62,7 @@ def _common_peaks(peaks: pl.DataFrame, measure: str) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def _unique_peaks(peaks: pl.DataFrame, measure: str) -> Figure:
     figure, axes = panels([2.7], 2, column_gap=1.7, right=0.95)
     what = "Score" if measure == "score" else "Regional methylation"

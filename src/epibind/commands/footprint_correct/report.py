@@ -1,27 +1,23 @@
 """The report on a sample's bias and its correction."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.figure import Figure
 
 from epibind.analysis.footprints.correction import LOGO_REACH, TRACKS, Correction
-from epibind.commands.footprint_train import text as footprints_text
-from epibind.plotting.figure import BLUE, GREY, PURPLE, RED, as_svg, panels
+from epibind.commands.footprint_correct import text
+from epibind.plotting.figure import BLUE, GREY, PURPLE, RED, panels, plot
 from epibind.plotting.logos import COLOURS
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 
 _SHOWN = 300
 
 
-def correction_report(correction: Correction, run: dict[str, Any]) -> Page:
+def correction_report(correction: Correction) -> Report:
     plots = {"bias": bias_plot(correction), "example": example_plot(correction)}
-    return Page(
-        "correction.html", plots, {"correction": correction, "run": run, "text": footprints_text}
-    )
+    return Report("footprint_correct/report.html", plots, {"correction": correction, "text": text})
 
 
-@as_svg
+@plot
 def bias_plot(correction: Correction) -> Figure:
     figure, axes = panels([2.0], 2)
     limit = max(1.15 * np.abs(correction.letter_excess).max(), 0.2)
@@ -38,7 +34,7 @@ def bias_plot(correction: Correction) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def example_plot(correction: Correction) -> Figure:
     pieces = correction.territory.pieces(_SHOWN)
     depths = correction.cuts.count(pieces)

@@ -1,22 +1,20 @@
 """The report on footprints across conditions."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
 from epibind.analysis.footprints.differential import Differences
-from epibind.commands.footprint_train import text as footprints_text
-from epibind.plotting.figure import BLUE, GREY, RED, as_svg, panels
+from epibind.commands.footprint_diff import text
+from epibind.plotting.figure import BLUE, GREY, RED, panels, plot
 from epibind.plotting.logos import small_logo
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 
 _MOST_PAIRS, _MOST_ROWS, _MOST_LABELS = 10, 30, 6
 
 
-def differences_report(found: Differences, run: dict[str, Any]) -> Page:
-    leaders = footprints_text.group_leaders(found)
+def differences_report(found: Differences) -> Report:
+    leaders = text.group_leaders(found)
     pairs = list(found.panel.pairs)[:_MOST_PAIRS]
     plots = {
         f"volcano{number}": volcano_plot(
@@ -29,11 +27,11 @@ def differences_report(found: Differences, run: dict[str, Any]) -> Page:
         f"logo{number}": small_logo(found.motifs[row["motif"]])
         for number, row in enumerate(rows, 1)
     }
-    context = {"found": found, "run": run, "text": footprints_text, "rows": rows, "pairs": pairs}
-    return Page("footprint_differences.html", plots, context)
+    context = {"found": found, "text": text, "rows": rows, "pairs": pairs}
+    return Report("footprint_diff/report.html", plots, context)
 
 
-@as_svg
+@plot
 def volcano_plot(factors: pl.DataFrame, leaders: pl.DataFrame, fdr: float) -> Figure:
     figure, (axes,) = panels([3.2])
     effects, heights = factors["effect"].to_numpy(), -np.log10(factors["p_value"].to_numpy())

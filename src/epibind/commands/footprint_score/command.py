@@ -1,49 +1,63 @@
 """`footprint score`: a trained footprint's scores for any sites in any sample."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-import polars as pl
-
-from epibind.analysis.footprints.bias_choice import choose_bias
-from epibind.analysis.footprints.model import FootprintModel, score_sites
-from epibind.analysis.footprints.sites import site_windows
-from epibind.commands.shared.cuts import (
-    CutFiles,
+from epibind.commands.declaration import Question, command
+from epibind.commands.options import (
+    BiasTable,
     CutOptions,
-    ReadsInput,
-    TableInput,
-    load_bias,
-    named_as,
-    require_one_assay,
+    Genome,
+    MotifSites,
+    OutputTable,
+    ReadFiles,
+    Reading,
+    Threads,
 )
-from epibind.commands.shared.inputs import GenomeInput, load_genome, path_of
-from epibind.commands.shared.outputs import TableOutput
-from epibind.commands.shared.sites import load_sites
-from epibind.formats.stored_json import FOOTPRINT_MODEL
-from epibind.formats.text import FilePath
-from epibind.genome.regions import placed_on
 from epibind.runtime.errors import InputError, OptionError
-from epibind.runtime.parallel import workers
-from epibind.runtime.progress import remark
+from epibind.runtime.options import Input
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from epibind.analysis.footprints.model import FootprintModel
+    from epibind.formats.text import FilePath
 
 
+@command("footprint score", Question.WHERE)
 def footprint_score(
-    model: FilePath | FootprintModel,
-    sites: TableInput,
+    model: Annotated["FilePath | FootprintModel", Input()],
+    sites: MotifSites,
     *,
-    cuts: ReadsInput,
-    genome: GenomeInput | None = None,
-    bias: TableInput | None = None,
+    cuts: ReadFiles,
+    genome: Genome | None = None,
+    bias: BiasTable | None = None,
     motif: str | None = None,
-    output: FilePath | None = None,
-    threads: int | None = None,
-    **cut_options: Any,
-) -> pl.DataFrame:
-    """Every site, in input order, with flr, ds and probability."""
-    options = CutOptions(**cut_options)
-    destination = TableOutput(output, [model, sites, cuts, genome, bias, options.barcodes])
+    output: OutputTable = None,
+    threads: Threads = None,
+    **reading: Reading,
+) -> "pl.DataFrame":
+    """Score sites with a trained footprint.
+
+    Args:
+        model: A model.json from `footprint train`.
+        motif: Only the sites with this name.
+    """
+    import numpy as np
+
+    from epibind.analysis.footprints.bias_choice import choose_bias
+    from epibind.analysis.footprints.model import FootprintModel, score_sites
+    from epibind.analysis.footprints.sites import site_windows
+    from epibind.commands.shared.cuts import CutFiles, load_bias, named_as, require_one_assay
+    from epibind.commands.shared.inputs import load_genome, path_of
+    from epibind.commands.shared.outputs import TableOutput
+    from epibind.commands.shared.sites import load_sites
+    from epibind.formats.stored_json import FOOTPRINT_MODEL
+    from epibind.genome.regions import placed_on
+    from epibind.runtime.progress import remark
+
+    options = CutOptions(**reading)
+    destination = TableOutput(output)
     if not isinstance(model, FootprintModel):
         model = FOOTPRINT_MODEL.read(model, FootprintModel.from_dict)
     if model.bias and genome is None:
@@ -56,22 +70,19 @@ def footprint_score(
             "of the motif that it was trained on.",
             path_of(sites),
         )
-    with workers(threads):
-        source = None if genome is None else load_genome(genome)
-        placed = None if source is None else placed_on(source, given, path_of(sites))
-        # A model trained without a genome saw the cuts as they came.
-        counted = (files if model.bias else replace(files, assay=model.assay)).read(
-            source, model.assay
+    source = None if genome is None else load_genome(genome)
+    placed = None if source is None else placed_on(source, given, path_of(sites))
+    # A model trained without a genome saw the cuts as they came.
+    counted = (files if model.bias else replace(files, assay=model.assay)).read(source, model.assay)
+    require_one_assay([("The model", model.assay), ("--cuts", counted.assay)])
+    named = named_as(counted, given, path_of(sites))
+    if source and model.bias and placed is not None:
+        chosen = choose_bias(
+            counted, source, table or model.bias, site_windows(placed, model.width, 0)
         )
-        require_one_assay([("The model", model.assay), ("--cuts", counted.assay)])
-        named = named_as(counted, given, path_of(sites))
-        if source and model.bias and placed is not None:
-            chosen = choose_bias(
-                counted, source, table or model.bias, site_windows(placed, model.width, 0)
-            )
-            remark(*chosen.notes)
-            model, named = replace(model, bias=chosen.bias), placed
-        scored = score_sites([model], np.zeros(len(given), np.int64), named, counted, source)
+        remark(*chosen.notes)
+        model, named = replace(model, bias=chosen.bias), placed
+    scored = score_sites([model], np.zeros(len(given), np.int64), named, counted, source)
     if not model.classifier.supervised:
         remark("The model is unsupervised: its probabilities were not checked against ChIP peaks.")
     scored = scored.with_columns(given["chrom"])

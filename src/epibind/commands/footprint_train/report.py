@@ -11,16 +11,16 @@ from matplotlib.figure import Figure
 from epibind.analysis.footprints.profiles import Profile
 from epibind.analysis.footprints.sites import FLANK
 from epibind.analysis.footprints.study import SCORES, FootprintStudy
-from epibind.commands.footprint_train import text as footprints_text
+from epibind.commands.footprint_train import text
 from epibind.plotting.curve_plots import held_out_plot
-from epibind.plotting.figure import BLUE, GREY, RED, as_svg, panels
+from epibind.plotting.figure import BLUE, GREY, RED, panels, plot
 from epibind.plotting.logos import draw_logo
 from epibind.plotting.numbers import p_value_text
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 from epibind.stats.curves import calibration
 
 
-def footprint_report(study: FootprintStudy, run: dict[str, Any]) -> Page:
+def footprint_report(study: FootprintStudy) -> Report:
     has_bias = study.model.bias is not None
     by_kind = {
         kind: [own for own in study.profiles if own.kind == kind]
@@ -45,12 +45,11 @@ def footprint_report(study: FootprintStudy, run: dict[str, Any]) -> Page:
         plots["comparison"] = comparison_plot(study.comparison, study.comparison_p_values)
     context = {
         "study": study,
-        "run": run,
-        "text": footprints_text,
+        "text": text,
         "names": SCORES,
         "summary": study.summary(),
     }
-    return Page("footprints.html", plots, context)
+    return Report("footprint_train/report.html", plots, context)
 
 
 def _draw_profile(axes: Axes, profile: Profile, has_bias: bool) -> None:
@@ -63,7 +62,7 @@ def _draw_profile(axes: Axes, profile: Profile, has_bias: bool) -> None:
     axes.set_ylim(0, 1.3 * max(profile.observed.max(), profile.expected.max(), 1e-3))
 
 
-@as_svg
+@plot
 def profile_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
     figure, axes = panels([2.0], len(profiles))
     for panel, profile in zip(axes, profiles, strict=True):
@@ -77,7 +76,7 @@ def profile_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def component_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
     rows = [1.1, 0.6] if has_bias else [1.1]
     figure, axes = panels(rows * len(profiles), row_gap=0.3)
@@ -113,7 +112,7 @@ def _boxes(axes: Axes, groups: Sequence[Any], labels: Sequence[str]) -> None:
     )
 
 
-@as_svg
+@plot
 def signal_plot(peaks: pl.DataFrame) -> Figure:
     figure, (axes,) = panels([2.0], bottom=0.7)
     ordered = peaks.sort("flr", descending=True)["flr", "signal"].to_numpy()
@@ -123,7 +122,7 @@ def signal_plot(peaks: pl.DataFrame) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def comparison_plot(sites: pl.DataFrame, p_values: dict[str, float]) -> Figure:
     figure, axes = panels([2.0], 2)
     for panel, (name, p_value) in zip(axes, p_values.items(), strict=True):

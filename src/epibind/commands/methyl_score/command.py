@@ -1,80 +1,83 @@
 """`methyl-score`: one minus the methylation at each site."""
 
-import polars as pl
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from epibind.analysis.methyl_score.score import MIN_DEPTH, SiteScorer, check_options
-from epibind.analysis.methyl_score.trained import TrainedScore
-from epibind.commands.shared.arrays import IntervalsInput, MethylationReader
-from epibind.commands.shared.inputs import GenomeInput, MethylationInput, load_genome, path_of
-from epibind.commands.shared.outputs import TableOutput
-from epibind.formats.intervals import complete_intervals, interval_batches
-from epibind.formats.stored_json import TRAINED_SCORE
-from epibind.formats.text import FilePath
-from epibind.genome.annotation import Annotation
-from epibind.genome.methylome import Methylome
-from epibind.runtime.errors import InputError, OptionError, require_choice
-from epibind.runtime.parallel import workers
-from epibind.runtime.progress import remark
+from epibind.commands.declaration import Question, command
+from epibind.commands.options import Genome, Manifest, Methylation, OutputTable, Table, Threads
+from epibind.runtime.errors import InputError
+from epibind.runtime.options import Input, Range
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from epibind.analysis.methyl_score.trained import TrainedScore
+    from epibind.formats.text import FilePath
 
 
+@command("methyl-score", Question.METHYLATION)
 def methyl_score(
-    sites: IntervalsInput,
+    sites: Table,
     *,
-    methylation: MethylationInput,
-    genome: GenomeInput | None = None,
-    manifest: FilePath | None = None,
+    methylation: Methylation,
+    genome: Genome | None = None,
+    manifest: Manifest | None = None,
     sample: str | None = None,
-    window: int = 0,
-    min_depth: int = MIN_DEPTH,
-    statistic: str = "mean",
+    window: Annotated[int, Range(0, 100_000)] = 0,
+    min_depth: Annotated[int, Range(0)] = 10,
+    statistic: Literal["mean", "median", "min", "max"] = "mean",
     annotation: str | None = None,
-    islands: IntervalsInput | None = None,
-    gene_regions: IntervalsInput | None = None,
-    model: FilePath | TrainedScore | None = None,
-    output: FilePath | None = None,
-    threads: int | None = None,
-) -> pl.DataFrame | None:
-    """Every site with its number of CpGs, its Methyl-score and, given a model, a probability.
+    islands: Table | None = None,
+    gene_regions: Table | None = None,
+    model: Annotated["FilePath | TrainedScore", Input()] | None = None,
+    output: OutputTable = None,
+    threads: Threads = None,
+) -> "pl.DataFrame | None":
+    """Score sites by how unmethylated they are.
 
-    Returns the table or, given an `output`, streams it there instead.
+    Args:
+        sites: BED, or a table from scan or discover.
+        methylation: A stored methylome, raw calls, or a matrix of probes with --manifest.
+        sample: Which column of a matrix to use.
+        window: Also count CpGs this many bp to either side.
+        min_depth: Leave out CpGs with fewer reads.
+        statistic: How the CpGs' levels are combined.
+        annotation: Count only CpGs with this primary annotation, such as island or tss200.
+        islands: CpG islands as BED, in place of the manifest's.
+        gene_regions: BED named by kind of region, in place of the manifest's.
+        model: A model.json from the benchmark, to add each site's probability of being bound.
     """
-    check_options(window, min_depth, statistic)
-    destination = TableOutput(
-        output, [sites, methylation, genome, manifest, islands, gene_regions, model]
-    )
+    import polars as pl
+
+    from epibind.analysis.methyl_score.score import SiteScorer
+    from epibind.analysis.methyl_score.trained import TrainedScore
+    from epibind.commands.methyl_score.inputs import only_annotated
+    from epibind.commands.shared.arrays import MethylationReader
+    from epibind.commands.shared.inputs import load_genome, path_of
+    from epibind.commands.shared.outputs import TableOutput
+    from epibind.formats.intervals import complete_intervals, interval_batches
+    from epibind.formats.stored_json import TRAINED_SCORE
+    from epibind.runtime.progress import remark
+
+    destination = TableOutput(output)
     if model is not None and not isinstance(model, TrainedScore):
         model = TRAINED_SCORE.read(model, TrainedScore.from_dict)
-    with workers(threads):
-        batches = (
-            [complete_intervals(sites)]
-            if isinstance(sites, pl.DataFrame)
-            else interval_batches(sites)
+    batches = (
+        [complete_intervals(sites)] if isinstance(sites, pl.DataFrame) else interval_batches(sites)
+    )
+    reader = MethylationReader(None if genome is None else load_genome(genome), manifest)
+    methylome = reader.read(methylation, sample)
+    remark(*methylome.notes)
+    if model and model.platform != methylome.platform:
+        raise InputError(
+            f"The model was trained on {model.platform} data, and cannot score "
+            f"{methylome.platform} data. Train one on these."
         )
-        reader = MethylationReader(None if genome is None else load_genome(genome), manifest)
-        methylome = reader.read(methylation, sample)
-        remark(*methylome.notes)
-        if model and model.platform != methylome.platform:
-            raise InputError(
-                f"The model was trained on {model.platform} data, and cannot score "
-                f"{methylome.platform} data. Train one on these."
-            )
-        counted = methylome.with_depth(min_depth)
-        if annotation is not None:
-            counted = _only(counted, reader.annotations(islands, gene_regions), annotation)
-        scorer = SiteScorer(counted, window, statistic, (model, methylome) if model else None)
-        tables = scorer.batches(batches, path_of(sites))
-        if output is None:
-            return pl.concat(tables)
-        destination.write(tables)
+    counted = methylome.with_depth(min_depth)
+    if annotation is not None:
+        counted = only_annotated(counted, reader.annotations(islands, gene_regions), annotation)
+    scorer = SiteScorer(counted, window, statistic, (model, methylome) if model else None)
+    tables = scorer.batches(batches, path_of(sites))
+    if output is None:
+        return pl.concat(tables)
+    destination.write(tables)
     return None
-
-
-def _only(methylome: Methylome, annotations: list[Annotation], label: str) -> Methylome:
-    by_label = {label: annotation for annotation in annotations for label in annotation.labels}
-    if not by_label:
-        raise OptionError(
-            "--annotation needs a --manifest with annotations, --islands or --gene-regions."
-        )
-    label = label.lower().replace("'", "").replace(" ", "_").replace("opensea", "open_sea")
-    require_choice("annotation", label, by_label)
-    return by_label[label].only(methylome, label)

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from epibind.analysis.methyl_score.benchmark import Benchmark
-from epibind.commands.methyl_score_benchmark import text as methyl_score_text
+from epibind.commands.methyl_score_benchmark import text
 from epibind.commands.methyl_score_benchmark.text import PREDICTORS
-from epibind.plotting.figure import BLUE, GREY, INK, PURPLE, RED, as_svg, panels
-from epibind.plotting.page import Page
+from epibind.plotting.figure import BLUE, GREY, INK, PURPLE, RED, panels, plot
+from epibind.plotting.report import Report
 
 _COLOURS = dict(zip(PREDICTORS, (GREY, BLUE, RED, "#109648", PURPLE), strict=True))
 _CLASS_COLOURS = {"MethylMinus": BLUE, "MethylPlus": "#f0a81c", None: GREY}
@@ -22,7 +22,7 @@ _CONTEXTS = {
 _BOX_FROM = 5
 
 
-def benchmark_report(result: Benchmark, run: dict[str, Any]) -> Page:
+def benchmark_report(result: Benchmark) -> Report:
     areas = result.areas.drop_nulls("auroc")
     by = {
         "overall": ("condition", "Cell type"),
@@ -43,11 +43,11 @@ def benchmark_report(result: Benchmark, run: dict[str, Any]) -> Page:
     table = overall.pivot(
         "predictor", index=["factor", "condition", "sites", "bound"], values="auroc"
     )
-    context = {"result": result, "run": run, "text": methyl_score_text, "table": table}
-    return Page("methyl_score.html", plots, context)
+    context = {"result": result, "text": text, "table": table}
+    return Report("methyl_score_benchmark/report.html", plots, context)
 
 
-@as_svg
+@plot
 def _areas_by(areas: pl.DataFrame, column: str, label: str) -> Figure:
     """A box of many data sets, or else a dot for each."""
     groups = areas[column].unique(maintain_order=True).to_list()
@@ -82,7 +82,7 @@ def _areas_by(areas: pl.DataFrame, column: str, label: str) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def _factor_scatter(areas: pl.DataFrame) -> Figure:
     contexts = {"All CpGs": areas.filter(analysis="overall")}
     for name, labels in _CONTEXTS.items():
@@ -121,7 +121,7 @@ def _draw_factors(axes: Axes, areas: pl.DataFrame, platform: str) -> None:
     axes.set(xlim=(low, 1.02), ylim=(low, 1.02))
 
 
-@as_svg
+@plot
 def _agreement(agreement: pl.DataFrame) -> Figure:
     figure, (axes,) = panels([2.2], width=6.5)
     for (condition,), own in agreement.group_by("condition", maintain_order=True):

@@ -1,44 +1,49 @@
 """`methylome`: pool methylation calls, and store them."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from epibind.analysis.methylomes.pooling import pool_calls
-from epibind.commands.shared.inputs import GenomeInput, as_paths, load_genome, open_calls
-from epibind.formats.fasta import write_genome
-from epibind.formats.methylome import write_methylome
-from epibind.formats.text import FilePath
-from epibind.genome.methylome import MethylatedGenome, Methylome
-from epibind.runtime.atomic import atomic_file, check_destination
-from epibind.runtime.errors import OptionError
-from epibind.runtime.parallel import workers
-from epibind.runtime.progress import announce
+from epibind.commands.declaration import Question, command
+from epibind.commands.options import Files, Genome, OutputFile, Threads
+from epibind.runtime.options import Range
+
+if TYPE_CHECKING:
+    from epibind.genome.methylome import Methylome
 
 
+@command("methylome", Question.METHYLATION)
 def methylome(
-    calls: FilePath | Sequence[FilePath],
+    calls: Files,
     *,
-    genome: GenomeInput,
-    output: FilePath | None = None,
-    fasta: FilePath | None = None,
-    plot: FilePath | None = None,
-    cutoff: float | None = None,
-    min_depth: int = 1,
-    threads: int | None = None,
-) -> Methylome:
-    """Pool the strands and replicates of `calls`, checked against the genome's CpGs.
+    genome: Genome,
+    output: OutputFile = None,
+    fasta: OutputFile = None,
+    plot: OutputFile = None,
+    cutoff: Annotated[float, Range(0.001, 1)] | None = None,
+    min_depth: Annotated[int, Range(1)] = 1,
+    threads: Threads = None,
+) -> "Methylome":
+    """Pool methylation calls into a methylome that other commands open at once.
 
-    Writes the methylome to `output`, the ACGTMH genome to `fasta` and the fit of the cut-off to
-    `plot` (SVG), where each is given.
+    Args:
+        calls: bedMethyl, Bismark or MethylDackel files, one per replicate.
+        output: The file to store it in, such as liver.parquet.
+        fasta: Also write the genome in the letters ACGTMH.
+        plot: Also draw the levels and the fit of the cut-off, as SVG, PDF or PNG.
+        cutoff: The level (0 to 1) from which a CpG is methylated; by default, betamix fits it.
+        min_depth: A CpG with fewer reads, after pooling, counts as unmeasured.
     """
+    from epibind.analysis.methylomes.pooling import pool_calls
+    from epibind.commands.shared.inputs import as_paths, load_genome, open_calls
+    from epibind.formats.fasta import write_genome
+    from epibind.formats.methylome import write_methylome
+    from epibind.genome.methylome import MethylatedGenome
+    from epibind.runtime.atomic import atomic_file
+    from epibind.runtime.progress import announce
+
     paths = as_paths(calls)
-    targets = [Path(path) for path in (output, fasta, plot) if path is not None]
-    for target in targets:
-        check_destination(target, folder=False, inputs=[*paths, genome])
-    if len({target.resolve() for target in targets}) < len(targets):
-        raise OptionError("Give each output a name of its own.")
-    with workers(threads), ExitStack() as stack:
+    with ExitStack() as stack:
         sources = open_calls(paths)
         plain = load_genome(genome)
         pooled = pool_calls(sources, plain, cutoff=cutoff, min_depth=min_depth)
@@ -52,5 +57,5 @@ def methylome(
         if plot is not None:
             from epibind.plotting.methylation_plots import cutoff_plot
 
-            stack.enter_context(atomic_file(Path(plot))).write_bytes(cutoff_plot(pooled).encode())
+            cutoff_plot(pooled).save(stack.enter_context(atomic_file(Path(plot))))
     return pooled

@@ -3,7 +3,7 @@
 from epibind.genome.methylome import Methylome
 
 
-def methylome_lines(methylome: Methylome, histogram: bool = False) -> list[str]:
+def methylome_lines(methylome: Methylome) -> list[str]:
     levels = [methylome.measured(chrom)[1] for chrom in methylome.contigs]
     measured = sum(map(len, levels))
     methylated = sum(int(methylome.is_methylated(part).sum()) for part in levels)
@@ -24,10 +24,4 @@ def methylome_lines(methylome: Methylome, histogram: bool = False) -> list[str]:
             )
             + "."
         )
-    if histogram:
-        counts = methylome.histogram.reshape(10, -1).sum(axis=1)
-        for tenth, count in enumerate(counts):
-            bar = "#" * round(40 * count / max(counts.max(), 1))
-            here = "  <- cut-off" if tenth == min(int(10 * methylome.cutoff), 9) else ""
-            lines.append(f"  {tenth / 10:.1f}-{(tenth + 1) / 10:.1f} {bar}{here}")
     return lines

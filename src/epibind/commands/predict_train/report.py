@@ -1,21 +1,17 @@
-"""The reports on a trained predictor, and on its predictions."""
+"""The report of `predict train`."""
 
-from typing import Any
-
-import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from epibind.analysis.prediction.applying import Prediction
 from epibind.analysis.prediction.training import FULL, Training
-from epibind.commands.predict_train import text as prediction_text
+from epibind.commands.predict_train import text
 from epibind.plotting.curve_plots import held_out_plot
-from epibind.plotting.figure import BLUE, GREY, RED, as_svg, panels
+from epibind.plotting.figure import BLUE, GREY, RED, panels, plot
 from epibind.plotting.logos import small_logo
-from epibind.plotting.page import Page
+from epibind.plotting.report import Report
 
 
-def training_report(training: Training, run: dict[str, Any]) -> Page:
+def training_report(training: Training) -> Report:
     shown = {
         name.capitalize(): own for name, own in training.curves.items() if "without" not in name
     }
@@ -26,30 +22,19 @@ def training_report(training: Training, run: dict[str, Any]) -> Page:
     given = None if training.transfer is None else training.transfer.filter(motifs="given")
     if training.transfer is not None and training.transfer["motifs"].n_unique() > 1:
         plots["kinds"] = kinds_plot(training.transfer)
-    return Page(
-        "training.html",
+    return Report(
+        "predict_train/report.html",
         plots,
         {
             "training": training,
-            "run": run,
-            "text": prediction_text,
+            "text": text,
             "transfer": given,
             "full": training.curves[FULL],
         },
     )
 
 
-def prediction_report(prediction: Prediction, run: dict[str, Any]) -> Page:
-    best = prediction.peaks.sort("signal", descending=True, maintain_order=True).head(10).to_dicts()
-    plots = {"peaks": peak_plot(prediction.peaks)} if best else {}
-    return Page(
-        "prediction.html",
-        plots,
-        {"prediction": prediction, "run": run, "text": prediction_text, "best": best},
-    )
-
-
-@as_svg
+@plot
 def gain_plot(training: Training) -> Figure:
     full = training.curves[FULL].average_precision
     gains = {
@@ -71,7 +56,7 @@ def gain_plot(training: Training) -> Figure:
     return figure
 
 
-@as_svg
+@plot
 def kinds_plot(transfer: pl.DataFrame) -> Figure:
     figure, axes = panels([2.8], 2, right=1.6)
     pairs = transfer.filter(pl.col("motifs") != "given").pivot("motifs", values="average_precision")
@@ -81,13 +66,4 @@ def kinds_plot(transfer: pl.DataFrame) -> Figure:
         panel.scatter(own["pwm_plain"], own["lslim_methyl"], color=colour)
         panel.set(title=f"{setting.capitalize()} cell types", xlim=(0, 1), ylim=(0, 1))
         panel.set(xlabel="PWM on plain sequence", ylabel="LSlim on methylated sequence")
-    return figure
-
-
-@as_svg
-def peak_plot(peaks: pl.DataFrame) -> Figure:
-    figure, (axes,) = panels([1.8])
-    edges = np.linspace(0, 1, 41)
-    axes.stairs(np.histogram(peaks["signal"], edges)[0], edges, fill=True, color=BLUE)
-    axes.set(xlabel="Probability of the peak's best bin", ylabel="Peaks", xlim=(0, 1))
     return figure

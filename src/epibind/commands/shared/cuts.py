@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Final
 
 import polars as pl
 
 from epibind.analysis.footprints.bias import Bias
 from epibind.analysis.footprints.shift import aligned
+from epibind.commands.options import CutOptions
 from epibind.commands.shared.inputs import as_paths, load_intervals, path_of
 from epibind.formats.bias_table import read_propensities
 from epibind.formats.reads import is_track, open_reads
@@ -20,32 +22,15 @@ from epibind.genome.cuts import Cuts, collect_cuts
 from epibind.genome.reads import ReadSource, check_header
 from epibind.genome.regions import placed_on
 from epibind.genome.source import Genome
-from epibind.runtime.errors import InputError, OptionError, require_choice, require_range
+from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.progress import announce
 
-ASSAYS = ("dnase", "atac")
+ASSAYS: Final = ("dnase", "atac")
 OPEN_ASSAYS = (*ASSAYS, "scatac", "snatac")
 """As a sheet may name them."""
 
 ReadsInput = FilePath | Sequence[FilePath]
 TableInput = FilePath | pl.DataFrame
-
-
-@dataclass(frozen=True)
-class CutOptions:
-    """How reads become cuts. Every footprint function takes these as keywords."""
-
-    assay: str | None = None
-    barcodes: FilePath | None = None
-    group: str | None = None
-    min_mapq: int = 10
-    keep_duplicates: bool = False
-
-    def __post_init__(self) -> None:
-        require_choice("assay", self.assay or ASSAYS[0], ASSAYS)
-        require_range("min-mapq", self.min_mapq, 0, 255)
-        if self.group is not None and self.barcodes is None:
-            raise OptionError("--group needs --barcodes: a table of barcodes and their groups.")
 
 
 @dataclass(frozen=True, eq=False)

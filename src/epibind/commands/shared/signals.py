@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from epibind.analysis.prediction.evidence import Evidence
-from epibind.commands.shared.cuts import CutFiles, CutOptions, ReadsInput
+from epibind.commands.options import CutOptions
+from epibind.commands.shared.cuts import CutFiles, ReadsInput
 from epibind.commands.shared.inputs import MethylationInput, as_paths, load_methylome
 from epibind.formats.bigwig import BigWig, BigWigSignal
 from epibind.formats.reads import is_track

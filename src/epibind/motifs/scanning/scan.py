@@ -12,16 +12,16 @@ from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.pbm import EScores
 from epibind.motifs.scanning.scanner import Scanner
 from epibind.motifs.scanning.territory import Territory
-from epibind.runtime.display import Shown
 from epibind.runtime.errors import OptionError, require_range
 from epibind.runtime.parallel import workers
+from epibind.runtime.results import Result
 
 DEFAULT_P_VALUE = 1e-4
 MOST_TOP_SITES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scan(Shown):
+class Scan(Result, package="scan"):
     """Hits, which are found as they are asked for."""
 
     motifs: Sequence[Motif] | EScores

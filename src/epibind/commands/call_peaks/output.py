@@ -1,0 +1,47 @@
+"""What `call-peaks` says and writes."""
+
+from functools import partial
+
+import polars as pl
+
+from epibind.analysis.peaks.result import Calls
+from epibind.commands.call_peaks import text
+from epibind.commands.shared.outputs import Content, Presentation, file_stems
+from epibind.formats.intervals import write_narrowpeak
+from epibind.formats.motifs.stored import write_stored
+from epibind.plotting.conclusion import Conclusion
+
+
+def condition_file_names(conditions: list[str]) -> list[str]:
+    stems = file_stems(conditions)
+    return [f"{stem}.{kind}" for stem in stems for kind in ("narrowPeak", "specific.bed")]
+
+
+def _condition_files(calls: Calls) -> dict[str, Content]:
+    contents: list[Content] = []
+    for condition in calls.conditions:
+        contents.append(partial(write_narrowpeak, calls.peaks(condition)))
+        contents.append(_marked(calls, pl.col("specific_to") == condition))
+    return dict(zip(condition_file_names(calls.conditions), contents, strict=True))
+
+
+def _marked(calls: Calls, mark: pl.Expr) -> pl.DataFrame | None:
+    return calls.marked(mark) if len(calls.conditions) > 1 else None
+
+
+OUTPUT = Presentation(
+    Calls,
+    conclusion=lambda result: Conclusion(text.headline(result), text.lead(result), result.notes),
+    report="report:calls_report",
+    files={
+        "events.tsv": lambda result: result.events,
+        "counts.tsv": lambda result: result.counts,
+        "differential.tsv": lambda result: result.differential,
+        "motifs.json": lambda result: (
+            partial(write_stored, result.motifs) if result.motifs else None
+        ),
+        "shared.bed": lambda result: _marked(result, pl.col("shared")),
+        "shifted.bed": lambda result: _marked(result, pl.col("shifted")),
+    },
+    named_files=_condition_files,
+)

@@ -1,0 +1,34 @@
+"""What `predict apply` says and writes."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from epibind.analysis.prediction.applying import Prediction
+from epibind.commands.predict_apply import text
+from epibind.commands.shared.outputs import Presentation
+from epibind.formats.bigwig import Steps, write_bigwig
+from epibind.formats.intervals import write_narrowpeak
+from epibind.genome.intervals import by_contig
+from epibind.plotting.conclusion import Conclusion
+
+
+def _steps(prediction: Prediction) -> Iterator[Steps]:
+    for batch in prediction.batches():
+        for chrom, rows in by_contig(batch):
+            starts, ends, values = (
+                batch[name].to_numpy()[rows] for name in ("start", "end", "probability")
+            )
+            yield chrom, starts, ends, values
+
+
+OUTPUT = Presentation(
+    Prediction,
+    conclusion=lambda result: Conclusion(text.prediction_headline(result), notes=result.notes),
+    report="report:prediction_report",
+    files={
+        "binding.bigwig": lambda result: partial(
+            write_bigwig, _steps(result), result.evidence.genome.lengths
+        ),
+        "peaks.narrowPeak": lambda result: partial(write_narrowpeak, result.peaks),
+    },
+)
