@@ -3,18 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, ndtr
+from scipy.special import ndtr
 
 from epibind.analysis.enrichment.library_scan import SITE_P_VALUES, GradedSites
-from epibind.analysis.enrichment.strata import Stratified
+from epibind.analysis.enrichment.strata import Stratified, binomial_tail
 from epibind.motifs.comparison import MATCH_SIMILARITY, Library
 from epibind.runtime.jit import Array, kernel
-from epibind.stats.enrichment import LEAST_P_VALUE
 
 CENTRAL_REACH = 30
 """A directly bound site mostly lies within this many bases of its peak's summit."""
 
 _GRADES = len(SITE_P_VALUES)
+_USUAL_GRADE = 2
+_TELLING_P_VALUE = 0.01
 _REAL_DNA_SCATTER = np.array([0.15, 0.3, 0.5])
 """By grade, the standard deviation over motifs of the log fold of human DNA over its shuffles."""
 
@@ -74,9 +75,12 @@ class SiteTester:
             p_values = np.maximum(p_values, _beyond_real_dna(folds, ours, theirs))
         strengths = ours * (np.log(folds) - 1 + 1 / folds) * (folds > 1)
         least = p_values.min(axis=2)
-        best = np.where(
-            least == least.min(axis=1, keepdims=True), strengths.max(axis=2), -1
-        ).argmax(axis=1)
+        p_value = np.minimum(least.min(axis=1) * p_values[0].size, 1)
+        tied = least == least.min(axis=1, keepdims=True)
+        telling = np.where(tied, strengths.max(axis=2), -1).argmax(axis=1)
+        # Where no grade tells the sets apart, the best of them would show only luck.
+        usual = (ours + theirs)[:, _USUAL_GRADE - 1, 0] > 0
+        best = np.where(p_value <= _TELLING_P_VALUE, telling, np.where(usual, _USUAL_GRADE - 1, 0))
         rows = np.arange(len(motifs))
         found, centrality = ours[rows, best, 0], np.full((2, len(motifs)), np.nan)
         if self._has_centre:
@@ -86,7 +90,7 @@ class SiteTester:
             foreground=found,
             background=theirs[rows, best, 0],
             fold=folds[rows, best, 0],
-            p_value=np.minimum(least.min(axis=1) * p_values[0].size, 1),
+            p_value=p_value,
             strength=strengths.max(axis=(1, 2)),
             centrality=centrality[0],
             centrality_p_value=centrality[1],
@@ -101,11 +105,8 @@ class SiteTester:
             0, places
         )
         chance = (near.sum(axis=1) / places.sum(axis=1))[which]
-        tail = np.where(
-            central > 0, betainc(np.maximum(central, 1), sites - central + 1, chance), 1
-        )
         ratio = np.where(sites > 0, central / np.maximum(sites * chance, 1e-9), np.nan)
-        return np.array([ratio, tail.clip(LEAST_P_VALUE, 1)])
+        return np.array([ratio, binomial_tail(central, sites, chance)])
 
     def leaders(self, enriched: Array, tests: Tests, library: Library) -> Array:
         """Find each enriched motif's leader, given them best first. The other motifs get -1.

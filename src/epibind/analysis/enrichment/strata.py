@@ -71,9 +71,13 @@ class Stratified:
         variance = (both * finite) @ (shares * (1 - shares))
         chance = expected / np.maximum(trials, 1)
         scale = trials * chance * (1 - chance) / np.maximum(variance, 1e-9)
-        misses = (trials - observed) * scale
-        tail = betainc(np.maximum(observed * scale, 1e-9), misses + 1, chance)
-        return np.where((observed > 0) & (variance > 0), tail, 1).clip(LEAST_P_VALUE, 1)
+        return np.where(variance > 0, binomial_tail(observed * scale, trials * scale, chance), 1)
+
+
+def binomial_tail(successes: Array, trials: Array, chance: Array) -> Array:
+    """Give the chance of at least so many successes, which need not be whole."""
+    tail = betainc(np.maximum(successes, 1e-9), np.maximum(trials - successes, 0) + 1, chance)
+    return np.where(successes > 0, tail, 1).clip(LEAST_P_VALUE, 1)
 
 
 @kernel
