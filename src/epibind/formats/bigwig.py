@@ -1,4 +1,4 @@
-"""bigWig tracks. A gap is missing, not zero, and zoom summaries are never used."""
+"""bigWig tracks and bigBed. A gap is missing, not zero, and zoom summaries are never used."""
 
 import errno
 import os
@@ -20,11 +20,27 @@ Steps = tuple[str, Array, Array, Array]
 """A contig, and sorted starts, ends and values on it."""
 
 _MAGIC = bytes.fromhex("26fc8f88")
+_BIGBED_MAGIC = bytes.fromhex("ebf28987")
 _RECORD = np.dtype([("start", np.int64), ("end", np.int64), ("value", np.float64)])
 
 
 def is_bigwig(path: FilePath) -> bool:
     return read_start(path, 4) in (_MAGIC, _MAGIC[::-1])
+
+
+def is_bigbed(path: FilePath) -> bool:
+    return read_start(path, 4) in (_BIGBED_MAGIC, _BIGBED_MAGIC[::-1])
+
+
+def bigbed_batches(path: FilePath) -> Iterator[pl.DataFrame]:
+    """Yield the rows as BED has them, in columns without names of their own."""
+    with _opened(Path(path)) as file:
+        rows = ((chrom, *record) for chrom in file.chroms() for record in file.records(chrom))
+        if not (batch := list(islice(rows, 250_000))):
+            raise InputError("the bigBed has no rows.", path)
+        while batch:
+            yield pl.DataFrame(batch, orient="row")
+            batch = list(islice(rows, 250_000))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +93,7 @@ def _opened(path: Path) -> Iterator[Any]:
         with path.open("rb") as handle, pybigtools.open(handle) as file:
             yield file
     except (OSError, ValueError, pybigtools.BBIReadError):
-        raise InputError("the bigWig is truncated or damaged. Copy it again.", path) from None
+        raise InputError("the file is truncated or damaged. Copy it again.", path) from None
 
 
 def write_bigwig(steps: Iterable[Steps], lengths: Mapping[str, int], path: Path) -> None:

@@ -106,7 +106,7 @@ class CallFile:
         )
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        return self.file.batches(self._columns, partial(self._calls, self._full_level()))
+        return self.file.converted(self._columns, partial(self._calls, self._full_level()))
 
     @property
     def _columns(self) -> dict[str, Column]:

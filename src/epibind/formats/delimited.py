@@ -2,125 +2,91 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from epibind.formats.text import FilePath, decode_lines, line_chunks
+from epibind.formats.numbers import MISSING as MISSING
+from epibind.formats.numbers import is_number as is_number
+from epibind.formats.table import SAMPLE_ROWS, Columns, Table
+from epibind.formats.table import Column as Column
+from epibind.formats.text import CHUNK_BYTES, FilePath, decode_lines, line_chunks
 from epibind.runtime.errors import InputError
-from epibind.runtime.parallel import ordered_map, read_ahead
+from epibind.runtime.parallel import read_ahead
 
-MISSING = ("", ".", "na", "nan", "n/a", "null", "none", "#n/a")
 SEPARATORS = ("\t", ";", ",", "|", " ")
-_MINUS_SIGN = "\u2212"
 _SAMPLE_BYTES = 1 << 18
-_NOT_DATA = r"^([#!]|track\b|browser\b)"
+_NOT_DATA = r"^([#!]|track\b|browser\b|@[A-Z]{2}\b)"
+
+RowTest = Callable[[list[str]], bool]
 
 
-@dataclass(frozen=True)
-class Column:
-    """One field of every row, and what it must hold."""
-
-    index: int
-    kind: type = str
-    required: bool = True
+class NoRows(InputError):
+    """The file holds only comments, or nothing."""
 
 
-@dataclass(frozen=True)
-class DelimitedFile:
-    path: FilePath
+@dataclass(frozen=True, eq=False)
+class DelimitedFile(Table):
     separator: str
     first_line: int
     """The number of the first line of data."""
-    sample: list[list[str]]
-    """The first rows."""
-    names: list[str]
-    """The columns' names, or none."""
-    preamble: str
 
     @classmethod
     def open(
-        cls,
-        path: FilePath,
-        is_row: Callable[[list[str]], bool],
-        expected: str,
-        *,
-        any_header: bool = False,
+        cls, path: FilePath, is_row: RowTest, expected: str, *, any_header: bool = False
     ) -> Self:
-        """The data start at the first line that `is_row` accepts.
+        """Find the data, which start at the first line that `is_row` accepts.
 
         Unless `any_header` will do, numbers in the line above make that a bad row, not a header.
         """
         lines = []
         for chunk in line_chunks(path, _SAMPLE_BYTES):
             lines += decode_lines(chunk)
-            if not lines[-1].startswith(("#", "!")):  # VCF and GEO metadata can run to megabytes
+            if not lines[-1].startswith(("#", "!", "@")):  # metadata can run to megabytes
                 break
         content = [(n, line) for n, line in enumerate(lines) if re.search(r"\w", line)]
         data = [(n, line) for n, line in content if not re.match(_NOT_DATA, line)]
-        for rank, (number, line) in enumerate(data[:100]):
-            for separator in SEPARATORS:
-                fields = split_fields(line, separator)
-                if not is_row(fields):
-                    continue
-                sample = [split_fields(row, separator) for _, row in data[rank : rank + 200]]
-                if 2 * sum(map(is_row, sample[:9])) < len(sample[:9]) - 1:
-                    continue
-                above = [row for n, row in content if n < number]
-                header = split_fields(above[-1].lstrip("# "), separator) if above else []
-                numeric = any(map(is_number, header[1:])) and len(header) >= min(len(fields), 3)
-                before = split_fields(data[rank - 1][1], separator)
-                if rank and not any_header and (numeric or _named_alike(before, fields)):
-                    raise InputError(f"expected {expected}.", path, data[rank - 1][0] + 1)
-                header = header if len(header) >= min(len(fields) - any_header, 3) else []
-                return cls(path, separator, number + 1, sample, header, "\n".join(above))
         if not data:
-            raise InputError(f"the file has no rows. Expected {expected}.", path)
-        raise InputError(f"expected {expected}, not {data[0][1][:60]!r}.", path, data[0][0] + 1)
+            raise NoRows(f"the file has no rows. Expected {expected}.", path)
+        if (found := _first_row([line for _, line in data], is_row)) is None:
+            raise InputError(f"expected {expected}, not {data[0][1][:60]!r}.", path, data[0][0] + 1)
+        rank, separator = found
+        sample = [split_fields(line, separator) for _, line in data[rank : rank + SAMPLE_ROWS]]
+        first, number = sample[0], data[rank][0]
+        above = [line for n, line in content if n < number]
+        names = split_fields(above[-1].lstrip("# "), separator) if above else []
+        if rank and not any_header and not _numbers_columns(names):
+            numeric = any(map(is_number, names[1:])) and len(names) >= min(len(first), 3)
+            if numeric or _named_alike(split_fields(data[rank - 1][1], separator), first):
+                raise InputError(f"expected {expected}.", path, data[rank - 1][0] + 1)
+        # R leaves the column of row names out of the header.
+        if names and len(names) + 1 == max(map(len, sample)):
+            names = ["", *names] if any_header or _has_row_names(sample) else names
+        return cls(
+            path=path,
+            sample=sample,
+            names=names if len(names) >= min(len(first), 3) else [],
+            preamble="\n".join(above),
+            separator=separator,
+            first_line=number + 1,
+        )
 
-    @cached_property
-    def header(self) -> list[str]:
-        return [name.lower() for name in self.names]
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        return InputError(problem, self.path, line)
 
-    def find(self, *names: str) -> int | None:
-        """The index of the first of these columns that the header has, however it joins words."""
-        header = [*map(_squeezed, self.header)]
-        return next((header.index(name) for name in map(_squeezed, names) if name in header), None)
-
-    def is_numeric(self, index: int) -> bool:
-        """Whether most of the first rows hold a number in this column."""
-        numbers = [is_number(row[index]) for row in self.sample if row[index:]]
-        return 2 * sum(numbers) > len(numbers) or (any(numbers) and len(numbers) <= 2)
-
-    def read(self, columns: Mapping[str, Column]) -> pl.DataFrame:
-        return pl.concat(self.batches(columns))
-
-    def batches(
-        self,
-        columns: Mapping[str, Column],
-        then: Callable[[pl.DataFrame], pl.DataFrame] | None = None,
-        whole_rows: bool = False,
-    ) -> Iterator[pl.DataFrame]:
-        """The named columns, and each row's `line`; workers pass each batch through `then`.
-
-        Where values may be missing, `whole_rows` catches a file that ends in mid-row.
-        """
+    def _pieces(self, columns: Columns, whole_rows: bool) -> Iterator[tuple[int, bytes]]:
         least = max(column.index for column in columns.values()) if whole_rows else 0
-        return ordered_map(partial(self._parse, columns, then), read_ahead(self._chunks(least)))
+        return read_ahead(self._chunks(CHUNK_BYTES, least))
 
-    def require(self, table: pl.DataFrame, condition: pl.Expr, problem: str) -> None:
-        """Refuse the first row that fails `condition`."""
-        failed = table.filter(~condition)
-        if len(failed):
-            raise InputError(problem, self.path, failed["line"][0])
+    def _first_piece(self, columns: Columns) -> tuple[int, bytes]:
+        return next(chunk for chunk in self._chunks(_SAMPLE_BYTES, 0) if chunk[1])
 
-    def _chunks(self, least_separators: int) -> Iterator[tuple[int, bytes]]:
+    def _chunks(self, size: int, least_separators: int) -> Iterator[tuple[int, bytes]]:
         line = 1
-        for chunk in line_chunks(self.path):
+        for chunk in line_chunks(self.path, size):
             if line < self.first_line:
                 *skipped, chunk = chunk.split(b"\n", self.first_line - line)
                 line += len(skipped)
@@ -128,17 +94,10 @@ class DelimitedFile:
             line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
         last = chunk.rstrip(b"\n").rpartition(b"\n")[2].decode(errors="replace")
         if 0 < last.count(self.separator) < least_separators and not re.match(_NOT_DATA, last):
-            raise InputError(
-                "the last row is cut short. Is the file truncated?", self.path, line - 1
-            )
+            raise self.error("the last row is cut short. Is the file truncated?", line - 1)
 
-    def _parse(
-        self,
-        columns: Mapping[str, Column],
-        then: Callable[[pl.DataFrame], pl.DataFrame] | None,
-        chunk: tuple[int, bytes],
-    ) -> pl.DataFrame:
-        first_line, text = chunk
+    def _parse(self, columns: Columns, piece: tuple[int, bytes]) -> pl.DataFrame:
+        first_line, text = piece
         separator = self.separator
         if separator == " ":
             text, separator = re.sub(rb"(?m)^[ \t]+", b"", text), "\t"
@@ -146,65 +105,75 @@ class DelimitedFile:
             while b"\t\t" in text:
                 text = text.replace(b"\t\t", b"\t")
         try:
-            table = self._clean(text, separator, first_line, columns)
-            if table is None:
-                table = self._untidy(_fields(text, separator, first_line, columns, {}), columns)
+            if (table := _tidy(text, separator, first_line, columns)) is not None:
+                return table
+            fields = _data_rows(_fields(text, separator, first_line, columns, {}))
         except pl.exceptions.PolarsError:
-            raise InputError("a quotation mark is never closed. Remove it.", self.path) from None
-        return then(table) if then else table
-
-    def _clean(
-        self, text: bytes, separator: str, line: int, columns: Mapping[str, Column]
-    ) -> pl.DataFrame | None:
-        """The usual case, parsed straight into numbers; None if any row needs a closer look."""
-        numbers = {str(c.index): c for c in columns.values() if c.kind is not str}
-        try:
-            fields = _fields(
-                text, separator, line, columns, {at: c.kind for at, c in numbers.items()}
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        required = [at for at, column in numbers.items() if column.required]
-        floats = [at for at, column in numbers.items() if column.kind is float]
-        if any(fields[at].has_nulls() for at in required) or "0" in numbers:
-            return None
-        if floats and not np.isfinite(fields[floats].sum().to_numpy()).all():
-            return None
-        if not required:
-            fields = _data_rows(fields)
-        table = fields[["line", *(str(column.index) for column in columns.values())]]
-        table.columns = ["line", *columns]
-        padded = b" " in text or b'"' in text
-        return table.with_columns(pl.col(pl.String).str.strip_chars(' "')) if padded else table
-
-    def _untidy(self, fields: pl.DataFrame, columns: Mapping[str, Column]) -> pl.DataFrame:
+            raise self.error("a quotation mark is never closed. Remove it.") from None
         trimmed = {name: pl.col(str(c.index)).str.strip_chars(' "') for name, c in columns.items()}
-        texts = _data_rows(fields).select("line", **trimmed)
-        numbers = {name: column for name, column in columns.items() if column.kind is not str}
-        table = texts.with_columns(_number(pl.col(name), c.kind) for name, c in numbers.items())
-        for name, column in numbers.items():
-            if table[name].has_nulls():
-                unread, place = (
-                    texts.filter(table[name].is_null()),
-                    f"column {column.index + 1} ({name})",
-                )
-                absent = pl.col(name).fill_null("").str.to_lowercase().is_in(MISSING)
-                if column.required:
-                    self.require(
-                        unread, ~absent, f"{place} is missing. Is the row, or the file, cut short?"
-                    )
-                kind = "a whole number" if column.kind is int else "a number"
-                self.require(unread, absent, f"{place} must be {kind}.")
-        return table
+        return self._from_text(fields.select("line", **trimmed), columns)
+
+
+def _first_row(lines: list[str], is_row: RowTest) -> tuple[int, str] | None:
+    """Find the first of a run of rows, and their separator."""
+    for rank, line in enumerate(lines[:100]):
+        for separator in SEPARATORS:
+            fields = split_fields(line, separator)
+            if is_row(fields) and not _numbers_columns(fields):
+                run = [is_row(split_fields(row, separator)) for row in lines[rank : rank + 9]]
+                if 2 * sum(run) >= len(run) - 1:
+                    return rank, separator
+    return None
+
+
+def _numbers_columns(fields: list[str]) -> bool:
+    """Recognise the header that pandas gives columns without names: 0, 1, 2..."""
+    numbers = fields[1:] if fields[:1] == [""] else fields
+    return len(numbers) >= 3 and numbers == [str(at) for at in range(len(numbers))]
+
+
+def _has_row_names(sample: list[list[str]]) -> bool:
+    """Row names never repeat, as contigs do."""
+    first = [row[0] for row in sample if row]
+    return len(set(first)) == len(first) and not re.fullmatch(r"(?i)chr\w{1,4}", first[0])
+
+
+def _named_alike(first: list[str], second: list[str]) -> bool:
+    """A row that starts like the next, as chr1 does like chr2, is no title."""
+    return len({re.sub(r"\d+", "0", "".join(row[:1])) for row in (first, second)}) == 1
+
+
+def _tidy(text: bytes, separator: str, line: int, columns: Columns) -> pl.DataFrame | None:
+    """Parse the usual case straight into numbers; None if any row needs a closer look."""
+    numbers = {str(c.index): c for c in columns.values() if c.kind is not str}
+    if "0" in numbers:  # a comment shows in the first field's text
+        return None
+    try:
+        fields = _fields(text, separator, line, columns, {at: c.kind for at, c in numbers.items()})
+    except pl.exceptions.PolarsError:
+        return None
+    required = [at for at, column in numbers.items() if column.required]
+    finite = [at for at, c in numbers.items() if c.kind is float and not c.may_be_infinite]
+    if any(fields[at].has_nulls() for at in required):
+        return None
+    if finite and not np.isfinite(fields[finite].sum().to_numpy()).all():
+        return None
+    if not required:
+        fields = _data_rows(fields)
+    named = (fields[str(column.index)].alias(name) for name, column in columns.items())
+    table = pl.DataFrame([fields["line"], *named])
+    padded = b" " in text or b'"' in text
+    return table.with_columns(pl.col(pl.String).str.strip_chars(' "')) if padded else table
 
 
 def _fields(
-    text: bytes, separator: str, line: int, columns: Mapping[str, Column], kinds: dict[str, Any]
+    text: bytes, separator: str, line: int, columns: Columns, kinds: dict[str, Any]
 ) -> pl.DataFrame:
-    """Named by their index, and as text unless `kinds` says otherwise."""
+    """Split rows into columns named by their index, as text unless `kinds` says otherwise."""
     indices = sorted({0, *(column.index for column in columns.values())})
     # A header of our own fixes the number of fields, whatever the chunk's first row holds.
     header = separator.join(map(str, range(indices[-1] + 1))).encode()
+    all_optional = not any(c.required for c in columns.values() if c.kind is not str)
     return pl.read_csv(
         header + b"\n" + text,
         columns=indices,
@@ -212,9 +181,7 @@ def _fields(
         quote_char=None if separator == "\t" else '"',
         infer_schema=False,
         schema_overrides=kinds,
-        null_values=["NA", "null", "NaN", "nan"]
-        if kinds and not any(c.required for c in columns.values() if c.kind is not str)
-        else None,
+        null_values=["NA", "null", "NaN", "nan"] if kinds and all_optional else None,
         truncate_ragged_lines=True,
         encoding="utf8-lossy",
         row_index_name="line",
@@ -222,30 +189,11 @@ def _fields(
     )
 
 
-def _squeezed(name: str) -> str:
-    return re.sub(r"(?<=\w)[ _.-](?=\w)", "", name)
-
-
-def _named_alike(first: list[str], second: list[str]) -> bool:
-    """Such as chr1 and chr2: a row that starts like the next is no title."""
-    return len({re.sub(r"\d+", "0", "".join(row[:1])) for row in (first, second)}) == 1
-
-
 def _data_rows(fields: pl.DataFrame) -> pl.DataFrame:
     texts = pl.col(pl.String).fill_null("").str.strip_chars(' "\t')
     return fields.filter(
         pl.any_horizontal(texts != ""), ~pl.col("0").fill_null("").str.contains(_NOT_DATA)
     )
-
-
-def _number(text: pl.Expr, kind: type) -> pl.Expr:
-    """Also reads 1e+05 as R writes it, 1,234,567 and the decimal comma."""
-    if kind is int:
-        text = text.str.replace_all(r"[, '](\d{3})", "$1")
-    value = text.str.replace_many([",", _MINUS_SIGN], [".", "-"]).cast(pl.Float64, strict=False)
-    if kind is int:
-        return pl.when(value == value.floor()).then(value).cast(pl.Int64, strict=False)
-    return pl.when(value.is_finite()).then(value)
 
 
 def split_fields(line: str, separator: str) -> list[str]:
@@ -257,9 +205,3 @@ def split_fields(line: str, separator: str) -> list[str]:
     while fields and not fields[-1]:
         fields.pop()
     return fields
-
-
-def is_number(text: str) -> bool:
-    return (
-        re.fullmatch(rf"[-+{_MINUS_SIGN}]?(\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?", text) is not None
-    )

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from epibind.formats.delimited import Column, DelimitedFile, is_number
-from epibind.formats.text import FilePath
+from epibind.formats.text import FilePath, say_layout
 from epibind.runtime.errors import InputError
 
 _COLUMNS = {
@@ -18,7 +18,8 @@ _COLUMNS = {
     "attributes": Column(8),
 }
 _GENE, _TRANSCRIPT = "(?i)gene$", "(?i)(transcript|RNA)$"
-_ALIASES = ("gene_name", "Name", "gene", "gene_id", "locus_tag", "transcript_id")
+_ALIASES = ("gene_name", "gene_symbol", "Name", "gene", "gene_id", "locus_tag", "transcript_id")
+_NAMES = _ALIASES[:4]
 
 
 def read_genes(path: FilePath) -> pl.DataFrame:
@@ -26,9 +27,10 @@ def read_genes(path: FilePath) -> pl.DataFrame:
     file = DelimitedFile.open(path, _is_feature, "GTF or GFF3, in nine tab-separated columns")
     # Exons are the bulk of a file, and matter only where nothing larger is listed.
     outlined = any(re.search(_TRANSCRIPT, row[2]) for row in file.sample if row[2:])
-    features = pl.concat(file.batches(_COLUMNS, partial(_features, file, outlined)))
+    features = pl.concat(file.converted(_COLUMNS, partial(_features, file, outlined)))
     if not len(features):
         raise InputError("it names no gene. Give an annotation with gene or transcript rows.", path)
+    say_layout(path, "GFF3" if "=" in file.sample[0][8] else "GTF")
     forward = pl.col("strand").first() != "-"
     return (
         features.sort("is_gene", descending=True, maintain_order=True)
@@ -64,7 +66,7 @@ def _features(file: DelimitedFile, outlined: bool, table: pl.DataFrame) -> pl.Da
     )
     return (
         table.drop_nulls("key")
-        .with_columns(name=pl.coalesce(_ALIASES[:3]), aliases=pl.concat_list("key", *_ALIASES))
+        .with_columns(name=pl.coalesce(_NAMES), aliases=pl.concat_list("key", *_ALIASES))
         .drop(_ALIASES)
     )
 

@@ -1,5 +1,6 @@
-"""Peaks and sites: BED and its kin, MACS and HOMER tables, and tables with named columns."""
+"""Peaks and sites, from text, Parquet, bigBed or a data frame, with the same checks for all."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -7,140 +8,143 @@ from pathlib import Path
 
 import polars as pl
 
-from epibind.formats.delimited import Column, DelimitedFile, is_number
-from epibind.formats.tables import parquet_batches, write_table
-from epibind.formats.text import FilePath, is_parquet, read_start
+from epibind.formats.fasta import is_fasta
+from epibind.formats.frames import TableSource, open_table
+from epibind.formats.interval_layouts import (
+    POINT,
+    REGION,
+    IntervalLayout,
+    Summit,
+    interval_layout,
+    is_point,
+    is_region,
+)
+from epibind.formats.numbers import MINUS_SIGN, is_number, whole_number
+from epibind.formats.table import Column, Table
+from epibind.formats.tables import write_table
+from epibind.formats.text import read_start, say_layout
 from epibind.runtime.errors import InputError
 
 LONGEST_CONTIG = 2**31 - 1
-
 IS_TOTAL = pl.col("chrom").is_in(["Total", "total", "TOTAL"])
-CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "contig")
-_NAMES = {
-    "chrom": CHROM_NAMES,
-    "start": ("start", "chromstart"),
-    "end": ("end", "chromend", "stop"),
-    "name": ("name", "id", "peakid"),
-    "score": ("score",),
-    "strand": ("strand",),
-    "signal": ("signal", "signalvalue", "fold_enrichment", "normalized tag count"),
-    "summit": ("summit", "abs_summit", "peak"),
-}
+
+_EXPECTED = "a contig, a start and an end, as in BED"
 _POSITIONS_HEADER = rb'(?im)^"?chrom\W+position\b(?!.*start)'
-_TYPES = {"start": int, "end": int, "summit": int, "score": float, "signal": float}
+_SCHEMA = {
+    "chrom": str,
+    "start": int,
+    "end": int,
+    "name": str,
+    "score": float,
+    "strand": str,
+    "signal": float,
+    "summit": int,
+}
+_KINDS = _SCHEMA | {"start2": int, "end2": int}
+_SIGNS = {"+": "+", "-": "-", MINUS_SIGN: "-"}
+_STRANDS = _SIGNS | {"1": "+", "+1": "+", "-1": "-"}
+_HOMER_STRANDS = _SIGNS | {"0": "+", "1": "-"}
 
 
-def read_intervals(path: FilePath) -> pl.DataFrame:
-    """The columns chrom, start, end, name, score, strand, signal and summit (a coordinate)."""
-    return pl.concat(interval_batches(path))
+def read_intervals(source: TableSource) -> pl.DataFrame:
+    """Read the columns chrom, start, end, name, score, strand, signal and summit (a position)."""
+    return pl.concat(interval_batches(source))
 
 
-def interval_batches(path: FilePath) -> Iterator[pl.DataFrame]:
-    if is_parquet(path):
-        return (complete_intervals(batch, path) for batch in parquet_batches(path))
-    if re.search(_POSITIONS_HEADER, read_start(path)):
-        return _position_batches(path)
-    file = DelimitedFile.open(path, _is_interval, "a contig, a start and an end, as in BED")
-    places, one_based = _layout(file)
-    required = ("start", "end") if file.header else ("start", "end", "summit")
+def interval_batches(source: TableSource) -> Iterator[pl.DataFrame]:
+    is_row = _is_interval
+    if isinstance(source, str | os.PathLike):
+        if is_fasta(source):
+            raise InputError("this is FASTA. Give intervals here, such as BED.", source)
+        if re.search(_POSITIONS_HEADER, read_start(source)):
+            is_row = _is_event
+    table = open_table(source, is_row, _EXPECTED)
+    layout = interval_layout(table)
+    say_layout(table.path, layout.name + (", counted from 1" if layout.origin else ""))
+    # Only a header lets a row go without a summit; narrowPeak writes -1.
+    optional = ("score", "signal", "summit") if table.names else ("score", "signal")
     columns = {
-        name: Column(at, _TYPES.get(name, str), name in required) for name, at in places.items()
+        role: Column(at, _KINDS.get(role, str), required=role not in optional)
+        for role, at in layout.columns.items()
     }
-    return file.batches(columns, partial(_checked, file, places, one_based))
-
-
-def _position_batches(path: FilePath) -> Iterator[pl.DataFrame]:
-    """Our tables of events give each as one base."""
-    file = DelimitedFile.open(
-        path, lambda fields: any(map(is_number, fields[1:2])), "a contig and a position"
-    )
-    for batch in file.batches({"chrom": Column(0), "start": Column(1, int)}):
-        yield _checked(file, {}, False, batch.with_columns(end=pl.col("start") + 1))
-
-
-def _checked(
-    file: DelimitedFile, places: dict[str, int], one_based: bool, table: pl.DataFrame
-) -> pl.DataFrame:
-    start, end = pl.col("start"), pl.col("end")
-    table = table.remove(IS_TOTAL)
-    file.require(table, pl.col("chrom").fill_null("") != "", "the contig's name is missing.")
-    table = table.with_columns(start - one_based)
-    file.require(table, start.is_between(0, end), "the start must lie between 0 and the end.")
-    file.require(
-        table, end <= LONGEST_CONTIG, f"positions above {LONGEST_CONTIG:,} are not supported."
-    )
-    if "summit" in places:
-        summit = pl.when(pl.col("summit") >= 0).then("summit")
-        # A column named in a header may hold coordinates; narrowPeak's holds offsets.
-        offsets = not file.header or not table.select(summit.is_between(start, end).all()).item()
-        table = table.with_columns(summit=start + summit if offsets else summit - one_based)
-        inside = pl.col("summit").is_between(start, end)
-        file.require(
-            table, inside, f"the summit (column {places['summit'] + 1}) is outside its peak."
-        )
-    return complete_intervals(table)
-
-
-def complete_intervals(table: pl.DataFrame, path: FilePath | None = None) -> pl.DataFrame:
-    """Fill in whatever a table of intervals leaves out."""
-    if absent := [name for name in ("chrom", "start", "end") if name not in table.columns]:
-        raise InputError(f"the table needs the columns {', '.join(absent)}.", path)
-    table = table.select(
-        (pl.col(name) if name in table.columns else pl.lit(None))
-        .cast(_TYPES.get(name, str))
-        .alias(name)
-        for name in _NAMES
-    )
-    start, end = pl.col("start"), pl.col("end")
-    return table.with_columns(
-        name=pl.col("name").fill_null("."),
-        strand=pl.col("strand").replace_strict(
-            {"+": "+", "-": "-", "0": "+", "1": "-"}, default="."
-        ),
-        summit=pl.coalesce("summit", pl.when(end - start <= 1).then(start)),
-    )
+    return table.converted(columns, partial(_intervals, table, layout))
 
 
 def _is_interval(fields: list[str]) -> bool:
     numeric = [is_number(field) for field in fields]
-    return any(all(numeric[at : at + 2]) for at in range(1, len(fields) - 1))
+    paired = any(all(numeric[at : at + 2]) for at in range(1, len(fields) - 1))
+    return paired or any(map(is_region, fields[:3])) or any(map(is_point, fields[:1]))
 
 
-def _layout(file: DelimitedFile) -> tuple[dict[str, int], bool]:
-    """Where each column is, and whether starts count from 1."""
-    first = file.sample[0]
-    named = {
-        name: at for name, aliases in _NAMES.items() if (at := file.find(*aliases)) is not None
-    }
-    # R's write.table leaves the column of row names out of the header.
-    if len(first) == len(file.header) + 1 and first[0] == "1" and not is_number(first[1]):
-        named = {name: at + 1 for name, at in named.items()}
-    if {"chrom", "start", "end"} <= named.keys():
-        homer = file.header[0].startswith("peakid")
-        return named, homer or file.find("abs_summit", "pileup", "seqnames") is not None
-    if not is_number(first[1]):
-        homer_columns = ("name", "chrom", "start", "end", "strand", "signal")
-        return _leading(homer_columns, file), True
-    places = _leading(("chrom", "start", "end", "name", "score", "strand"), file)
-    if file.is_numeric(6) and len(first) >= 9 and not _has_thick_range(file):
-        places |= {"signal": 6} | ({"summit": 9} if file.is_numeric(9) else {})
-    return places, False
+def _is_event(fields: list[str]) -> bool:
+    return any(map(is_number, fields[1:2]))
 
 
-def _leading(names: tuple[str, ...], file: DelimitedFile) -> dict[str, int]:
-    """The first columns, less those that the file lacks or uses for other things."""
-    first = file.sample[0]
-    return {
-        name: at
-        for at, name in enumerate(names[: len(first)])
-        if _TYPES.get(name) is not float or file.is_numeric(at)
-    }
+def _intervals(table: Table, layout: IntervalLayout, rows: pl.DataFrame) -> pl.DataFrame:
+    start, end = pl.col("start"), pl.col("end")
+    rows = _with_bounds(table, rows).remove(IS_TOTAL)
+    table.require(rows, pl.col("chrom").fill_null("") != "", "the contig's name is missing.")
+    if layout.origin:
+        rows = rows.with_columns(start - layout.origin)
+    table.require(rows, start.is_between(0, end), "the start must lie between 0 and the end.")
+    too_far = f"positions above {LONGEST_CONTIG:,} are not supported."
+    table.require(rows, end <= LONGEST_CONTIG, too_far)
+    if "summit" in rows.columns:
+        stated = pl.when(pl.col("summit") >= 0).then("summit") - layout.origin
+        summit = start + stated.clip(0) if layout.summit is Summit.OFFSET else stated
+        rows = rows.with_columns(summit=summit)
+        outside = f"the summit (column {layout.columns['summit'] + 1}) is outside its peak."
+        table.require(rows, pl.col("summit").is_between(start, end), outside)
+    if "highest" in rows.columns:
+        highest = _parts(rows["highest"], REGION)
+        rows = rows.with_columns(summit=(highest["start"] + highest["end"]) // 2)
+    if "alias" in rows.columns:  # as a motif's label: its id, then its name
+        alias = pl.when(pl.col("alias") != pl.col("name")).then("alias")
+        rows = rows.with_columns(
+            name=pl.concat_str("name", alias, separator=" ", ignore_nulls=True)
+        )
+    return _completed(rows, _HOMER_STRANDS if layout.zero_is_forward else _STRANDS)
 
 
-def _has_thick_range(file: DelimitedFile) -> bool:
-    """BED9 and BED12 hold coordinates where narrowPeak holds its signal and p-value."""
-    rows = [[row[1], *row[6:8], row[2]] for row in file.sample if row[7:]]
-    return all(all(map(str.isdecimal, row)) and row == sorted(row, key=int) for row in rows)
+def _with_bounds(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """Give every layout a contig, a start and an end."""
+    for role, pattern, example in (("region", REGION, "1:100-500"), ("point", POINT, "1:100")):
+        if role in rows.columns:
+            parts = _parts(rows[role], pattern)
+            rows = rows.hstack(parts.drop(rows.columns, strict=False)).with_columns(name=role)
+            problem = f"expected a name such as chr{example}."
+            table.require(rows, pl.col("start").is_not_null(), problem)
+    if "end2" in rows.columns:  # the stretch that holds both replicates' peaks
+        return rows.with_columns(
+            start=pl.min_horizontal("start", "start2"), end=pl.max_horizontal("end", "end2")
+        )
+    if "end" not in rows.columns:
+        return rows.with_columns(end=pl.col("start") + 1)
+    return rows.with_columns(pl.col("end").fill_null(LONGEST_CONTIG + 1))  # too long a number
+
+
+def _parts(names: pl.Series, pattern: str) -> pl.DataFrame:
+    parts = names.str.extract_groups(pattern).struct.unnest()
+    bounds = [name for name in ("start", "end") if name in parts.columns]
+    return parts.with_columns(whole_number(pl.col(name)).alias(name) for name in bounds)
+
+
+def _completed(rows: pl.DataFrame, strands: dict[str, str]) -> pl.DataFrame:
+    """Fill in whatever a layout leaves out."""
+    rows = rows.select(
+        (pl.col(name) if name in rows.columns else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in _SCHEMA.items()
+    )
+    start, end = pl.col("start"), pl.col("end")
+    return rows.with_columns(
+        name=pl.col("name").fill_null("."),
+        strand=pl.col("strand").replace_strict(strands, default="."),
+        summit=pl.coalesce("summit", pl.when(end - start <= 1).then(start)),
+    )
+
+
+def complete_intervals(table: pl.DataFrame) -> pl.DataFrame:
+    return read_intervals(table)
 
 
 def write_narrowpeak(peaks: pl.DataFrame, path: Path) -> None:

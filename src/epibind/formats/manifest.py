@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from epibind.formats.delimited import MISSING, Column, DelimitedFile, is_number
-from epibind.formats.intervals import CHROM_NAMES
+from epibind.formats.interval_layouts import CHROM_NAMES
 from epibind.formats.text import FilePath
 from epibind.genome.arrays import Manifest, MatrixSource
 from epibind.runtime.errors import InputError

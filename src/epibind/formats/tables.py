@@ -19,10 +19,20 @@ TABLE_FORMATS = ("tsv", "csv", "bed", "parquet")
 _REPETITIVE = ("chrom", "name", "motif", "strand", "ref_strand", "alt_strand")
 # A spreadsheet runs a cell that starts like a formula; a lone strand sign or a number is safe.
 _FORMULA = r"^([=@]|[+-].*[^\d.eE+-])"
+# The first of these that a table has shades its sites in a browser.
+_UCSC_SCORES = {
+    "probability": 1000 * pl.col("probability"),
+    "methyl_score": 1000 * pl.col("methyl_score"),
+    "p_value": -100 * pl.col("p_value").log10(),
+    "score": pl.col("score"),
+}
 
 
 def table_format(path: Path, otherwise: str | None = None) -> str:
-    kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    name = path.name.lower().removesuffix(".gz")
+    kind = name.rpartition(".")[2]
+    if name.endswith(".ucsc.bed"):
+        return "ucsc"
     if path.exists() and not path.is_file():
         return "tsv"
     if kind not in TABLE_FORMATS and otherwise:
@@ -40,12 +50,13 @@ def parquet_batches(path: FilePath, rows: int = 250_000) -> Iterator[pl.DataFram
     from pyarrow.parquet import ParquetFile
 
     try:
-        with ParquetFile(path, pre_buffer=False) as file:
+        # As an open file, or Arrow would take a path with a colon for an address.
+        with Path(path).open("rb") as handle, ParquetFile(handle, pre_buffer=False) as file:
             if not file.metadata.num_rows:
                 yield pl.DataFrame(file.read())
             for batch in file.iter_batches(rows, use_threads=False):
                 yield pl.DataFrame(batch)
-    except ArrowException:
+    except (ArrowException, OSError):
         raise InputError(
             "the Parquet file is truncated or damaged. Write it again.", path
         ) from None
@@ -67,6 +78,8 @@ def write_table(
         if kind == "parquet":
             _write_parquet(batches, file, record)
             return
+        if kind == "ucsc":
+            batches, kind = map(_as_bed6, batches), "bed"
         for index, batch in enumerate(batches):
             # Not straight to the file, or Polars would blur a closed pipe or a full disk.
             _as_text(batch, kind).write_csv(
@@ -91,6 +104,26 @@ def open_output(path: Path | None) -> Iterator[IO[bytes]]:
             return
         with igzip.IGzipFile(fileobj=file, mode="wb", mtime=0) as compressed:
             yield cast(IO[bytes], compressed)
+
+
+def _as_bed6(sites: pl.DataFrame) -> pl.DataFrame:
+    """Keep what UCSC's tools accept: six columns, one word as the name, a score from 0 to 1000."""
+    if "start" not in sites.columns and "position" in sites.columns:
+        sites = sites.with_columns(start="position", end=pl.col("position") + 1)
+    if not {"chrom", "start", "end"} <= set(sites.columns):
+        raise OptionError("This table holds no sites. End the output's name in .tsv instead.")
+    label = next((name for name in ("name", "motif", "id") if name in sites.columns), None)
+    name = pl.col(label).cast(pl.String).replace("", None) if label else pl.lit(None, pl.String)
+    score = next((value for key, value in _UCSC_SCORES.items() if key in sites.columns), pl.lit(0))
+    strand = pl.col("strand") if "strand" in sites.columns else pl.lit(".")
+    return sites.drop_nulls(["start", "end"]).select(
+        "chrom",
+        "start",
+        "end",
+        name=name.str.replace_all("[^!-~]+", "_").str.head(255).fill_null("."),
+        score=score.cast(pl.Float64).fill_nan(0).fill_null(0).clip(0, 1000).round().cast(pl.Int64),
+        strand=strand.cast(pl.String).fill_null("."),
+    )
 
 
 def _as_text(batch: pl.DataFrame, kind: str) -> pl.DataFrame:

@@ -27,7 +27,7 @@ _OTHER_KINDS = {
     rb"BCF\x02": "a file of variants, which does not belong here.",
     rb"(BAI|TBI|CSI)\x01": _INDEX,
     rb"\x26\xfc\x8f\x88": "a bigWig track, which does not belong here.",
-    rb"\xeb\xf2\x89\x87": "bigBed. Give the same data as BED (bigBedToBed makes it).",
+    rb"\xeb\xf2\x89\x87": "a bigBed file, which does not belong here.",
     rb"\x43\x27\x41\x1a": "a 2bit genome, which does not belong here.",
     rb"PAR1[\0-\x1f]": "a Parquet table, which does not belong here.",
     rb"[^\0]{0,1023}\0": "not plain text. Save it as UTF-8 text.",

@@ -5,7 +5,8 @@ import re
 import polars as pl
 
 from epibind.formats.delimited import Column, DelimitedFile, is_number
-from epibind.formats.intervals import CHROM_NAMES, LONGEST_CONTIG
+from epibind.formats.interval_layouts import CHROM_NAMES
+from epibind.formats.intervals import LONGEST_CONTIG
 from epibind.formats.text import FilePath
 
 _EXPECTED = "VCF, or CpGs with a contig and a position each"

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from epibind.formats.motifs.fasta_like import parse_fasta_like
 from epibind.formats.motifs.meme import parse_meme
+from epibind.formats.motifs.meme_xml import parse_meme_xml
 from epibind.formats.motifs.stored import read_stored
 from epibind.formats.motifs.tagged import parse_tagged
-from epibind.formats.text import FilePath, read_lines
+from epibind.formats.text import FilePath, read_lines, say_layout
 from epibind.motifs.motif import Motif
 from epibind.runtime.errors import InputError
 
@@ -21,23 +22,29 @@ def read_motifs(source: FilePath) -> list[Motif]:
     if isinstance(source, str) and source.lower().startswith(JASPAR_PREFIX):
         keys = source[len(JASPAR_PREFIX) :].split(",")
         return [motif for key in keys for motif in _from_jaspar(key.strip())]
-    lines = read_lines(source)
-    text = "\n".join(lines)
-    if text.lstrip().startswith("{"):
-        motifs = read_stored(source)
-    elif re.search(r"(?mi)^\s*(MEME version|letter-probability matrix)", text):
-        motifs = parse_meme(lines, source)
-    elif re.search(r"(?mi)^\s*(P[0O]|Pos)\b|^(XX|//)\s*$", text):
-        motifs = parse_tagged(lines, source)
-    else:
-        motifs = parse_fasta_like(lines, source)
+    layout, motifs = _read_file(source)
     if not motifs:
         raise InputError(
             "it holds no motif matrix. Give a motifs.json with motifs in it, or a JASPAR, MEME, "
             "TRANSFAC, HOMER, HOCOMOCO or CIS-BP file.",
             source,
         )
+    say_layout(source, layout)
     return motifs
+
+
+def _read_file(path: FilePath) -> tuple[str, list[Motif]]:
+    lines = read_lines(path)
+    text = "\n".join(lines).lstrip()
+    if text.startswith("{"):
+        return "epibind's motifs", read_stored(path)
+    if re.match(r"<(\?xml|MEME|STREME|dreme)\b", text):
+        return "MEME's XML", parse_meme_xml(text, path)
+    if re.search(r"(?mi)^\s*(MEME version|letter-probability matrix)", text):
+        return "MEME's text", parse_meme(lines, path)
+    if re.search(r"(?mi)^\s*(P[0O]|Pos)\b|^(XX|//)\s*$", text):
+        return "TRANSFAC or CIS-BP matrices", parse_tagged(lines, path)
+    return "JASPAR, HOMER or HOCOMOCO matrices", parse_fasta_like(lines, path)
 
 
 def _from_jaspar(key: str) -> list[Motif]:
@@ -56,4 +63,4 @@ def _from_jaspar(key: str) -> list[Motif]:
 
 @cache
 def _jaspar_group(group: str) -> list[Motif]:
-    return read_motifs(_JASPAR / f"{group}.jaspar.gz")
+    return _read_file(_JASPAR / f"{group}.jaspar.gz")[1]

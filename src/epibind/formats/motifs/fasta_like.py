@@ -22,7 +22,9 @@ def parse_fasta_like(lines: list[str], path: FilePath) -> list[Motif]:
     records = [] if headed else [(Matrix(path, 1, Path(path).name.partition(".")[0]), [""])]
     for number, line in enumerate(map(str.strip, lines), 1):
         if line.startswith(">"):
-            records.append((Matrix(path, number, *_id_and_name(line[1:], len(records))), []))
+            matrix = Matrix(path, number, *_id_and_name(line[1:], len(records)))
+            matrix.from_homer = _is_homers(line.split())
+            records.append((matrix, []))
         elif records and not line.startswith("#") and (fields := matrix_fields(line)):
             matrix, letters = records[-1]
             if len(fields[0]) == 1 and fields[0].isalpha():
@@ -33,9 +35,14 @@ def parse_fasta_like(lines: list[str], path: FilePath) -> list[Motif]:
     ]
 
 
+def _is_homers(header: list[str]) -> bool:
+    """HOMER's headers give a consensus, a name and a threshold."""
+    return len(header) >= 3 and is_number(header[2])
+
+
 def _id_and_name(header: str, index: int) -> tuple[str, str]:
     words = header.split()
-    if len(words) >= 3 and is_number(words[2]):  # HOMER: consensus, name, threshold
+    if _is_homers(words):
         return words[1], ""
     return (words[0], " ".join(words[1:])) if words else (f"motif{index + 1}", "")
 
@@ -46,6 +53,10 @@ def _motif(matrix: Matrix, letters: str) -> Motif:
         if len(letters) != len(values):
             raise matrix.error("either every row or none must start with its letter.")
         values = matrix.in_order(values.T, letters)
+    elif matrix.from_homer and values.shape[1] == 4 and values.min() >= 0:
+        totals = values.sum(axis=1, keepdims=True)
+        if 0 < totals.min() <= totals.max() < 1.5:  # HOMER scales its own rows, which may miss 1
+            values = values / totals
     elif values.shape[1] == 16 and len(values) != 4:
         return dinucleotide_motif(matrix, values)
     elif 4 not in values.shape:

@@ -26,6 +26,7 @@ class Matrix:
     id: str
     name: str = ""
     rows: list[list[float]] = field(default_factory=list)
+    from_homer: bool = False
 
     def error(self, problem: str, line: int | None = None) -> InputError:
         label = f"{self.id} {self.name}".strip()

@@ -1,7 +1,7 @@
 """MEME's text format, minimal or full, with custom alphabets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +46,11 @@ def _alphabet(preamble: str, path: FilePath) -> dict[str, str]:
         if not re.fullmatch(r"ACG[TU](EF?|MH)?", letters):
             raise InputError(f"the alphabet {letters} is not DNA. Give DNA motifs.", path)
         return dict(zip(letters, METHYL.letters, strict=False))
+    return paired_symbols(pairs)
+
+
+def paired_symbols(pairs: Sequence[tuple[str, str, str, str]]) -> dict[str, str]:
+    """Order and translate an alphabet given as symbol, name, complement, and its name."""
     meanings = {}
     for first, first_name, second, second_name in pairs:
         for symbol, name, partner in ((first, first_name, second), (second, second_name, first)):
@@ -72,6 +77,11 @@ def _methylated_share(preamble: str, symbols: dict[str, str]) -> float:
         symbols.get(symbol): float(value)
         for symbol, value in re.findall(r"(?<!\S)(\S)\s+(\d?\.\d+(?:e-\d+)?)(?!\S)", stated)
     }
+    return share_of(frequencies)
+
+
+def share_of(frequencies: Mapping[str | None, float]) -> float:
+    """Work out the methylated share of cytosines from a background, if it states one."""
     methylated, plain = frequencies.get("M", 0), frequencies.get("C", 0)
     return methylated / (methylated + plain) if methylated and plain else ASSUMED_METHYLATED_SHARE
 
@@ -98,11 +108,11 @@ def _motif(
         raise matrix.error(
             f"it has {len(matrix.rows)} rows, but states w= {stated['w']:g}.", header + 1
         )
-    values = _our_columns(matrix, list(symbols.values()), share)
+    values = our_columns(matrix, list(symbols.values()), share)
     return matrix.motif(values, stated.get("nsites"), share)
 
 
-def _our_columns(matrix: Matrix, letters: list[str], share: float) -> Array:
+def our_columns(matrix: Matrix, letters: list[str], share: float) -> Array:
     values, known = np.array(matrix.rows).reshape(-1, len(letters)), np.array(letters) != ""
     if values[:, ~known].sum(axis=1).max(initial=0) > ROUNDING / 2:
         raise matrix.error("it uses a modified base other than 5-methylcytosine.")

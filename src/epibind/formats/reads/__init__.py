@@ -4,15 +4,16 @@ import re
 
 from epibind.formats.bigwig import is_bigwig
 from epibind.formats.reads.alignments import AlignmentFile
+from epibind.formats.reads.sam import SAM_START
 from epibind.formats.reads.tabular import ReadTable
 from epibind.formats.reads.tracks import is_bedgraph
-from epibind.formats.text import FilePath, read_start
+from epibind.formats.text import FilePath, read_start, say_layout
 from epibind.genome.reads import ReadSource
 from epibind.runtime.errors import InputError
 
 
 def is_alignment(path: FilePath) -> bool:
-    return re.match(rb"BAM\x01|CRAM|@(HD|SQ)\t", read_start(path, 4)) is not None
+    return re.match(rb"BAM\x01|CRAM[\x01-\x04]|" + SAM_START, read_start(path, 4096)) is not None
 
 
 def is_track(path: FilePath) -> bool:
@@ -20,9 +21,11 @@ def is_track(path: FilePath) -> bool:
 
 
 def open_reads(path: FilePath, min_mapq: int, keep_flagged: bool) -> ReadSource:
-    """`keep_flagged` keeps the reads that are flagged as duplicates."""
+    """Open reads. `keep_flagged` keeps the reads that are flagged as duplicates."""
     if is_alignment(path):
         return AlignmentFile.open(path, min_mapq, keep_flagged)
     if is_track(path):
         raise InputError("this is a track of values. Give the aligned reads themselves.", path)
-    return ReadTable.open(path)
+    table = ReadTable.open(path)
+    say_layout(path, table.layout.value)
+    return table

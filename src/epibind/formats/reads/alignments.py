@@ -1,20 +1,22 @@
 """BAM, CRAM and SAM. BAM's records are walked by a kernel: a Python loop is five times slower."""
 
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from epibind.formats.text import CHUNK_BYTES, FilePath, open_bytes, read_start
-from epibind.runtime.errors import InputError
+from epibind.formats.reads.cram import cram_records, damaged, header_lengths
+from epibind.formats.reads.sam import open_sam, sam_lengths, sam_records
+from epibind.formats.text import CHUNK_BYTES, FilePath, open_bytes, read_start, say_layout
+from epibind.genome.placement import left_out
 from epibind.runtime.jit import Array, kernel
 
-_PAIRED, _PROPER, _REVERSE, _SECOND, _DUPLICATE = 0x1, 0x2, 0x10, 0x80, 0x400
-_UNUSABLE = 0x4 | 0x100 | 0x200 | 0x800  # unmapped, secondary, failed, supplementary
+_PAIRED, _PROPER, _REVERSE, _DUPLICATE = 0x1, 0x2, 0x10, 0x400
+_UNMAPPED_OR_FAILED = 0x4 | 0x200
+_NO_READ_OF_ITS_OWN = 0x80 | 0x100 | 0x800  # read 2, secondary, supplementary
 _CONSUMES_REFERENCE = 0b110001101  # the CIGAR operations M, D, N, = and X
 _FIXED_BYTES = 36
 
@@ -22,27 +24,29 @@ _FIXED_BYTES = 36
 @dataclass(frozen=True, eq=False)
 class AlignmentFile:
     name: str
+    layout: str
     contig_lengths: dict[str, int]
     min_mapq: int
     keep_flagged: bool
 
     @classmethod
     def open(cls, path: FilePath, min_mapq: int, keep_flagged: bool) -> Self:
-        read_start(path, 4)  # refuses a missing or truncated file
-        with _opened(str(path)) as file:
-            lengths = dict(zip(file.references, file.lengths, strict=True))
-        return cls(str(path), lengths, min_mapq, keep_flagged)
+        layout = {b"BAM\x01": "BAM", b"CRAM": "CRAM"}.get(read_start(path, 4), "SAM")
+        lengths = sam_lengths(open_sam(path)) if layout == "SAM" else header_lengths(str(path))
+        say_layout(path, layout)
+        return cls(str(path), layout, lengths, min_mapq, keep_flagged)
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """Of a proper pair, read 1 stands for the fragment. Other pairs are dropped."""
-        names = pl.Series(list(self.contig_lengths))
-        unwanted = _UNUSABLE | _SECOND | (0 if self.keep_flagged else _DUPLICATE)
-        for records in (
-            self._bam_records() if read_start(self.name, 3) == b"BAM" else self._other_records()
-        ):
+        """Yield the usable reads. Of a proper pair, read 1 stands for the fragment."""
+        dropped: Counter[str] = Counter()
+        total = 0
+        for names, records in self._records():
             contig, _, _, flag, mapq, _ = records.T
-            whole = (flag & _PAIRED == 0) | (flag & _PROPER > 0)
-            kept = (flag & unwanted == 0) & (mapq >= self.min_mapq) & whole & (contig >= 0)
+            kept = flag & _NO_READ_OF_ITS_OWN == 0
+            total += np.count_nonzero(kept)
+            for reason, unusable in self._faults(contig, flag, mapq).items():
+                dropped[reason] += np.count_nonzero(kept & unusable)
+                kept &= ~unusable
             contig, start, end, flag, _, span = records[kept].T
             reverse, paired = flag & _REVERSE > 0, (flag & _PAIRED > 0) & (span != 0)
             yield pl.DataFrame(
@@ -56,8 +60,27 @@ class AlignmentFile:
                 }
             )
 
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count)
+        left_out(dropped.total(), total, "reads or pairs", f"are filtered ({reasons})", self.name)
+
+    def _faults(self, contig: Array, flag: Array, mapq: Array) -> dict[str, Array]:
+        faults = {
+            "unmapped or failed": (flag & _UNMAPPED_OR_FAILED > 0) | (contig < 0),
+            "not properly paired": flag & (_PAIRED | _PROPER) == _PAIRED,
+            "below --min-mapq": mapq < self.min_mapq,
+        }
+        return faults | ({} if self.keep_flagged else {"duplicates": flag & _DUPLICATE > 0})
+
+    def _records(self) -> Iterator[tuple[pl.Series, Array]]:
+        """Yield contigs, and rows of contig number, start, end, flag, quality and template length."""
+        if self.layout == "SAM":
+            return sam_records(open_sam(self.name))
+        names = pl.Series(list(self.contig_lengths))
+        if self.layout == "CRAM":
+            return ((names, records) for records in cram_records(self.name, self.contig_lengths))
+        return ((names, records) for records in self._bam_records())
+
     def _bam_records(self) -> Iterator[Array]:
-        """Rows of contig, start, end, flag, mapping quality and template length."""
         with open_bytes(self.name) as file:
             file.read(int.from_bytes(file.read(8)[4:], "little") + 4)
             for _ in self.contig_lengths:
@@ -67,50 +90,11 @@ class AlignmentFile:
                 data = rest + chunk
                 records, used = _parse_records(np.frombuffer(data, np.uint8))
                 if used < 0 or records[:, 0].max(initial=-1) >= len(self.contig_lengths):
-                    raise _damaged(self.name)
+                    raise damaged(self.name)
                 rest = data[used:]
                 yield records
             if rest:
-                raise _damaged(self.name)
-
-    def _other_records(self) -> Iterator[Array]:
-        with _opened(self.name) as file:
-            rows = (
-                (
-                    r.reference_id,
-                    r.reference_start,
-                    r.reference_end or 0,
-                    r.flag,
-                    r.mapping_quality,
-                    r.template_length,
-                )
-                for r in file.fetch(until_eof=True)
-            )
-            while batch := list(islice(rows, 100_000)):
-                yield np.array(batch, np.int64)
-
-
-@contextmanager
-def _opened(path: str) -> Iterator[Any]:
-    import pysam
-
-    # Only places are decoded, so htslib never loads, indexes or downloads a reference sequence.
-    options = ["required_fields=0x1FE", "decode_md=0"]
-    verbosity = pysam.set_verbosity(0)
-    try:
-        with pysam.AlignmentFile(path, format_options=options) as file:
-            yield file
-    except (OSError, ValueError):
-        raise _damaged(path) from None
-    finally:
-        pysam.set_verbosity(verbosity)
-
-
-def _damaged(path: str) -> InputError:
-    return InputError(
-        "the alignments are truncated or damaged, or have no header. Copy or make the file again.",
-        path,
-    )
+                raise damaged(self.name)
 
 
 @kernel

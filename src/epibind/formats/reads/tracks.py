@@ -12,8 +12,8 @@ import polars as pl
 from epibind.formats.bigwig import BigWig, is_bigwig
 from epibind.formats.delimited import Column, DelimitedFile, is_number
 from epibind.formats.intervals import IS_TOTAL, LONGEST_CONTIG
-from epibind.formats.reads.tabular import ReadTable
-from epibind.formats.text import FilePath
+from epibind.formats.reads.tabular import ReadLayout, ReadTable
+from epibind.formats.text import FilePath, say_layout
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 
@@ -30,7 +30,7 @@ def is_bedgraph(table: ReadTable) -> bool:
     """Fragments too may have a number in column 4, but they overlap."""
     rows = table.file.sample[:-1] or table.file.sample
     numbered = sum(len(row) == 4 and is_number(row[3]) for row in rows)
-    if table.layout != "fragments" or 2 * numbered <= len(rows):
+    if table.layout is not ReadLayout.FRAGMENTS or 2 * numbered <= len(rows):
         return False
     said = re.search(r"(?i)bedgraph|\.(bg|bdg)\b", f"{table.name} {table.file.preamble}")
     spans = [
@@ -51,6 +51,7 @@ class Track:
 
     @classmethod
     def open(cls, path: FilePath) -> Self:
+        say_layout(path, "bigWig" if is_bigwig(path) else "bedGraph")
         if is_bigwig(path):
             bigwig = BigWig.open(path)
             return cls(str(path), bigwig.lengths, bigwig)
@@ -61,7 +62,7 @@ class Track:
         if isinstance(self.file, BigWig):
             batches = (rows for chrom in self.file.lengths for rows in self.file.intervals(chrom))
         else:
-            batches = self.file.batches(_COLUMNS, self._checked)  # type: ignore[assignment]
+            batches = self.file.converted(_COLUMNS, self._checked)  # type: ignore[assignment]
         return (batch.filter(pl.col("value").fill_nan(0) != 0) for batch in batches)
 
     def _checked(self, rows: pl.DataFrame) -> pl.DataFrame:
