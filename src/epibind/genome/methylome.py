@@ -173,10 +173,7 @@ class Methylome(Result, package="methylome"):
 
     def matched_to(self, genome: Genome, path: str | None = None) -> Self:
         """This methylome under the genome's contig names, once it is shown to fit that genome."""
-        names = ContigNames(genome.lengths)
-        shared = names.mapping(self.contigs)
-        if not shared:
-            raise names.none_shared(self.contigs, path)
+        shared = ContigNames(genome.lengths).shared(self.contigs, path)
         matched = replace(
             self, contigs={alias: self.contigs[name] for name, alias in shared.items()}
         )

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from epibind.genome.alphabet import N
-from epibind.genome.contigs import ContigNames
 from epibind.genome.intervals import overlap_groups
+from epibind.genome.placement import contig_ends
+from epibind.genome.placement import placed_on as placed_on
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import Genome, fetch_windows
-from epibind.runtime.errors import GenomeMismatch, InputError
+from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 
 PEAK_LENGTH = 200
@@ -93,7 +94,7 @@ class Regions:
         reasons[lengths < least] = f"shorter than {least} bp"
         reasons[2 * self.sequences.composition[:, N] > lengths] = "mostly N"
         if self.genome is not None:
-            ends = _contig_lengths(self.table, self.genome)
+            ends = contig_ends(self.table, self.genome.lengths)
             reasons[(self.table["start"] >= ends).fill_null(False)] = "past the end of their contig"
             reasons[ends.is_null()] = "on contigs that are not in the genome"
         skipped = dict(Counter(reasons[reasons != ""]).most_common())
@@ -104,26 +105,6 @@ class Regions:
                 f"no usable peak or sequence ({why}). Check the file and the genome's build.", path
             )
         return replace(self.take(rows) if skipped else self, skipped=skipped)
-
-
-def placed_on(genome: Genome, intervals: pl.DataFrame, path: str | None = None) -> pl.DataFrame:
-    """Intervals under the genome's contig names, once they are shown to fit that genome."""
-    names = ContigNames(genome.lengths)
-    given = intervals["chrom"].unique(maintain_order=True)
-    if not (shared := names.mapping(given)):
-        raise names.none_shared(given, path)
-    intervals = intervals.with_columns(pl.col("chrom").replace(shared))
-    lengths = _contig_lengths(intervals, genome)
-    beyond = intervals.filter(pl.col("start") >= lengths)
-    if len(beyond) > min(max(10, lengths.count() / 500), lengths.count() / 2):
-        chrom, start = beyond.select("chrom", "start").row(0)
-        raise GenomeMismatch(
-            f"{len(beyond):,} intervals lie past the end of their contig, such as "
-            f"{chrom}:{start:,} ({chrom} has {genome.lengths[chrom]:,} bases). Give the genome "
-            "build that they are for.",
-            path,
-        )
-    return intervals
 
 
 def peak_windows(peaks: pl.DataFrame, length: int | None = None) -> pl.DataFrame:
@@ -164,8 +145,3 @@ def _name() -> pl.Expr:
     """An unnamed peak goes by its place."""
     place = pl.format("{}:{}-{}", "chrom", "start", "end")
     return pl.when(pl.col("name").is_in([".", ""])).then(place).otherwise("name").alias("name")
-
-
-def _contig_lengths(intervals: pl.DataFrame, genome: Genome) -> pl.Series:
-    lengths = {name: genome.lengths.get(name) for name in intervals["chrom"].unique()}
-    return intervals["chrom"].replace_strict(lengths, return_dtype=pl.Int64)

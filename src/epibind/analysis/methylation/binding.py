@@ -9,21 +9,24 @@ import polars as pl
 from scipy.special import ndtri
 
 from epibind.analysis.methylation.matches import Matches, MatchFinder
+from epibind.analysis.methylation.model_bits import centred_bits, shrunk, supported_slopes
 from epibind.analysis.methylation.positions import (
+    LEAST_SITES,
     Cases,
     PositionEffect,
     against_flanks,
     against_unbound,
+    joint_totals,
 )
 from epibind.analysis.methylation.sensitivity import sensitivity_profile, summarise_sensitivity
 from epibind.analysis.methylation.surroundings import Readings
-from epibind.analysis.methylation.verdict import Judgement, Verdict, judge, supported_bits
+from epibind.analysis.methylation.verdict import LEAST_CPG_SHARE, Judgement, Verdict, judge
 from epibind.genome.alphabet import METHYL, C, G, H, M, cpg_starts
 from epibind.genome.regions import Regions
 from epibind.genome.signal import Signal
 from epibind.motifs.cpg_bits import CpGBits
 from epibind.motifs.models import alphabet_of
-from epibind.motifs.motif import Motif, count_letters, plain_frequencies
+from epibind.motifs.motif import Motif, plain_frequencies
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.stats.estimates import Estimate
@@ -61,11 +64,27 @@ class MethylationEffect:
     peaks: int
     measured_peaks: int
     """Those with a measured CpG."""
+    has_levels: bool
+    """False where letters alone give the methylation."""
     with_accessibility: bool
 
     @property
     def verdict(self) -> str:
         return self.judgement.verdict.value
+
+    @property
+    def lacks_cpgs(self) -> bool:
+        return all(effect.cpg_share < LEAST_CPG_SHARE for effect in self.positions)
+
+    @property
+    def shown(self) -> list[PositionEffect]:
+        """The positions that have enough bound sites, and are common or decide the verdict."""
+        return [
+            effect
+            for effect in self.positions
+            if len(effect.bound_levels) >= LEAST_SITES
+            and (effect.cpg_share >= LEAST_CPG_SHARE or effect in self.judgement.deciding)
+        ]
 
     @cached_property
     def sensitivity(self) -> pl.DataFrame:
@@ -117,10 +136,18 @@ class MethylationAnalysis:
         peaks: Regions,
         background: Regions | None = None,
         accessibility: Signal | None = None,
+        *,
+        for_prediction: bool = False,
     ) -> None:
-        """Unbound matches come from the peaks' genome or, without one, from the `background`."""
+        """Unbound matches come from the peaks' genome or, without one, from the `background`.
+
+        Models made `for_prediction` also learn what a site's level says about its region. Nothing
+        but the `background` is then searched, so that the rest of the genome can test them.
+        """
         self._peaks, self._accessibility = peaks, accessibility
-        self._finder = MatchFinder(peaks, background)
+        self._for_prediction = for_prediction
+        uses_background = for_prediction or peaks.genome is None
+        self._finder = MatchFinder(peaks, background if uses_background else None)
 
     def measure(self, motif: Motif) -> MethylationEffect:
         # A model that reads methylation would pick the matches whose state it prefers.
@@ -130,11 +157,13 @@ class MethylationAnalysis:
         site = _site_positions(motif, cpg_shares)
         groups = [bound] if unbound is None else [bound, unbound]
         readings = list(ordered_map(lambda group: Readings.of(group, site), groups))
+        totals = {}
         if unbound is None:
             positions = [against_flanks(readings[0], at, cpg_shares[at]) for at in site]
         else:
             cases = self._cases(groups, Readings.concatenate(*readings))
             positions = [against_unbound(cases, at, site, cpg_shares[at]) for at in site]
+            totals = joint_totals(cases, [each.position for each in positions if each.total])
         judgement = judge(positions)
         if unbound is None and not self._methylated_letters:  # nothing to avoid, or not marked
             calls = dict.fromkeys(site, Verdict.UNDETERMINED)
@@ -143,9 +172,12 @@ class MethylationAnalysis:
         if unbound is not None and judgement.deciding and judgement.deciding[0].total:
             by_level = _bound_by_level(groups, readings, judgement.deciding[0].position)
         around = [_regional_level(each) for each in readings]
-        bits = supported_bits(positions, judgement, motif.width)
+        slopes = supported_slopes(positions, judgement, totals)
+        if self._for_prediction and not slopes:
+            slopes = {at: shrunk(total) for at, total in totals.items()}
+        bits = centred_bits(positions, slopes, motif.width)
         return MethylationEffect(
-            motif=self._methylated(motif, bits, bound.letters),
+            motif=self._methylated(motif, bits, cpg_shares, readings[0].levels),
             positions=positions,
             judgement=judgement,
             sites=bound.letters,
@@ -154,6 +186,7 @@ class MethylationAnalysis:
             bound_by_level=by_level,
             peaks=len(self._peaks),
             measured_peaks=self._measured_peaks,
+            has_levels=self._peaks.sequences.level_codes is not None,
             with_accessibility=self._accessibility is not None,
         )
 
@@ -174,13 +207,14 @@ class MethylationAnalysis:
             covariates=np.column_stack(covariates),
         )
 
-    def _methylated(self, motif: Motif, bits: CpGBits, sites: Array) -> Motif:
-        """Give a plain model the bits, and its logo the methylated letters of its bound sites."""
+    def _methylated(self, motif: Motif, bits: CpGBits, cpg_shares: Array, levels: Array) -> Motif:
+        """Give a plain model the bits, and its logo as much M and H as the measured sites have."""
         if alphabet_of(motif.model) == METHYL:
             return motif
-        counts, plain = count_letters(sites, METHYL.size), plain_frequencies(motif.frequencies)
-        marked = counts[:, [M, H]] / np.maximum(counts[:, [C, G]] + counts[:, [M, H]], 1)
-        moved = plain[:, [C, G]] * marked
+        plain, measured = plain_frequencies(motif.frequencies), np.isfinite(levels).sum(axis=0)
+        marked = cpg_shares * np.nansum(levels, axis=0) / np.maximum(measured, 1)
+        moved = np.column_stack([np.append(marked, 0), np.append(0, marked)])
+        moved = np.minimum(moved, plain[:, [C, G]])
         frequencies = np.hstack([plain - np.pad(moved, ((0, 0), (1, 1))), moved])
         share = methylated_share(self._peaks.sequences.composition)
         return replace(motif, frequencies=frequencies, methylated_share=share, cpg_bits=bits)

@@ -79,9 +79,7 @@ class Matches:
 class MatchFinder:
     peaks: Regions
     background: Regions | None = None
-    """Stands in for the genome where the peaks have none."""
-    avoid: pl.DataFrame | None = None
-    """Further intervals of the genome that hold no unbound match."""
+    """Where to look for unbound matches, in place of a sample of the peaks' genome."""
 
     def find(self, scorer: Scorer) -> tuple[Matches, Matches | None]:
         """Give each peak's best match if it is good, and as good matches from elsewhere."""
@@ -114,10 +112,7 @@ class MatchFinder:
         found = found.take(_best_of_overlapping(places, scores, scorer.width))
         if self.peaks.genome is None:
             return found
-        for intervals in (self.peaks.table, self.avoid):
-            if intervals is not None:
-                found = found.take(~overlaps_any(found.windows(_CLEARANCE), intervals))
-        return found
+        return found.take(~overlaps_any(found.windows(_CLEARANCE), self.peaks.table))
 
     @cached_property
     def _shuffles(self) -> Sequences:
@@ -127,8 +122,10 @@ class MatchFinder:
     @cached_property
     def _elsewhere(self) -> tuple[Regions, float] | None:
         """The sequences that unbound matches come from, and how much of the genome each is."""
+        if self.background is not None:
+            return self.background, 1.0
         if self.peaks.genome is None:
-            return None if self.background is None else (self.background, 1.0)
+            return None
         wanted = _SAMPLE_PER_PEAK_LETTER * len(self.peaks.sequences.letters)
         return sample_measured(self.peaks.genome, self.peaks.table, wanted)
 

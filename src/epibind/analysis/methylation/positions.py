@@ -52,6 +52,15 @@ class Rivalry:
 
 
 @dataclass(frozen=True, eq=False)
+class Flanks:
+    """The bound sites that have measured CpGs just beside them."""
+
+    site_level: float
+    levels: Array
+    """For each site, the mean level beside it."""
+
+
+@dataclass(frozen=True, eq=False)
 class PositionEffect:
     position: int
     cpg_share: float
@@ -63,8 +72,8 @@ class PositionEffect:
     own: Estimate | None = None
     """Among matches of like score and like surroundings."""
     rivalry: Rivalry | None = None
-    flank_levels: Array | None = None
-    """Beside the bound sites, where they are all that `own` could be measured against."""
+    flanks: Flanks | None = None
+    """Given where there are no unbound matches, so that `own` is measured against these."""
 
 
 def against_unbound(cases: Cases, position: int, site: range, cpg_share: float) -> PositionEffect:
@@ -95,7 +104,19 @@ def against_flanks(readings: Readings, position: int, cpg_share: float) -> Posit
     flanks = readings.ring_sums[paired, 0] / counts[paired]
     ratio = log_odds_ratio(levels[paired], np.ones(len(flanks)), flanks, counts[paired])
     own = Estimate(ratio.value / np.log(2), ratio.error / np.log(2))
-    return PositionEffect(*counted, own=own, flank_levels=flanks)
+    return PositionEffect(*counted, own=own, flanks=Flanks(levels[paired].mean(), flanks))
+
+
+def joint_totals(cases: Cases, positions: list[int]) -> dict[int, Estimate]:
+    """Share the total association out among the positions, whose levels agree with one another."""
+    if not positions:
+        return {}
+    cases = cases.take(np.isfinite(cases.readings.levels[:, positions]).any(axis=1))
+    levels = cases.readings.levels[:, positions]
+    centred = np.nan_to_num(levels - np.nanmean(levels, axis=0))
+    columns = [centred, np.isfinite(levels), _score_strata(cases.scores, cases.bound)]
+    fit = _Fit.of(columns, cases.bound)
+    return {at: fit.effect([0] * column + [1]) for column, at in enumerate(positions)}
 
 
 def _rivalry(cases: Cases, rings: Array, position: int, site: range) -> Rivalry | None:

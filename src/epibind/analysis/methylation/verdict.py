@@ -1,4 +1,4 @@
-"""From the effects at a motif's positions to one verdict, and to the bits that its model adds."""
+"""From the effects at a motif's positions to one verdict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from enum import StrEnum
 import numpy as np
 
 from epibind.analysis.methylation.positions import LEAST_SITES, PositionEffect
-from epibind.motifs.cpg_bits import CpGBits
 from epibind.stats.estimates import Estimate
 
 P_VALUE = 0.01
@@ -30,7 +29,7 @@ _METHYLATED_SHARE = 0.2
 _LEAST_FLANK_LEVEL = 1 / 3
 """Beside less methylated flanks, a yet lower site may be the middle of a demethylated patch."""
 
-_LEAST_CPG_SHARE = 0.05
+LEAST_CPG_SHARE = 0.05
 """A rarer CpG can show an effect, but it cannot speak for the motif."""
 
 
@@ -58,9 +57,10 @@ def judge(effects: Sequence[PositionEffect]) -> Judgement:
     if causes := [e for e in ranked if calls[e.position] in (Verdict.INHIBITS, Verdict.PROMOTES)]:
         kinds = {calls[effect.position] for effect in causes}
         return Judgement(kinds.pop() if len(kinds) == 1 else Verdict.MIXED, calls, causes)
-    common = [effect for effect in ranked if effect.cpg_share >= _LEAST_CPG_SHARE]
+    common = [effect for effect in ranked if effect.cpg_share >= LEAST_CPG_SHARE]
     main = [e for e in common if 2 * len(e.bound_levels) >= len(common[0].bound_levels)]
-    if avoided := [effect for effect in main if calls[effect.position] == Verdict.AVOIDS]:
+    avoided = [effect for effect in common if calls[effect.position] == Verdict.AVOIDS]
+    if any(effect in main for effect in avoided):
         return Judgement(Verdict.AVOIDS, calls, avoided)
     if open_ones := [effect for effect in main if calls[effect.position] != Verdict.NONE]:
         return Judgement(Verdict.UNDETERMINED, calls, open_ones)
@@ -91,8 +91,8 @@ def _is_effect(estimate: Estimate, p_value: float) -> bool:
 
 def _blocks_alone(effect: PositionEffect) -> bool:
     """Say whether the site stands out from the CpG beside it, which binding would demethylate."""
-    if effect.flank_levels is not None:
-        return bool(effect.flank_levels.mean() >= _LEAST_FLANK_LEVEL)
+    if effect.flanks is not None:
+        return bool(effect.flanks.levels.mean() >= _LEAST_FLANK_LEVEL)
     if (rivalry := effect.rivalry) is None:
         return False
     return (
@@ -115,30 +115,3 @@ def _is_ruled_out(own: Estimate, total: Estimate | None) -> bool:
     limit = np.log2(RULED_OUT_FOLD)
     most = min(each.value + _ONE_SIDED_Z * each.error for each in (own, total) if each)
     return bool(own.value - _ONE_SIDED_Z * own.error > -limit and most < limit)
-
-
-def supported_bits(effects: Sequence[PositionEffect], judged: Judgement, width: int) -> CpGBits:
-    """Give the model each effect that points the verdict's way, so that the two cannot disagree."""
-    table = np.zeros((width - 1, 2))
-    # Each CpG's total also holds that of the others, which agree with it.
-    cpgs = max(sum(effect.cpg_share for effect in effects), 1)
-    for effect in effects:
-        verdict = judged.verdict
-        if verdict == Verdict.MIXED:
-            verdict = judged.by_position[effect.position]
-            sign = {Verdict.INHIBITS: -1, Verdict.PROMOTES: 1}.get(verdict, 0)
-        else:
-            sign = {Verdict.INHIBITS: -1, Verdict.AVOIDS: -1, Verdict.PROMOTES: 1}.get(verdict, 0)
-        if verdict == Verdict.AVOIDS and effect.total:
-            slope = _shrunk(effect.total) / cpgs
-        else:
-            slope = _shrunk(effect.own) if effect.own else 0.0
-        if slope * sign > 0:
-            usual = effect.unbound_levels if effect.flank_levels is None else effect.flank_levels
-            table[effect.position] = np.array([0, slope]) - np.log2(np.exp2(slope * usual).mean())
-    return CpGBits(table.round(4))
-
-
-def _shrunk(estimate: Estimate) -> float:
-    """Take out the share of an estimate that its error would explain."""
-    return estimate.value * max(1 - (estimate.error / (abs(estimate.value) + 1e-12)) ** 2, 0)
