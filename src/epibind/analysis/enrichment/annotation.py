@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 
 from epibind.genome.regions import Regions
+from epibind.motifs.motif import Motif
 from epibind.runtime.jit import Array
 from epibind.stats.enrichment import fisher_p_value
 
 PROMOTER_REACH = 1000
 CLASS_SCHEMA = {
     "motif": pl.String,
+    "name": pl.String,
     "promoter": pl.Int64,
     "distal": pl.Int64,
     "promoter_share": pl.Float64,
@@ -41,7 +43,7 @@ class PeakGenes:
         }
 
 
-def annotate_peaks(peaks: Regions, genes: pl.DataFrame, sites: Mapping[str, Array]) -> PeakGenes:
+def annotate_peaks(peaks: Regions, genes: pl.DataFrame, sites: Mapping[Motif, Array]) -> PeakGenes:
     """Take `genes` under the peaks' contig names, and by motif the rows of the peaks with a site.
 
     Distances run from the gene's start to the summit, and are negative upstream of the gene.
@@ -68,9 +70,9 @@ def annotate_peaks(peaks: Regions, genes: pl.DataFrame, sites: Mapping[str, Arra
         .with_columns(near.replace_strict({True: "promoter", False: "distal"}).alias("class"))
         .drop("index", "tss")
     )
-    present = {name: np.isin(np.arange(len(table)), rows) for name, rows in sites.items()}
+    present = {motif.id: np.isin(np.arange(len(table)), rows) for motif, rows in sites.items()}
     classes = [table["class"].eq_missing(name).to_numpy() for name in ("promoter", "distal")]
-    rows = [(name, *_by_class(has_site, *classes)) for name, has_site in present.items()]
+    rows = [(motif.id, motif.name, *_by_class(present[motif.id], *classes)) for motif in sites]
     return PeakGenes(table.with_columns(**present), pl.DataFrame(rows, CLASS_SCHEMA, orient="row"))
 
 

@@ -61,12 +61,11 @@ def motif_context(
     """Take `genes` under the contig names of the peaks' genome."""
     motifs = [each.motif for each in found]
     distinct = Sample(peaks.sequences, groups=peaks.groups).thinned(MOST_LETTERS).sequences
-    sites = {each.motif.id: each.rows for each in found}
     return MotifContext(
         known,
         find_spacing(_partners(motifs, known), distinct),
         check_factor(factor, motifs, known) if factor else None,
-        None if genes is None else annotate_peaks(peaks, genes, sites),
+        None if genes is None else annotate_peaks(peaks, genes, dict(found)),
     )
 
 

@@ -21,7 +21,7 @@ _REAL_DNA_SCATTER = np.array([0.15, 0.3, 0.5])
 
 
 class Tests(NamedTuple):
-    """By motif. Counts are of sequences with a site of the grade that tells the sets apart best."""
+    """By motif. Counts are of sequences with a site of at least the `grade`."""
 
     grade: Array
     foreground: Array
@@ -74,13 +74,8 @@ class SiteTester:
         if self._shuffled:
             p_values = np.maximum(p_values, _beyond_real_dna(folds, ours, theirs))
         strengths = ours * (np.log(folds) - 1 + 1 / folds) * (folds > 1)
-        least = p_values.min(axis=2)
-        p_value = np.minimum(least.min(axis=1) * p_values[0].size, 1)
-        tied = least == least.min(axis=1, keepdims=True)
-        telling = np.where(tied, strengths.max(axis=2), -1).argmax(axis=1)
-        # Where no grade tells the sets apart, the best of them would show only luck.
-        usual = (ours + theirs)[:, _USUAL_GRADE - 1, 0] > 0
-        best = np.where(p_value <= _TELLING_P_VALUE, telling, np.where(usual, _USUAL_GRADE - 1, 0))
+        p_value = np.minimum(p_values.min(axis=(1, 2)) * p_values[0].size, 1)
+        best = _grade_to_show(strengths.max(axis=2), p_value, (ours + theirs)[:, :, 0])
         rows = np.arange(len(motifs))
         found, centrality = ours[rows, best, 0], np.full((2, len(motifs)), np.nan)
         if self._has_centre:
@@ -133,6 +128,13 @@ class SiteTester:
             leaders[rest[explained]] = leader
             enriched = rest[~explained]
         return leaders
+
+
+def _grade_to_show(strengths: Array, p_values: Array, sites: Array) -> Array:
+    """Index the usual grade, unless another clearly tells the sets apart better."""
+    usual = np.where(sites[:, _USUAL_GRADE - 1] > 0, _USUAL_GRADE - 1, 0)
+    clearly = strengths.max(axis=1) > 2 * strengths[np.arange(len(usual)), usual]
+    return np.where(clearly & (p_values <= _TELLING_P_VALUE), strengths.argmax(axis=1), usual)
 
 
 def _beyond_real_dna(folds: Array, ours: Array, theirs: Array) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -114,8 +114,14 @@ class _Pairs(NamedTuple):
     reverse: Array
 
 
+class _Candidate(NamedTuple):
+    row: dict[str, Any]
+    peaks: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Spacing:
+    tested: list[str]
     table: pl.DataFrame
     """The significant spacings, best first."""
     pairs: pl.DataFrame
@@ -131,23 +137,22 @@ def find_spacing(motifs: Sequence[Motif], sequences: Sequences) -> Spacing:
     sites = [MotifSites.of(motif, sequences, background) for motif in motifs]
     gc = composition_features(sequences)[:, 0]
     strata = np.searchsorted(np.quantile(gc, np.arange(1, _GC_STRATA) / _GC_STRATA), gc)
-    rows, pair_rows, histograms, tests = [], [], {}, 0
+    candidates, pair_rows, histograms, tests = [], [], {}, 0
     for first, second in combinations_with_replacement(sites, 2):
         pairs, orientations = _pairs(first, second), _orientations(first, second)
         counts = np.bincount(pairs.bins, minlength=4 * (LONGEST_GAP + 1)).reshape(4, -1)
-        rows += _spacing_rows(first, second, pairs, counts, sequences)
+        candidates += _candidates(first, second, pairs, counts, sequences)
         tests += len(orientations) * counts.shape[1]
         histograms[first.core.name, second.core.name] = {
             orientation: counts[number] for number, orientation in orientations.items()
         }
         if first is not second:
             pair_rows.append(_co_occurrence(first, second, strata))
-    table = pl.DataFrame([(*row, 1.0) for row in rows], SPACING_SCHEMA, orient="row")
-    table = table.with_columns(q_value=q_values(table["p_value"].to_numpy(), tests))
-    table = table.filter(pl.col("q_value") <= SPACING_Q_VALUE).sort("p_value", maintain_order=True)
+    table = _significant(candidates, tests)
     together = pl.DataFrame(pair_rows, PAIR_SCHEMA, orient="row")
     together = together.with_columns(q_value=q_values(together["p_value"].to_numpy()))
     return Spacing(
+        [motif.name for motif in motifs],
         table,
         together.sort("p_value", maintain_order=True),
         {names: histograms[names] for names in table.select("first", "second").iter_rows()},
@@ -185,15 +190,15 @@ def _pairs(first: MotifSites, second: MotifSites) -> _Pairs:
     return _Pairs(bins[once], first.rows[one[once]], first.places[one[once]], reverse[once])
 
 
-def _spacing_rows(
+def _candidates(
     first: MotifSites, second: MotifSites, pairs: _Pairs, counts: Array, sequences: Sequences
-) -> list[tuple[object, ...]]:
+) -> list[_Candidate]:
     """Test each gap against its neighbours in the same orientation, and list the promising."""
     gaps = np.arange(LONGEST_GAP + 1)
     beside = (np.abs(gaps - gaps[:, None]) <= _NEIGHBOURS) & (gaps != gaps[:, None])
     around, places = counts @ beside.astype(float), beside.sum(axis=0)
     chance = _LEAST_FOLD / (_LEAST_FOLD + places)
-    rows: list[tuple[object, ...]] = []
+    candidates = []
     promising = binomial_tail(counts, counts + around, chance) < _WORTH_CHECKING
     for number, gap in np.argwhere(promising).tolist():
         orientation, alike = _orientations(first, second)[number], _ORIENTATIONS[number]
@@ -204,20 +209,32 @@ def _spacing_rows(
         count = round(share * len(chosen))
         partner = second.core.reverse_complement() if alike.strand == "opposite" else second.core
         words = [first.core.consensus, f"N{gap}", partner.consensus]
-        rows.append(
-            (
-                first.core.name,
-                second.core.name,
-                *orientation,
-                gap,
-                gap + (first.core.width + second.core.width) / 2,
-                "-".join(words[::-1] if alike.side == "upstream" else words),
-                count,
-                round(around[number, gap] / places[gap], 2),
-                float(binomial_tail(np.array(count), count + around[number, gap], chance[gap])),
-            )
-        )
-    return rows
+        p_value = binomial_tail(np.array(count), count + around[number, gap], chance[gap])
+        row = {
+            "first": first.core.name,
+            "second": second.core.name,
+            **orientation._asdict(),
+            "gap": gap,
+            "distance": gap + (first.core.width + second.core.width) / 2,
+            "pattern": "-".join(words[::-1] if alike.side == "upstream" else words),
+            "peaks": count,
+            "expected": round(around[number, gap] / places[gap], 2),
+            "p_value": float(p_value),
+        }
+        candidates.append(_Candidate(row, pairs.rows[chosen]))
+    return candidates
+
+
+def _significant(candidates: list[_Candidate], tests: int) -> pl.DataFrame:
+    """Leave out a spacing whose peaks are mostly a better one's: a third motif can match one site."""
+    ranked = sorted(candidates, key=lambda each: each.row["p_value"])
+    adjusted = q_values(np.array([each.row["p_value"] for each in ranked]), tests)
+    rows, claimed = [], set[int]()
+    for (row, peaks), q_value in zip(ranked, adjusted, strict=True):
+        if q_value <= SPACING_Q_VALUE and len(claimed.intersection(peaks)) <= len(peaks) / 2:
+            rows.append(row | {"q_value": q_value})
+            claimed.update(peaks)
+    return pl.DataFrame(rows, SPACING_SCHEMA)
 
 
 def _independent_share(

@@ -1,13 +1,19 @@
-"""The library of known motifs: the one that is given, or the part of JASPAR that fits the data."""
+"""What is known beforehand: the genes, and a library of motifs that is given or fits the data."""
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from epibind.commands.shared.inputs import MotifsInput, load_motifs, path_of
+from epibind.formats.gtf import read_genes
 from epibind.formats.motifs import JASPAR_PREFIX, read_motifs
 from epibind.formats.motifs.families import classified, jaspar_group_for, jaspar_group_of
+from epibind.formats.text import FilePath
+from epibind.genome.placement import placed_on
 from epibind.genome.source import Genome
 from epibind.motifs.comparison import Library
 from epibind.motifs.motif import Motif
+from epibind.runtime.errors import OptionError
 
 _GROUPS = ("vertebrates", "fungi", "insects", "plants", "nematodes")
 _CLOSE_SIMILARITY = 0.85
@@ -47,3 +53,10 @@ def library_advice(motifs: Sequence[Motif], library: Library) -> list[str]:
         f"The main motif is most like that of {match.motif.name}, among JASPAR's {group}. If the "
         f"sequences are from {group}, run again with --library {JASPAR_PREFIX}{group}."
     ]
+
+
+def load_genes(gtf: FilePath, genome: Genome | None) -> pl.DataFrame:
+    """Read the genes, under the genome's contig names."""
+    if genome is None:
+        raise OptionError("--gtf needs peaks with a --genome, since FASTA has no coordinates.")
+    return placed_on(genome, read_genes(gtf).with_columns(start="tss"), path_of(gtf), "genes")
