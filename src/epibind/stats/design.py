@@ -1,6 +1,7 @@
 """From a formula and a table of samples to the contrasts to test."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,7 +26,7 @@ class Design:
 
     @classmethod
     def of(cls, sheet: pl.DataFrame, formula: str) -> Self:
-        """The tested term stands before `~`; or is called condition or group; or comes first."""
+        """Test the term before `~`; or else the one called condition or group; or else the first."""
         left, _, right = (
             "_".join(side.split())
             for side in re.sub(r"\s*([~+])\s*", r"\1", formula.strip().lower()).rpartition("~")
@@ -54,7 +55,7 @@ class Design:
         return [values for column in self.table[:, 2:] for values in _columns(column).values()]
 
     def contrasts(self, fractions: Array | None = None) -> list[Contrast]:
-        """A trait's slope, or each group against the reference."""
+        """Return a trait's slope, or each group against the reference."""
         tested = _columns(self.tested)
         fixed = [np.ones(len(self.table)), *([] if fractions is None else fractions.T)]
         fixed += self.covariates
@@ -79,8 +80,29 @@ class Design:
         return contrasts
 
 
+def condition_design(rows: Sequence[Mapping[str, str]], formula: str | None) -> Array:
+    """Return a column for each condition, in order of appearance, and then the covariates.
+
+    Each row holds a sample's fields, among them `sample` and `condition`.
+    """
+    conditions = np.array([row["condition"] for row in rows])
+    columns = [conditions == name for name in dict.fromkeys(conditions)]
+    if formula is not None:
+        sheet = pl.DataFrame([dict(row) for row in rows], infer_schema_length=None)
+        design = Design.of(sheet, f"condition ~ {formula.replace('~', '+')}")
+        if len(design.samples) < len(rows):
+            raise InputError("Every replicate needs a value for each term of the --design.")
+        columns += design.covariates
+    matrix = np.column_stack(columns).astype(float)
+    if np.linalg.matrix_rank(matrix) < matrix.shape[1]:
+        raise InputError(
+            "The covariates determine the condition, or one another. Change the --design."
+        )
+    return matrix
+
+
 def _typed(column: pl.Series) -> pl.Series:
-    """Numbers if all are; else groups, in which case differences of case are ignored."""
+    """Read a column as numbers if all are, and else as groups, whatever their case."""
     text = column.cast(pl.String)
     numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
     if not numbers.has_nulls() and column.name not in _LABELS:
