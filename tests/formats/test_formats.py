@@ -19,10 +19,11 @@ from epibind import InputError
 from epibind.formats.background import read_frequencies
 from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_mask
+from epibind.formats.multigps import is_design
 from epibind.formats.pbm import is_pbm_table
-from epibind.formats.reads.design import is_design, read_design
 from epibind.formats.sheet import read_sheet
 from epibind.genome.alphabet import PLAIN, decode
+from epibind.study import Study
 
 TEXT = random_dna(np.random.default_rng(2), 5000)
 CPGS = [at for at in range(len(TEXT)) if TEXT[at : at + 2] == "CG"]
@@ -192,7 +193,7 @@ def design_of(text, write):
             own.condition,
             *("".join(f.stem for f in files) for files in (own.reads, own.controls)),
         )
-        for own in read_design(sheet)
+        for own in Study.read(sheet, ["reads"]).chip_replicates()
     ]
 
 
@@ -223,7 +224,7 @@ def test_sheets_of_nf_core_diffbind_and_spreadsheets(text, expected, write):
 
 @pytest.mark.parametrize("header", ["sample,replicate,fastq_1", "Tissue,SampleID,bamReads"])
 def test_their_sheets_serve_commands_that_need_a_condition(header, write):
-    rows = read_sheet(write("s", f"{header}\nliver,1,a.bam\n"), ("reads", "condition"), ("",))
+    rows = read_sheet(write("s", f"{header}\nliver,1,a.bam\n"), ("reads", "condition"))
     assert (rows[0].fields["condition"], rows[0].fields["reads"]) == ("liver", "a.bam")
 
 

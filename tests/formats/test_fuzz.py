@@ -9,7 +9,6 @@ import pytest
 from users_files import twobit
 
 import epibind
-from epibind.commands.shared.experiments import experiment_rows
 from epibind.formats.background import read_frequencies
 from epibind.formats.calls import CallFile
 from epibind.formats.factor_classes import read_classes
@@ -17,12 +16,13 @@ from epibind.formats.fasta import read_sequences
 from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_manifest, read_mask
 from epibind.formats.matrix import MatrixFile
+from epibind.formats.multigps import is_design
 from epibind.formats.pbm import read_pbm_table
 from epibind.formats.reads import open_reads
-from epibind.formats.reads.design import is_design, read_design
 from epibind.formats.sizes import read_sizes
 from epibind.formats.variants import read_variants
 from epibind.genome.alphabet import METHYL
+from epibind.study import Study
 
 ROUNDS = int(os.environ.get("EPIBIND_FUZZ_ROUNDS", "40"))
 TOKENS = [
@@ -64,7 +64,7 @@ def matrix(path):
 
 def design(path):
     is_design(path)
-    assert all(own.reads for own in read_design(path))
+    assert all(own.reads for own in Study.read(path, ["reads"]).chip_replicates())
 
 
 SAMPLES = {
@@ -94,7 +94,7 @@ SAMPLES = {
     "JASPAR": (motifs, ">M1 a\nA [ 8 0 ]\nC [ 1 10 ]\nG [ 1 0 ]\nT [ 0 0 ]\n"),
     "TRANSFAC": (motifs, "AC M1\nP0 A C G T\n01 0 1 1 8 T\n02 9 0 1 0 A\n//\n"),
     "dinucleotides": (motifs, ">m\n" + "1 0 2 3 " * 4 + "\n" + "2 2 1 1 " * 4 + "\n"),
-    "sheet": (lambda path: experiment_rows(path, None, ()),
+    "sheet": (lambda path: Study.read(path).peak_sets(by_condition=False),
               "factor,condition,peaks,methylation\nT,a,a.x,b.x\nT,a,b.x,\n"),
     "nf-core": (design, "sample,fastq_1,replicate,antibody,control,control_replicate\nW,a.x,1,T,I,1\nI,b.x,1,,,\n"),
     "DiffBind": (design, "SampleID,Tissue,bamReads,bamControl\nA,x,a.x,b.x\nB,y,b.x,\n"),

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from epibind import InputError
 from epibind.formats.reads import open_reads
-from epibind.formats.reads.design import read_design
 from epibind.formats.sizes import read_sizes
+from epibind.study import Study
 
 CIGARS = ("30M", "5S25M", "10M4D20M", "10M5I15M", "10M100N20M")
 ALIGNMENTS = st.tuples(
@@ -96,7 +96,10 @@ def test_the_narrowest_control_is_used(write):
     multigps = write("design", "\n".join(rows).replace(" ", "\t"))
     sheet = write("sheet", "Condition;Reads;Control\nA;a;x\n\nA;b;y\nB;c;z\n")
     for path in (multigps, sheet):
-        found = [(own.name, [file.name for file in own.controls]) for own in read_design(path)]
+        found = [
+            (own.name, [file.name for file in own.controls])
+            for own in Study.read(path, ["reads"]).chip_replicates()
+        ]
         assert found == [("A_1", ["x"]), ("A_2", ["y"]), ("B_1", ["z"])]
 
 

@@ -14,8 +14,8 @@ from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_manifest
 from epibind.formats.matrix import MatrixFile
 from epibind.formats.reads import open_reads
-from epibind.formats.reads.design import read_design
 from epibind.genome.alphabet import decode
+from epibind.study import Study
 
 
 def calls(path):
@@ -125,10 +125,22 @@ REFUSED = {
     "CTCF_PE_ChIP_chr22_50k.bam.bai": (reads, "an index"),
     "pyDNase_example.bam.bai": (reads, "an index"),
     "yeast_atac_chrII.cram.crai": (reads, "an index"),
-    "diffbind_tamoxifen.csv": (read_design, "line 2: no such file: .*Chr18_BT474_ER_1.bam"),
-    "multigps_design.tab": (read_design, "READDB names a database"),
-    "nfcore_chipseq_samplesheet_pe.csv": (read_design, "line 2: .* is FASTQ"),
-    "nfcore_chipseq_samplesheet_se.csv": (read_design, "line 2: .* is FASTQ"),
+    "diffbind_tamoxifen.csv": (
+        lambda path: Study.read(path, ["reads"]).chip_replicates(),
+        "line 2: no such file: .*Chr18_BT474_ER_1.bam",
+    ),
+    "multigps_design.tab": (
+        lambda path: Study.read(path, ["reads"]).chip_replicates(),
+        "READDB names a database",
+    ),
+    "nfcore_chipseq_samplesheet_pe.csv": (
+        lambda path: Study.read(path, ["reads"]).chip_replicates(),
+        "line 2: .* is FASTQ",
+    ),
+    "nfcore_chipseq_samplesheet_se.csv": (
+        lambda path: Study.read(path, ["reads"]).chip_replicates(),
+        "line 2: .* is FASTQ",
+    ),
     "Yin2017_methylSELEX_calls.tsv.gz": (motifs, "no motif matrix"),
     "deplogo_cjun_sites.txt.gz": (motifs, "no motif matrix"),
     "deplogo_nrsf_sites.txt.gz": (motifs, "no motif matrix"),
@@ -166,7 +178,7 @@ def test_diffbinds_sheet_once_its_files_are_there(files, tmp_path):
         if name.endswith(".bam"):
             (tmp_path / name).touch()
     (tmp_path / "sheet.csv").write_text(text)
-    design = read_design(tmp_path / "sheet.csv")
+    design = Study.read(tmp_path / "sheet.csv", ["reads"]).chip_replicates()
     assert [own.condition for own in design].count("Resistant") == 4
     assert [(len(own.reads), len(own.controls)) for own in design] == [(1, 1)] * 11
     assert design[0].fields["tissue"] == "BT474"

@@ -9,13 +9,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from epibind.formats.delimited import MISSING, SEPARATORS, split_fields
-from epibind.formats.sheet_dialects import column_name, columns_of, in_our_terms, our_name
-from epibind.formats.text import UNALIGNED, FilePath, read_lines, read_start
+from epibind.formats.sheet_dialects import (
+    DIALECT_COLUMNS,
+    column_name,
+    columns_of,
+    dialect_of,
+    in_our_terms,
+    our_name,
+)
+from epibind.formats.text import UNALIGNED, FilePath, read_lines, read_start, say_layout
 from epibind.runtime.errors import InputError
+from epibind.runtime.progress import remark
 from epibind.runtime.record import note_input
 
-_FILE_COLUMNS = {"reads", "peaks", "methylation"}
+_FILE_COLUMNS = {"reads", "peaks", "methylation", "accessibility"}
+_MORE_FILES = {"control", "spike_in", "relaxed_peaks", "array", "motifs", "barcodes"}
 _COLUMNS = _FILE_COLUMNS | {"sample", "condition", "replicate", "assay", "control", "factor"}
+_MAY_BE_NONE = _FILE_COLUMNS | _MORE_FILES | {"factor", "assay", "replicate"}
+"""Elsewhere "None" is a value: a treatment, say."""
 
 
 @dataclass(frozen=True)
@@ -28,17 +39,19 @@ class SheetRow:
     def error(self, problem: str) -> InputError:
         return InputError(problem, self.sheet, self.line)
 
+    def values(self, column: str) -> list[str]:
+        """A cell may list several, separated by semicolons."""
+        return list(filter(None, map(str.strip, self.fields.get(column, "").split(";"))))
+
     def paths(self, column: str) -> list[Path]:
-        """A cell may list several files, separated by semicolons."""
-        names = list(filter(None, map(str.strip, self.fields.get(column, "").split(";"))))
-        if raw := [name for name in names if re.search(r"(?i)\.f(ast)?q(\.gz)?$", name)]:
-            raise self.error(f"{raw[0]} is {UNALIGNED}")
-        paths = [_named_in(self.sheet, name) for name in names]
-        if absent := [path for path in paths if not _is_file(path)]:
-            raise self.error(f"no such file: {absent[0]}. Paths count from the sheet's folder.")
-        for path in paths:
-            note_input(path)
-        return paths
+        return [*map(self.file_named, self.values(column))]
+
+    def file_named(self, name: str) -> Path:
+        if re.search(r"(?i)\.f(ast)?q(\.gz)?$", name) and name != self.fields.get("peaks"):
+            raise self.error(f"{name} is {UNALIGNED}")
+        if not _is_file(path := _named_in(self.sheet, name)):
+            raise self.error(f"no such file: {path}. Paths count from the sheet's folder.")
+        return path
 
     def path(self, column: str) -> Path:
         if len(paths := self.paths(column)) != 1:
@@ -66,35 +79,56 @@ def is_sheet(path: FilePath) -> bool:
     )
 
 
-def read_sheet(path: FilePath, required: Sequence[str], assays: Sequence[str]) -> list[SheetRow]:
-    """The rows that name no assay, or one that starts as one of `assays` does."""
+def read_sheet(path: FilePath, required: Sequence[str] = ()) -> list[SheetRow]:
+    """Read the rows below a header that has the `required` columns."""
     lines = read_lines(path)
     at, separator, header = _header(lines, required, path)
-    cells = {number: split_fields(line, separator) for number, line in _records(lines, at + 1)}
-    given = {
-        number: {
-            name: value
-            for name, value in zip(header, values, strict=False)
-            if value.strip("\t ;").lower() not in MISSING
-        }
-        for number, values in cells.items()
-    }
-    given = {number: fields for number, fields in given.items() if fields}
-    rows = []
-    for number, fields in zip(given, in_our_terms(header, list(given.values())), strict=True):
-        row = SheetRow(Path(path), number, fields)
-        if not fields.get("assay", assays[0]).lower().startswith(tuple(assays)):
-            continue
-        if len(cells[number]) > len(header):
-            raise row.error(
-                "this row has more fields than the header. Quote any that holds the separator."
+    given: dict[int, dict[str, str]] = {}
+    for number, line in _records(lines, at + 1):
+        values = split_fields(line, separator)
+        if any(values[len(header) :]):
+            raise InputError(
+                "this row has more fields than the header. Quote any that holds the separator.",
+                path,
+                number,
             )
-        if empty := [name for name in required if name not in fields]:
-            raise row.error(f"the '{empty[0]}' column is empty. Fill it in.")
-        rows.append(row)
-    if not rows:
-        raise InputError(f"the sheet has no rows for the assays {', '.join(assays)}.", path)
+        pairs = zip(header, values, strict=False)
+        if fields := {name: value for name, value in pairs if not _is_missing(name, value)}:
+            given[number] = fields
+    if not given:
+        raise InputError("the sheet has no rows below its header.", path)
+    translated = in_our_terms(header, list(given.values()))
+    rows = [SheetRow(Path(path), *numbered) for numbered in zip(given, translated, strict=True)]
+    say_layout(path, dialect_of(header))
+    _account_for_columns(rows, header)
     return rows
+
+
+def _is_missing(column: str, value: str) -> bool:
+    word = value.strip("\t ;").lower()
+    return word in MISSING and (word != "none" or our_name(column) in _MAY_BE_NONE)
+
+
+def _account_for_columns(rows: list[SheetRow], header: list[str]) -> None:
+    """Keep every file that the sheet names safe from the run's outputs; name foreign columns."""
+    with_files = set()
+    for row in rows:
+        for column in row.fields:
+            for name in row.values(column):
+                if _is_file(path := _named_in(row.sheet, name)):
+                    note_input(path)
+                    with_files.add(column)
+    known = _COLUMNS | _MORE_FILES | DIALECT_COLUMNS
+    foreign = [name for name in header if name and our_name(name) not in known]
+    if unread := [name for name in foreign if name in with_files]:
+        remark(
+            f"{rows[0].sheet}: the files under {', '.join(map(repr, unread))} are not read. To use "
+            f"them, call the column one of {', '.join(sorted(_FILE_COLUMNS | _MORE_FILES))}."
+        )
+    if described := [name for name in foreign if name not in with_files]:
+        say_layout(
+            rows[0].sheet, f"having columns that only a --design uses: {', '.join(described)}"
+        )
 
 
 def _named_in(sheet: Path, name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Other names for a sheet's columns, and the sheets of nf-core and DiffBind."""
+"""Other names for a sheet's columns, and the sheets of nf-core, DiffBind and minfi."""
 
 import re
 
@@ -7,16 +7,35 @@ Fields = dict[str, str]
 _ALIASES = {
     "cell_type": "condition",
     "celltype": "condition",
+    "cell_line": "condition",
     "tf": "factor",
     "antibody": "factor",
+    "target": "factor",
+    "rep": "replicate",
     "methylome": "methylation",
+    "wgbs": "methylation",
+    "atac": "accessibility",
+    "dnase": "accessibility",
+    "peak": "peaks",
+    "peak_file": "peaks",
     "sampleid": "sample",
+    "sample_name": "sample",
+    "sample_id": "sample",
+    "sample_group": "group",
+    "spikein": "spike_in",
+    "spike-in": "spike_in",
     "bam": "reads",
     "bamreads": "reads",
     "fastq_1": "reads",
     "bamcontrol": "control",
+    "controls": "control",
+    "control_bam": "control",
+    "input": "control",
+    "input_bam": "control",
+    "igg": "control",
 }
 """Where a sheet has several for one column, the first counts."""
+DIALECT_COLUMNS = {"group", "name", "control_replicate", "controlid", "peakcaller"}
 
 
 def column_name(typed: str) -> str:
@@ -46,6 +65,26 @@ def in_our_terms(header: list[str], rows: list[Fields]) -> list[Fields]:
     if _is_nf_core(header):
         return _from_nf_core(rows)
     return rows
+
+
+def dialect_of(header: list[str]) -> str:
+    if _is_diffbind(header):
+        return "a DiffBind sheet"
+    if _is_nf_core(header):
+        return "an nf-core sheet"
+    return "a minfi sheet" if {"sentrix_id", "basename"} & set(header) else "a sheet"
+
+
+def array_names(row: Fields) -> list[str]:
+    """Return what a matrix may call a sample. minfi names it by its slide and place there."""
+    slide, place = (
+        row.get(a) or row.get(b)
+        for a, b in (("sentrix_id", "slide"), ("sentrix_position", "array"))
+    )
+    names = [row["sample"], re.split(r"[/\\]", row.get("basename", ""))[-1]]
+    if slide and place:
+        names.append(f"{slide}_{place}")
+    return [prefix + name for prefix in ("", "X") for name in names if name]  # R's valid names
 
 
 def _is_diffbind(header: list[str]) -> bool:

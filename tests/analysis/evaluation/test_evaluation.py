@@ -9,13 +9,14 @@ from scipy import stats
 import epibind
 from epibind.analysis.evaluation.layout import draw_tiles, lay_out
 from epibind.analysis.simulate.cell_type import CRE, simulate_cell_type
-from epibind.commands.shared.experiments import experiment_rows, load_experiments
+from epibind.commands.shared.experiments import load_experiments
 from epibind.formats.calls import write_bismark
 from epibind.formats.fasta import write_genome
 from epibind.formats.intervals import write_narrowpeak
 from epibind.genome.intervals import overlaps_any
 from epibind.stats.curves import Curve, weighted_auc_pr
 from epibind.stats.prentice import prentice_test
+from epibind.study import Study
 
 SHEET = "factor,condition,peaks,methylation\nTF,a,a.bed,a.cov\nTF,b,b.bed,b.cov\n"
 
@@ -88,7 +89,7 @@ def test_weighted_areas_equal_repeating_the_sequences():
 def test_folds_keep_overlaps_together_and_matching_hides_the_region(inhibited):
     sheet, genome, _ = inhibited
     genome = epibind.load_genome(genome)
-    experiments = load_experiments(experiment_rows(sheet, None), genome)
+    experiments = load_experiments(Study.read(sheet).peak_sets(), genome)
     tiles = draw_tiles(genome, experiments, 200, 10, 0)
     a, b = lay_out(experiments, genome, tiles, 200, 10, 0)
     peaks = pl.concat([a.peaks, b.peaks])

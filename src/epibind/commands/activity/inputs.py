@@ -5,11 +5,11 @@ from pathlib import Path
 import polars as pl
 
 from epibind.formats.matrix import MatrixFile
-from epibind.formats.sheet import read_sheet
 from epibind.formats.text import FilePath
 from epibind.runtime.errors import InputError
 from epibind.runtime.progress import remark
 from epibind.stats.design import Design
+from epibind.study import Study
 
 _OUR_COLUMNS = {"motif", "gene", "sites"}
 
@@ -25,11 +25,7 @@ def cohort_of(
     if isinstance(samples, pl.DataFrame):
         sheet, path = samples.rename(lambda name: "_".join(name.lower().split())), None
     else:
-        rows = read_sheet(samples, ("sample",), ("array", "450k", "epic", "meth"))
-        sheet, path = (
-            pl.DataFrame([row.fields for row in rows], infer_schema_length=None),
-            Path(samples),
-        )
+        sheet, path = Study.read(samples, ["sample"]).cohort(matrix.samples), Path(samples)
     spelling = {name.lower(): name for name in matrix.samples}
     given = sheet["sample"].cast(pl.String)
     if unknown := [name for name in given if name.lower() not in spelling]:

@@ -29,6 +29,7 @@ def call_peaks(
     genome: Genome,
     output: OutputFolder = None,
     control: Files = (),
+    factor: str | None = None,
     blacklist: Table | None = None,
     design: str | None = None,
     exo: bool = False,
@@ -54,6 +55,7 @@ def call_peaks(
         reads: A sheet, a MultiGPS design file, or one condition's replicates.
         genome: FASTA, 2bit, or a file of contig sizes (which gives no motif prior).
         control: Control reads, for every replicate that has none of its own.
+        factor: Only this factor's rows of the sheet.
         blacklist: Ignore the reads in these intervals.
         design: Columns of the sheet to adjust for, such as "donor" for a paired design.
         exo: The reads are ChIP-exo: keep flagged duplicates, and of a pair use read 1's 5' end.
@@ -91,7 +93,7 @@ def call_peaks(
     settings = CallingSettings(
         q_value, fdr, sparse_prior, shared_prior, motif_prior, dispersion, normalization, seed
     )
-    files = replicate_files(as_paths(reads), as_paths(control))
+    files = replicate_files(as_paths(reads), as_paths(control), factor)
     if folder := output_directory():
         folder.claim(condition_file_names(list(dict.fromkeys(each.condition for each in files))))
     matrix = design_matrix_of(files, design)

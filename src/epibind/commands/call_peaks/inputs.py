@@ -12,25 +12,28 @@ from epibind.commands.shared.inputs import (
     load_intervals,
 )
 from epibind.commands.shared.outputs import file_stems
+from epibind.formats.multigps import is_design
 from epibind.formats.reads import is_alignment, open_reads
-from epibind.formats.reads.design import ReplicateFiles, is_design, read_design
 from epibind.formats.text import FilePath, existing_file
 from epibind.genome.contigs import ContigNames
 from epibind.genome.reads import Reads, collect_reads
 from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.jit import Array
 from epibind.stats.design import Design
+from epibind.study import ReadSet, Study
 
 
-def replicate_files(paths: list[FilePath], controls: list[FilePath]) -> list[ReplicateFiles]:
+def replicate_files(
+    paths: list[FilePath], controls: list[FilePath], factor: str | None
+) -> list[ReadSet]:
     if not paths:
         raise OptionError("Give a sheet, or at least one file of reads.")
     if len(paths) == 1 and not is_alignment(paths[0]) and is_design(paths[0]):
-        files = read_design(paths[0])
+        files = Study.read(paths[0], ["reads"]).chip_replicates(factor)
     else:
         names = file_stems(existing_file(path).name.partition(".")[0] for path in paths)
         files = [
-            ReplicateFiles(name, "sample", reads=[Path(path)])
+            ReadSet(name, "sample", reads=[Path(path)])
             for name, path in zip(names, paths, strict=True)
         ]
     used = [path.resolve() for own in files for path in own.reads]
@@ -47,7 +50,7 @@ def replicate_files(paths: list[FilePath], controls: list[FilePath]) -> list[Rep
     return files
 
 
-def design_matrix_of(files: list[ReplicateFiles], formula: str | None) -> Array:
+def design_matrix_of(files: list[ReadSet], formula: str | None) -> Array:
     conditions = list(dict.fromkeys(own.condition for own in files))
     covariates = []
     if formula is not None:

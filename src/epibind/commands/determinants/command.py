@@ -52,17 +52,22 @@ def determinants(
     """
     from epibind.analysis.prediction.determinants import centres, find_determinants
     from epibind.analysis.prediction.matches import bound_and_unbound
-    from epibind.commands.determinants.inputs import name_of, sheet_tracks
+    from epibind.commands.determinants.inputs import name_of
     from epibind.commands.shared.cuts import load_placed
     from epibind.commands.shared.inputs import few_motifs, load_genome
     from epibind.commands.shared.signals import SignalFiles
     from epibind.genome.alphabet import METHYL
+    from epibind.study import Study
 
     if sites_b is None and motifs is None:
         raise OptionError("Give a second set of sites, or --motifs to draw unbound matches of.")
     chosen = [] if motifs is None else few_motifs(motifs, motif, methylation is not None)
     named = (
-        tracks if isinstance(tracks, Mapping) else {} if tracks is None else sheet_tracks(tracks)
+        tracks
+        if isinstance(tracks, Mapping)
+        else {}
+        if tracks is None
+        else Study.read(tracks, ["reads"]).tracks()
     )
     # Declared as DNase, reads are counted at their 5' ends whatever they are.
     files = {name: SignalFiles.open(own, CutOptions(assay="dnase")) for name, own in named.items()}

@@ -13,7 +13,6 @@ from epibind.analysis.discovery.result import Discovery
 from epibind.analysis.discovery.run import discover_motifs
 from epibind.analysis.evaluation.survey import Digest, Survey
 from epibind.commands.discover.inputs import DiscoveryInputs
-from epibind.commands.shared.experiments import UNNAMED_FACTOR, experiment_rows
 from epibind.commands.shared.folders import output_directory
 from epibind.commands.shared.inputs import as_paths, load_genome, path_of
 from epibind.commands.shared.methylome_cache import MethylomeShelf
@@ -28,6 +27,7 @@ from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.parallel import bulky, cluster_map, stop_if_abandoned
 from epibind.runtime.progress import reporting_to, tracked
 from epibind.runtime.record import Record, current_record, recording
+from epibind.study import Study
 
 _OWN_FILES = ("report.html", "summary.json", "datasets.tsv", "sensitivity.tsv", "plots")
 
@@ -91,20 +91,19 @@ def _for_every_row(given: DiscoveryInputs) -> tuple[DiscoveryInputs, tuple[Path,
 
 
 def _datasets(sheet: FilePath, for_all: tuple[Path, ...]) -> list[_Dataset]:
-    rows = experiment_rows(sheet, None, required=())
+    peak_sets = Study.read(sheet).peak_sets(by_condition=False)
     factors, names, seen = [], [], Counter[str]()
-    for row in rows:
-        if (factor := row.fields["factor"]) == UNNAMED_FACTOR:
-            factor = row.fields.get("sample") or row.path("peaks").name.partition(".")[0] or factor
-        parts = factor, row.fields.get("condition"), row.fields.get("replicate")
-        name = row.fields.get("sample") or "_".join(filter(None, parts))
+    for each in peak_sets:
+        sample = each.sample
+        factor = sample.factor or sample.name or each.peaks.name.partition(".")[0] or each.factor
+        name = sample.name or "_".join(filter(None, (factor, sample.condition, sample.replicate)))
         seen[name.lower()] += 1
         factors.append(factor)
         names.append(name if seen[name.lower()] == 1 else f"{name}_{seen[name.lower()]}")
     stems = file_stems([*_OWN_FILES, *names])[len(_OWN_FILES) :]
     return [
-        _Dataset(stem, factor, row, row.path("peaks"), tuple(row.paths("methylation")) or for_all)
-        for stem, factor, row in zip(stems, factors, rows, strict=True)
+        _Dataset(stem, factor, each.sample.row, each.peaks, each.methylation or for_all)
+        for stem, factor, each in zip(stems, factors, peak_sets, strict=True)
     ]
 
 

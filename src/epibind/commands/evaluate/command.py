@@ -47,11 +47,12 @@ def evaluate(
     """
     from epibind.analysis.evaluation.run import cross_validate
     from epibind.commands.evaluate.inputs import FoldFolder, outside_motifs
-    from epibind.commands.shared.experiments import experiment_rows, load_experiments
+    from epibind.commands.shared.experiments import load_experiments
     from epibind.commands.shared.folders import output_directory
     from epibind.commands.shared.inputs import load_genome
+    from epibind.study import Study
 
-    rows = experiment_rows(sheet, factor)
+    rows = Study.read(sheet, ["condition"]).peak_sets(factor)
     outside = outside_motifs(rows, motifs)
     source = load_genome(genome)
     folder = output_directory()

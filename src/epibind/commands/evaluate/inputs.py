@@ -5,10 +5,10 @@ from pathlib import Path
 
 from epibind.commands.shared.inputs import MotifsInput, load_motifs
 from epibind.formats.motifs.stored import read_stored, write_stored
-from epibind.formats.sheet import SheetRow
 from epibind.motifs.motif import Motif
 from epibind.runtime.atomic import atomic_file
 from epibind.runtime.errors import InputError
+from epibind.study import PeakSet
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,10 @@ class FoldFolder:
             write_stored(motifs, scratch)
 
 
-def outside_motifs(rows: list[SheetRow], for_all: MotifsInput | None) -> dict[str, list[Motif]]:
+def outside_motifs(peak_sets: list[PeakSet], for_all: MotifsInput | None) -> dict[str, list[Motif]]:
     files: dict[str, dict[Path, None]] = {}
-    for row in rows:
-        files.setdefault(row.fields["factor"], {}).update(dict.fromkeys(row.paths("motifs")))
+    for each in peak_sets:
+        files.setdefault(each.factor, {}).update(dict.fromkeys(each.sample.row.paths("motifs")))
     shared = [] if for_all is None else load_motifs(for_all)
     return {
         factor: shared + [motif for path in paths for motif in load_motifs(path)]

@@ -46,9 +46,10 @@ def explain(
     """
     from epibind.analysis.methylation.differential import explain_binding
     from epibind.commands.explain.inputs import two_rows
-    from epibind.commands.shared.experiments import experiment_rows, load_experiments
+    from epibind.commands.shared.experiments import load_experiments
     from epibind.commands.shared.inputs import choose_motifs, load_genome
     from epibind.genome.alphabet import METHYL
+    from epibind.study import Study
 
     chosen = choose_motifs(motifs, motif)
     models = [model for model in chosen if model.name == chosen[0].name]
@@ -57,7 +58,7 @@ def explain(
             f"Motif {chosen[0].label} has the plain alphabet, so methylation cannot change its "
             "score. Give a model from `epibind discover --methylation`."
         )
-    rows = two_rows(experiment_rows(sheet, factor), conditions)
+    rows = two_rows(Study.read(sheet, ["condition"]).peak_sets(factor), conditions)
     source = load_genome(genome)
     a, b = load_experiments(rows, source)
     result = explain_binding(models, a, b, source, cutoff)

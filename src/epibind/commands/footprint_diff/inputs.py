@@ -8,14 +8,13 @@ from epibind.analysis.footprints.open_regions import open_regions
 from epibind.commands.options import CutOptions
 from epibind.commands.shared.cuts import (
     ASSAYS,
-    OPEN_ASSAYS,
     CutFiles,
 )
-from epibind.formats.sheet import SheetRow, read_sheet
 from epibind.formats.text import FilePath
 from epibind.genome.cuts import Cuts
 from epibind.genome.source import Genome
 from epibind.runtime.errors import InputError
+from epibind.study import Assay, Sample, Study
 
 _MOST_CUTS_KEPT = 60_000_000
 
@@ -24,38 +23,32 @@ _Replicate = tuple[str, str]
 
 
 def open_replicates(sheet: FilePath, options: CutOptions) -> dict[_Replicate, CutFiles]:
-    """By condition and name. Rows of one condition and replicate are pooled."""
-    rows = read_sheet(sheet, ("reads", "condition"), OPEN_ASSAYS)
-    replicates, spellings, used = dict[_Replicate, CutFiles](), dict[str, str](), set()
-    for row in rows:
-        condition = spellings.setdefault(row.fields["condition"].lower(), row.fields["condition"])
-        own = _row_options(row, options)
-        for path in row.paths("reads"):
-            if (key := (path.resolve(), own.barcodes, own.group)) in used:
-                raise row.error(
-                    "these reads are listed twice, so they would pose as their own replicate."
-                )
-            used.add(key)
-        number = row.fields.get("replicate") or str(
-            1 + sum(key[0] == condition for key in replicates)
-        )
-        name = (
-            f"{condition}_{number}"
-            if "replicate" in row.fields
-            else row.fields.get("sample", f"{condition}_{number}")
-        )
-        files = CutFiles.open(row.paths("reads"), own)
-        if (pooled := replicates.setdefault((condition, name), files)) is not files:
-            pooled.sources.extend(files.sources)
-    if len(spellings) < 2:
+    """Open each replicate's reads, by condition and name."""
+    replicates, used = dict[_Replicate, CutFiles](), set()
+    for replicate in Study.read(sheet, ["condition"]).open_replicates():
+        for sample in replicate.samples:
+            reading = _row_options(sample, options)
+            for path in sample.row.paths("reads"):
+                if (key := (path.resolve(), reading.barcodes, reading.group)) in used:
+                    raise sample.row.error(
+                        "these reads are listed twice, so they would pose as their own replicate."
+                    )
+                used.add(key)
+            if sample.condition is None:
+                raise sample.row.error("the 'condition' column is empty. Fill it in.")
+            files = CutFiles.open(sample.row.paths("reads"), reading)
+            pooled = replicates.setdefault((replicate.condition, replicate.name), files)
+            if pooled is not files:
+                pooled.sources.extend(files.sources)
+    if len({condition for condition, _ in replicates}) < 2:
         raise InputError("there is only one condition. Give at least two to compare.", sheet)
     return replicates
 
 
-def _row_options(row: SheetRow, options: CutOptions) -> CutOptions:
-    assay = next((name for name in ASSAYS if name in row.fields.get("assay", "").lower()), None)
-    barcodes = row.path("barcodes") if "barcodes" in row.fields else options.barcodes
-    group = row.fields.get("group", options.group) if barcodes else None
+def _row_options(sample: Sample, options: CutOptions) -> CutOptions:
+    assay = next((name for name in ASSAYS if sample.assay is Assay[name.upper()]), None)
+    barcodes = sample.row.path("barcodes") if sample.has("barcodes") else options.barcodes
+    group = sample.row.fields.get("group", options.group) if barcodes else None
     return replace(options, assay=options.assay or assay, barcodes=barcodes, group=group)
 
 

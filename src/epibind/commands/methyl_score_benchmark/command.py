@@ -66,9 +66,9 @@ def methyl_score_benchmark(
     from epibind.analysis.methyl_score.benchmark import Dataset, Setup, run_benchmark
     from epibind.commands.methyl_score_benchmark.inputs import sheet_datasets, sites_of
     from epibind.commands.shared.arrays import MethylationReader, by_platform
-    from epibind.commands.shared.experiments import experiment_rows
     from epibind.commands.shared.inputs import load_genome, load_intervals, path_of
     from epibind.formats.factor_classes import read_classes
+    from epibind.study import Study
 
     levels = [given for given in (methylation, array) if given is not None]
     if (peaks is None, not levels) != (sheet is not None,) * 2:
@@ -77,7 +77,9 @@ def methyl_score_benchmark(
     reader = MethylationReader(None if genome is None else load_genome(genome), manifest)
     if sheet is not None:
         datasets = list(
-            sheet_datasets(table, path_of(sites), experiment_rows(sheet, factor), reader)
+            sheet_datasets(
+                table, path_of(sites), Study.read(sheet, ["condition"]).peak_sets(factor), reader
+            )
         )
     elif peaks is not None:
         name, own, names = sites_of(table, path_of(sites), factor)

@@ -12,9 +12,9 @@ from epibind.commands.shared.arrays import MethylationReader, by_platform
 from epibind.commands.shared.inputs import (
     load_intervals,
 )
-from epibind.formats.sheet import SheetRow
 from epibind.genome.methylome import Methylome
 from epibind.runtime.errors import InputError
+from epibind.study import PeakSet
 
 _SITES_PER_MOTIF = 20
 
@@ -43,28 +43,26 @@ def sites_of(
 
 
 def sheet_datasets(
-    sites: pl.DataFrame, path: str | None, rows: list[SheetRow], reader: MethylationReader
+    sites: pl.DataFrame, path: str | None, rows: list[PeakSet], reader: MethylationReader
 ) -> Iterator[Dataset]:
     @cache
     def read(paths: tuple[Path, ...], sample: str) -> Methylome:
         return reader.read(paths, sample)
 
     if (
-        len({row.fields["factor"] for row in rows}) > 1
+        len({row.factor for row in rows}) > 1
         and not 1 < sites["name"].n_unique() <= len(sites) / _SITES_PER_MOTIF
     ):
         raise InputError("with several factors, each site must be named for its motif.", path)
-    experiments: dict[tuple[str, str], list[SheetRow]] = {}
+    experiments: dict[tuple[str, str], list[PeakSet]] = {}
     for row in rows:
-        experiments.setdefault((row.fields["factor"], row.fields["condition"]), []).append(row)
+        experiments.setdefault((row.factor, row.condition), []).append(row)
     for (factor, condition), (row, *replicates) in experiments.items():
-        if not (
-            files := [tuple(row.paths(c)) for c in ("methylation", "array") if c in row.fields]
-        ):
-            raise row.error("this cell type needs a file under 'methylation' or 'array'.")
-        methylomes = by_platform(
-            [read(paths, row.fields.get("sample", condition)) for paths in files]
-        )
-        peaks = pl.concat(load_intervals(each.path("peaks")) for each in (row, *replicates))
+        if not (files := [paths for paths in (row.methylation, row.array) if paths]):
+            raise row.sample.row.error(
+                "this cell type needs a file under 'methylation' or 'array'."
+            )
+        methylomes = by_platform([read(paths, row.sample.name or condition) for paths in files])
+        peaks = pl.concat(load_intervals(each.peaks) for each in (row, *replicates))
         _, own, names = sites_of(sites, path, factor)
         yield Dataset(factor, condition, own, names, peaks, methylomes)

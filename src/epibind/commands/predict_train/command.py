@@ -64,8 +64,7 @@ def predict_train(
     from epibind.analysis.prediction.labels import CellType
     from epibind.analysis.prediction.model import SETUPS
     from epibind.analysis.prediction.training import train_predictor
-    from epibind.commands.predict_train.inputs import pooled_peaks
-    from epibind.commands.shared.cell_sheet import COLUMNS, CellFiles, cell_files
+    from epibind.commands.predict_train.inputs import COLUMNS, CellFiles, cell_files, pooled_peaks
     from epibind.commands.shared.cuts import load_placed
     from epibind.commands.shared.inputs import choose_contigs, few_motifs, load_genome
     from epibind.commands.shared.signals import SignalFiles, load_evidence

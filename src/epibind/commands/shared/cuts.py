@@ -26,8 +26,6 @@ from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.progress import announce
 
 ASSAYS: Final = ("dnase", "atac")
-OPEN_ASSAYS = (*ASSAYS, "scatac", "snatac")
-"""As a sheet may name them."""
 
 ReadsInput = FilePath | Sequence[FilePath]
 TableInput = FilePath | pl.DataFrame
