@@ -55,3 +55,18 @@ def test_a_failed_write_leaves_things_as_they_were(write, tmp_path):
         fail_after_writing(scratch / "file")
     assert list(tmp_path.iterdir()) == [earlier]
     assert earlier.read_text() == "old"
+
+
+def _try_a_command(queue):
+    try:
+        epibind.score("jaspar:CTCF", ["ACGT" * 20])
+    except epibind.EpibindError as error:
+        queue.put(str(error))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_raises_where_it_would_hang():
+    context = multiprocessing.get_context("fork")
+    child = context.Process(target=_try_a_command, args=(queue := context.Queue(),), daemon=True)
+    child.start()
+    assert "spawn" in queue.get(timeout=60)

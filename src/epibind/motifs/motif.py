@@ -90,6 +90,11 @@ class Motif(Result, package="shared"):
             return Scorer(self.model, background, self.cpg_bits)
         return Scorer(self.model, split_background(background, self.methylated_share))
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the logo on these Matplotlib axes, or on new ones. Returns the axes."""
+        figure = self.report().figures["logo"](ax)
+        return figure.axes[0] if ax is None else ax
+
     def reverse_complement(self) -> Self:
         """Give the motif as the other strand reads it. Each site keeps its score there."""
         return replace(

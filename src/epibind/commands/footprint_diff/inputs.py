@@ -1,13 +1,13 @@
 """Loading and checking the inputs of `footprint diff`."""
 
 from dataclasses import replace
+from typing import Literal
 
 import polars as pl
 
 from epibind.analysis.footprints.open_regions import open_regions
 from epibind.commands.options import CutOptions
 from epibind.commands.shared.cuts import (
-    ASSAYS,
     CutFiles,
 )
 from epibind.formats.text import FilePath
@@ -20,6 +20,10 @@ _MOST_CUTS_KEPT = 60_000_000
 
 
 _Replicate = tuple[str, str]
+_ASSAY_OPTIONS: dict[Assay | None, Literal["dnase", "atac"]] = {
+    Assay.DNASE: "dnase",
+    Assay.ATAC: "atac",
+}
 
 
 def open_replicates(sheet: FilePath, options: CutOptions) -> dict[_Replicate, CutFiles]:
@@ -46,7 +50,7 @@ def open_replicates(sheet: FilePath, options: CutOptions) -> dict[_Replicate, Cu
 
 
 def _row_options(sample: Sample, options: CutOptions) -> CutOptions:
-    assay = next((name for name in ASSAYS if sample.assay is Assay[name.upper()]), None)
+    assay = _ASSAY_OPTIONS.get(sample.assay)
     barcodes = sample.row.path("barcodes") if sample.has("barcodes") else options.barcodes
     group = sample.row.fields.get("group", options.group) if barcodes else None
     return replace(options, assay=options.assay or assay, barcodes=barcodes, group=group)
