@@ -29,10 +29,10 @@ def test_any_format_survives_the_users_latex(name, start, tmp_path):
 
 def test_threads_draw_alike_and_leave_the_settings_alone():
     with matplotlib.rc_context({"font.size": 31}):
-        before = dict(matplotlib.rcParams.copy())
+        before = dict(dict.items(matplotlib.rcParams))
         with ThreadPoolExecutor(2) as pool:
             drawn = set(pool.map(lambda _: lines(1).svg, range(6)))
-        assert dict(matplotlib.rcParams) == before
+        assert dict.items(matplotlib.rcParams) == before.items()
     assert drawn == {lines(1).svg}
 
 
