@@ -1,13 +1,16 @@
 """Methylation levels as a bigWig, which states neither strand nor depth nor scale."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
 import polars as pl
 
 from epibind.formats.bigwig import BigWig
+from epibind.formats.calls import refuse_depths
 from epibind.formats.text import FilePath
 from epibind.runtime.errors import InputError
 
@@ -18,13 +21,18 @@ _WIDEST = 1000
 @dataclass(frozen=True, eq=False)
 class CallTrack:
     track: BigWig
+    set_aside: Counter[str] = field(default_factory=Counter)
     layout = "bigWig"
     has_depth = False
+    may_repeat = False
     may_count_from_one = False
 
     @classmethod
     def open(cls, path: FilePath) -> Self:
-        return cls(BigWig.open(Path(path)))
+        calls = cls(BigWig.open(Path(path)))
+        for batch in islice(calls._intervals(), 1):
+            refuse_depths(batch["value"], path)
+        return calls
 
     @property
     def name(self) -> str:

@@ -1,6 +1,6 @@
 """Where methylation calls come from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 import polars as pl
@@ -17,6 +17,16 @@ class CallSource(Protocol):
 
     @property
     def has_depth(self) -> bool: ...
+
+    @property
+    def may_repeat(self) -> bool:
+        """Whether a cytosine's reads may be spread over several rows."""
+        ...
+
+    @property
+    def set_aside(self) -> Mapping[str, int]:
+        """How many rows the batches have left out, by what they are."""
+        ...
 
     @property
     def may_count_from_one(self) -> bool:

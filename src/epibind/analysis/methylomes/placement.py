@@ -11,15 +11,20 @@ from epibind.runtime.jit import Array
 
 _SHIFTS = (0, -1, 1)
 _SAMPLE = 1000
+_HEAVIEST = 100
+"""In reads, so that a few piles of them cannot outweigh the rest."""
 _LEAST_SHARE_ON_CYTOSINE = 0.95
 
 
 class Placement:
-    """A running tally, over a sample of each batch, for each possible off-by-one."""
+    """A running tally, over a sample of each batch, for each possible off-by-one.
+
+    Calls weigh as much as their reads: some callers give a row to each miscalled base.
+    """
 
     def __init__(self, genome: Genome, path: str) -> None:
         self._genome, self._path = genome, path
-        self._seen = 0
+        self._seen, self._weight = 0, 0.0
         self._on_cpg, self._on_cytosine = np.zeros(len(_SHIFTS)), np.zeros(len(_SHIFTS))
 
     @property
@@ -29,35 +34,37 @@ class Placement:
 
     @property
     def share_on_cpg(self) -> float:
-        return float(self._on_cpg.max() / max(self._seen, 1))
+        return float(self._on_cpg.max() / max(self._weight, 1))
 
     @property
     def all_contexts(self) -> bool:
         """Whether the file also lists cytosines outside CpGs."""
-        return bool(self._on_cpg.max() < LEAST_SHARE_ON_CPG * self._seen)
+        return bool(self._on_cpg.max() < LEAST_SHARE_ON_CPG * self._weight)
 
     def observe(self, calls: pl.DataFrame) -> None:
-        sample, position = (
-            calls.gather_every(len(calls) // _SAMPLE + 1),
-            pl.col("position").cast(pl.Int64),
-        )
+        sample = calls.gather_every(len(calls) // _SAMPLE + 1)
+        position = pl.col("position").cast(pl.Int64)
         windows = sample.select("chrom", start=position - 2, end=position + 3)
         letters = UNMETHYLATED[fetch_windows(self._genome, windows).letters.reshape(-1, 6)]
         # Calls on N say nothing about the build, but calls past a contig's end do.
         lengths = np.array([self._genome.lengths[chrom] for chrom in sample["chrom"]])
         telling = (letters[:, 1:4] != N).all(axis=1) | (sample["position"].to_numpy() > lengths)
         letters, strand = letters[telling], sample["strand"].to_numpy()[telling]
+        depths = sample["depth"].to_numpy() if "depth" in sample.columns else np.ones(len(sample))
+        weights = np.minimum(depths[telling], _HEAVIEST)
         self._seen += len(letters)
+        self._weight += float(weights.sum())
         for index, shift in enumerate(_SHIFTS):
-            before, own, after = letters[:, 1 + shift : 4 + shift].T
-            forward, reverse = (own == C) & (strand >= 0), (own == G) & (strand <= 0)
-            self._on_cytosine[index] += (forward | reverse).sum()
-            self._on_cpg[index] += ((forward & (after == G)) | (reverse & (before == C))).sum()
+            before, base, after = letters[:, 1 + shift : 4 + shift].T
+            forward, reverse = (base == C) & (strand >= 0), (base == G) & (strand <= 0)
+            on_cpg = (forward & (after == G)) | (reverse & (before == C))
+            self._on_cytosine[index] += weights[forward | reverse].sum()
+            self._on_cpg[index] += weights[on_cpg].sum()
 
     def confirm(self, least_seen: int = 0) -> None:
         if self._seen < least_seen:
             return
-        if self.all_contexts and self._on_cytosine.max() < _LEAST_SHARE_ON_CYTOSINE * self._seen:
+        if self.all_contexts and self._on_cytosine.max() < _LEAST_SHARE_ON_CYTOSINE * self._weight:
             raise GenomeMismatch(
                 f"only {self.share_on_cpg:.0%} of the calls fall on a CpG of the "
                 "genome, even if shifted by a base. Give the genome build that they were made for.",

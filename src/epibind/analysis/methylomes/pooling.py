@@ -3,7 +3,8 @@
 Reads are added up in one slot per CpG of the genome, so memory does not grow with the input.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
@@ -14,9 +15,10 @@ import polars as pl
 from epibind.analysis.methylomes.placement import Placement, implied_cpgs
 from epibind.genome.alphabet import cpg_starts
 from epibind.genome.calls import CallSource
-from epibind.genome.contigs import ContigNames, canonical
+from epibind.genome.contigs import canonical
 from epibind.genome.intervals import by_contig
 from epibind.genome.methylome import CpGs, Methylome, level_counts
+from epibind.genome.placement import ContigTally
 from epibind.genome.source import CHUNK, Genome, fingerprint
 from epibind.runtime.errors import InputError, require_range
 from epibind.runtime.jit import Array, kernel
@@ -25,6 +27,8 @@ from epibind.runtime.progress import announce
 from epibind.stats.betamix import fit_betamix
 
 FALLBACK_CUTOFF = 0.5
+_TELLING_CALLS = 50
+"""With this many calls below 50%, chance alone would not keep all of them above 0."""
 
 
 class _Calls(NamedTuple):
@@ -42,10 +46,41 @@ class _Slots(NamedTuple):
     strands_seen: Array
 
 
+@dataclass
+class _LevelTally:
+    """Shows whether a file lists only the CpGs that have a methylated read."""
+
+    zero: int = 0
+    low: int = 0
+    full: int = 0
+    calls: int = 0
+
+    def observe(self, batch: pl.DataFrame) -> None:
+        self.calls += len(batch)
+        if not self.zero:
+            methylated, depth = batch["methylated"].to_numpy(), batch["depth"].to_numpy()
+            self.zero += np.count_nonzero(methylated == 0)
+            self.low += np.count_nonzero(2 * methylated < depth)
+            self.full += np.count_nonzero(methylated == depth)
+
+    @property
+    def lacks_unmethylated(self) -> bool:
+        """Reads few enough to give exactly 100% would also give exactly 0 where levels are low."""
+        return not self.zero and min(self.low, self.full) >= max(_TELLING_CALLS, self.calls / 100)
+
+
 def pool_calls(
-    sources: Sequence[CallSource], genome: Genome | None, *, cutoff: float | None, min_depth: int
+    sources: Sequence[CallSource],
+    genome: Genome | None,
+    *,
+    cutoff: float | None,
+    min_depth: int,
+    methylated_only: bool = False,
 ) -> Methylome:
-    """Without a `cutoff`, betamix chooses one."""
+    """Add up the sources' reads by CpG. Without a `cutoff`, betamix chooses one.
+
+    A source that leaves out its unmethylated CpGs is refused, unless `methylated_only` allows it.
+    """
     require_range("cutoff", cutoff, 0.001, 1)
     require_range("min-depth", min_depth, 1)
     has_depth = sources[0].has_depth
@@ -56,15 +91,25 @@ def pool_calls(
             odd[0].name,
         )
     slots: dict[str, _Slots] = {}
+    tallies = {source: _LevelTally() for source in sources}
     if genome is None:
-        notes = _add_unchecked(sources, slots)
+        notes = _add_unchecked(tallies, slots)
     else:
-        notes = [_add_source(source, genome, slots) for source in sources]
+        notes = [_add_source(source, tally, genome, slots) for source, tally in tallies.items()]
+    for source in [source for source, tally in tallies.items() if tally.lacks_unmethylated]:
+        if not methylated_only:
+            raise InputError(
+                f"none of its {tallies[source].calls:,} calls is 0%, so it leaves out the "
+                "unmethylated CpGs, and every mean would be too high. Give all covered CpGs, or "
+                "store these with `epibind methylome --methylated-only`.",
+                source.name,
+            )
+        notes.append(f"{source.name} lists only methylated CpGs, so mean levels are too high.")
     contigs, cpg_count = {}, sum(len(contig.position) for contig in slots.values())
     for chrom in [name for name in (genome.lengths if genome else slots) if name in slots]:
         position, methylated, depth, _ = slots.pop(chrom)
         if (covered := depth > 0).any():
-            depths = depth[covered].astype(np.int32) if has_depth else None
+            depths = np.rint(depth[covered]).clip(1).astype(np.int32) if has_depth else None
             contigs[chrom] = CpGs(position[covered], methylated[covered] / depth[covered], depths)
     if genome and (missing := cpg_count - sum(len(cpgs.position) for cpgs in contigs.values())):
         notes.append(
@@ -90,32 +135,26 @@ def pool_calls(
     )
 
 
-def _add_source(source: CallSource, genome: Genome, slots: dict[str, _Slots]) -> str:
-    """Returns a note on what was read."""
-    names, placement = ContigNames(genome.lengths), Placement(genome, source.name)
-    given: dict[str, None] = {}
-    rows = on_genome = used = 0
+def _add_source(
+    source: CallSource, levels: _LevelTally, genome: Genome, slots: dict[str, _Slots]
+) -> str:
+    """Add one source's calls, and return a note on what was read."""
+    contigs = ContigTally(genome.lengths, source.name, "calls")
+    placement, used = Placement(genome, source.name), 0
     for contig in slots.values():
         contig.strands_seen[:] = 0
     for batch in source.batches():
         announce("Reading methylation calls")
-        rows += len(batch)
-        chroms = batch["chrom"].drop_nulls().unique(maintain_order=True)
-        given |= dict.fromkeys(chroms)
-        if not (shared := names.mapping(chroms)):
+        if not len(batch := contigs.kept(batch)):
             continue
-        batch = batch.with_columns(pl.col("chrom").replace_strict(shared, default=None)).drop_nulls(
-            "chrom"
-        )
-        on_genome += len(batch)
+        levels.observe(batch)
         placement.observe(batch)
         placement.confirm(least_seen=100)
         for chrom, calls in _contig_calls(batch):
             if chrom not in slots:
                 slots[chrom] = _empty_slots(_genome_cpgs(genome, chrom))
             used += _add(slots[chrom], placement.shift, calls, source)
-    if rows and not on_genome:
-        raise names.none_shared(given, source.name)
+    contigs.require_some()
     placement.confirm()
     if not used:
         raise InputError(
@@ -124,24 +163,31 @@ def _add_source(source: CallSource, genome: Genome, slots: dict[str, _Slots]) ->
     parts = [f"{used:,} calls used"]
     if placement.shift:
         parts.append(f"positions shifted by {placement.shift:+} to fit the genome's CpGs")
-    if on_genome > used:
-        parts.append(f"{on_genome - used:,} on N or outside CpGs set aside")
-    if rows > on_genome:
-        parts.append(f"{rows - on_genome:,} on other contigs set aside")
-    return f"{source.name} ({source.layout}): {'; '.join(parts)}."
+    set_aside = {
+        **source.set_aside,
+        "on N or outside CpGs": contigs.placed - used,
+        "on other contigs": contigs.elsewhere,
+    }
+    return _note(source, parts, set_aside)
 
 
-def _add_unchecked(sources: Sequence[CallSource], slots: dict[str, _Slots]) -> list[str]:
-    """Without a genome, the calls themselves must show where the CpGs are."""
+def _note(source: CallSource, parts: list[str], set_aside: Mapping[str, int]) -> str:
+    counts = [f"{count:,} {what} set aside" for what, count in set_aside.items() if count]
+    return f"{source.name} ({source.layout}): {'; '.join(parts + counts)}."
+
+
+def _add_unchecked(tallies: dict[CallSource, _LevelTally], slots: dict[str, _Slots]) -> list[str]:
+    """Add all sources without a genome, so the calls themselves must show where the CpGs are."""
+    sources = list(tallies)
     held: dict[str, list[tuple[CallSource, _Calls]]] = {}
     spellings: dict[str, str] = {}
     for source in sources:
         for batch in source.batches():
             announce("Reading methylation calls")
+            tallies[source].observe(batch)
             for chrom, calls in _contig_calls(batch):
-                held.setdefault(spellings.setdefault(canonical(chrom), chrom), []).append(
-                    (source, calls)
-                )
+                name = spellings.setdefault(canonical(chrom), chrom)
+                held.setdefault(name, []).append((source, calls))
     if not held:
         raise InputError("no CpG is covered by a read.", sources[0].name)
     paired = set()
@@ -149,8 +195,9 @@ def _add_unchecked(sources: Sequence[CallSource], slots: dict[str, _Slots]) -> l
         parts = held.pop(chrom)
         cpgs = []
         for source in dict.fromkeys(source for source, _ in parts):
-            own = [calls for each, calls in parts if each is source]
-            positions, strands = (np.concatenate([calls[at] for calls in own]) for at in (1, 2))
+            batches = [calls for origin, calls in parts if origin is source]
+            positions = np.concatenate([calls.position for calls in batches])
+            strands = np.concatenate([calls.strand for calls in batches])
             cpgs.append(implied_cpgs(positions, strands, source.name))
             if len(cpgs[-1]) < len(positions):
                 paired.add(source)
@@ -171,7 +218,7 @@ def _add_unchecked(sources: Sequence[CallSource], slots: dict[str, _Slots]) -> l
         raise InputError(
             "this layout may count from 0 or from 1. Give a --genome to tell by.", doubtful[0].name
         )
-    return [f"{source.name} ({source.layout}): not checked against a genome." for source in sources]
+    return [_note(source, ["not checked against a genome"], source.set_aside) for source in sources]
 
 
 def _contig_calls(batch: pl.DataFrame) -> Iterator[tuple[str, _Calls]]:
@@ -181,7 +228,7 @@ def _contig_calls(batch: pl.DataFrame) -> Iterator[tuple[str, _Calls]]:
 
 
 def _add(slots: _Slots, shift: int, calls: _Calls, source: CallSource) -> int:
-    added, repeated = _add_calls(*slots, shift, *calls[1:])
+    added, repeated = _add_calls(*slots, shift, source.may_repeat, *calls[1:])
     if repeated >= 0:
         raise InputError(
             "this cytosine is listed twice. Give each replicate as a file of its own.",
@@ -212,12 +259,13 @@ def _add_calls(
     pooled_depth: Array,
     strands_seen: Array,
     shift: int,
+    may_repeat: bool,
     positions: Array,
     strands: Array,
     methylated: Array,
     depth: Array,
 ) -> tuple[int, int]:
-    """Returns how many calls were added, and the first repeated one or -1."""
+    """Return how many calls were added, and the first repeated one or -1."""
     added = slot = 0
     for row in range(len(positions) if len(cpgs) else 0):
         position = positions[row] + shift
@@ -228,7 +276,7 @@ def _add_calls(
             slot = max(np.searchsorted(cpgs, position + 1) - 1, 0)
         on_g = position - cpgs[slot]
         if (on_g == 0 and strands[row] >= 0) or (on_g == 1 and strands[row] <= 0):
-            if strands_seen[slot] & (1 << on_g):
+            if strands_seen[slot] & (1 << on_g) and not may_repeat:
                 return added, row
             strands_seen[slot] |= 1 << on_g
             pooled_methylated[slot] += methylated[row]
