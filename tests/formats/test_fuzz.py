@@ -12,7 +12,7 @@ import epibind
 from epibind.formats.background import read_frequencies
 from epibind.formats.calls import CallFile
 from epibind.formats.factor_classes import read_classes
-from epibind.formats.fasta import read_sequences
+from epibind.formats.sequences import read_sequences
 from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_manifest, read_mask
 from epibind.formats.matrix import MatrixFile

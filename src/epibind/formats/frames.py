@@ -16,6 +16,7 @@ from epibind.formats.text import FilePath, is_parquet
 from epibind.runtime.errors import InputError, OptionError
 
 FRAME = "The data frame"
+_ROWS_OF_A_MATRIX = 20
 
 
 class ArrowFrame(Protocol):
@@ -69,7 +70,8 @@ class FrameTable(Table):
 
     @classmethod
     def open(cls, path: FilePath, frames: Callable[[], Iterator[pl.DataFrame]]) -> Self:
-        first = next(frames()).head(SAMPLE_ROWS)
+        first = next(frames())
+        first = first.head(SAMPLE_ROWS if first.width <= SAMPLE_ROWS else _ROWS_OF_A_MATRIX)
         columns = [_as_text(series).fill_null("").to_list() for series in first]
         sample = [list(row) for row in zip(*columns, strict=True)]
         return cls(path=path, sample=sample, names=first.columns, preamble="", frames=frames)

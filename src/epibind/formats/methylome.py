@@ -3,10 +3,11 @@
 import io
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -49,7 +50,7 @@ def write_methylome(methylome: Methylome, path: Path) -> None:
     path.write_bytes(data.getbuffer())
 
 
-def read_methylome(path: FilePath) -> Methylome:
+def _description(path: FilePath) -> dict[str, Any]:
     try:
         stored = json.loads(_metadata(path)[_KEY])
         if stored["format_version"] > FORMAT_VERSION:
@@ -58,10 +59,15 @@ def read_methylome(path: FilePath) -> Methylome:
         raise InputError(
             "this is not a whole epibind methylome. Build it again with `epibind methylome`.", path
         ) from None
+    return stored
+
+
+def read_methylome(path: FilePath) -> Methylome:
+    stored = _description(path)
     runs = (run for batch in parquet_batches(path) for run in _contig_runs(batch))
     contigs = {}
-    for chrom, own in groupby(runs, key=itemgetter(0)):
-        position, level, depth = zip(*(cpgs for _, cpgs in own), strict=True)
+    for chrom, parts in groupby(runs, key=itemgetter(0)):
+        position, level, depth = zip(*(cpgs for _, cpgs in parts), strict=True)
         depths = None if depth[0] is None else np.concatenate(depth)
         contigs[chrom] = CpGs(np.concatenate(position), np.concatenate(level), depths)
     mixture = stored["mixture"]
@@ -74,6 +80,35 @@ def read_methylome(path: FilePath) -> Methylome:
         mixture and BetaMixture(**{name: tuple(values) for name, values in mixture.items()}),
         tuple(stored["notes"]),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class StoredCalls:
+    """A stored methylome as calls, to be pooled with others."""
+
+    name: str
+    has_depth: bool
+    layout = "a stored methylome"
+    may_repeat = False
+    may_count_from_one = False
+    set_aside: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, path: FilePath) -> Self:
+        _description(path)
+        return cls(str(path), has_depth=not next(parquet_batches(path))["depth"].has_nulls())
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        level, depth = pl.col("level"), pl.col("depth")
+        for batch in parquet_batches(self.name):
+            yield batch.select(
+                line=pl.lit(0, pl.UInt32),
+                chrom=pl.col("chrom").cast(pl.String),
+                position=pl.col("position").cast(pl.Int32),
+                strand=pl.lit(1, pl.Int8),
+                methylated=(level * depth.fill_null(1)).cast(pl.Float32),
+                depth=depth.fill_null(1).cast(pl.Float32),
+            )
 
 
 def _contig_runs(batch: pl.DataFrame) -> Iterator[tuple[str, CpGs]]:

@@ -16,6 +16,7 @@ from epibind.formats.text import FilePath
 from epibind.runtime.errors import InputError, OptionError
 
 TABLE_FORMATS = ("tsv", "csv", "bed", "parquet")
+_CELLS_PER_BATCH = 4_000_000
 _REPETITIVE = ("chrom", "name", "motif", "strand", "ref_strand", "alt_strand")
 # A spreadsheet runs a cell that starts like a formula; a lone strand sign or a number is safe.
 _FORMULA = r"^([=@]|[+-].*[^\d.eE+-])"
@@ -44,8 +45,8 @@ def table_format(path: Path, otherwise: str | None = None) -> str:
     return kind
 
 
-def parquet_batches(path: FilePath, rows: int = 250_000) -> Iterator[pl.DataFrame]:
-    """At least one."""
+def parquet_batches(path: FilePath) -> Iterator[pl.DataFrame]:
+    """Yield the rows in at least one batch. pandas stores its index last, and it is put first."""
     from pyarrow import ArrowException
     from pyarrow.parquet import ParquetFile
 
@@ -54,8 +55,12 @@ def parquet_batches(path: FilePath, rows: int = 250_000) -> Iterator[pl.DataFram
         with Path(path).open("rb") as handle, ParquetFile(handle, pre_buffer=False) as file:
             if not file.metadata.num_rows:
                 yield pl.DataFrame(file.read())
-            for batch in file.iter_batches(rows, use_threads=False):
-                yield pl.DataFrame(batch)
+            rows = min(max(_CELLS_PER_BATCH // max(file.metadata.num_columns, 1), 100), 250_000)
+            stated = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+            for batch in map(pl.DataFrame, file.iter_batches(rows, use_threads=False)):
+                index = [name for name in stated if name in batch.columns]
+                names = [name for name in index if not batch[name].dtype.is_integer()]
+                yield batch[names + batch.drop(index).columns] if index else batch
     except (ArrowException, OSError):
         raise InputError(
             "the Parquet file is truncated or damaged. Write it again.", path

@@ -36,14 +36,22 @@ class ValueRange:
 
     low: float = np.inf
     high: float = -np.inf
+    has_infinities: bool = False
 
     def observe(self, values: Array) -> None:
-        self.low = min(self.low, float(np.fmin.reduce(values, axis=None, initial=np.inf)))
-        self.high = max(self.high, float(np.fmax.reduce(values, axis=None, initial=-np.inf)))
+        low = float(np.fmin.reduce(values, axis=None, initial=np.inf))
+        high = float(np.fmax.reduce(values, axis=None, initial=-np.inf))
+        if low == -np.inf or high == np.inf:  # the M-values of betas of exactly 0 and 1
+            self.observe(values[np.isfinite(values)])
+            self.has_infinities = True
+        else:
+            self.low, self.high = min(self.low, low), max(self.high, high)
 
     @property
     def scale(self) -> str | None:
         """Batch correction leaves betas slightly outside 0 to 1. None if no scale fits."""
+        if self.has_infinities:
+            return "M" if max(-self.low, self.high) <= 60 else None
         if self.low >= -0.25 and self.high <= 1.25:
             return "beta"
         if self.low < -0.25 and max(-self.low, self.high) <= 60:
@@ -52,5 +60,5 @@ class ValueRange:
 
     def as_betas(self, values: Array) -> Array:
         if self.scale == "M":
-            return 1 / (1 + np.exp2(-values))
+            return 1 / (1 + np.exp2(-values.clip(-60, 60)))
         return np.clip(values / 100 if self.scale == "percent" else values, 0, 1)

@@ -45,8 +45,8 @@ class CohortLevels:
                 file.readinto(target.data)
         values = self.extent.as_betas(values)
         gappy = np.flatnonzero(np.isnan(values.sum(axis=1)))
-        own = values[gappy]
-        values[gappy] = np.where(np.isnan(own), np.nanmean(own, axis=1, keepdims=True), own)
+        gaps = values[gappy]
+        values[gappy] = np.where(np.isnan(gaps), np.nanmean(gaps, axis=1, keepdims=True), gaps)
         return values
 
     def blocks(self) -> list[Array]:
@@ -69,8 +69,6 @@ def spooled(
         with path.open("wb") as file:
             for probe_names, values in matrix.batches(samples):
                 announce("Reading the matrix")
-                if np.isinf(values).any():  # the M-value of a beta of exactly 0 or 1
-                    values = np.where(np.isinf(values), 20 * np.sign(values), values)
                 extent.observe(values)
                 known = ~np.isnan(values)
                 names.append(probe_names)

@@ -6,28 +6,24 @@ import polars as pl
 from epibind.analysis.methylomes.placement import Placement, cpg_starts_near
 from epibind.analysis.methylomes.pooling import FALLBACK_CUTOFF
 from epibind.genome.arrays import Manifest, MatrixSource, ValueRange
-from epibind.genome.contigs import ContigNames
 from epibind.genome.intervals import by_contig
 from epibind.genome.methylome import LEAST_SHARE_ON_CPG, CpGs, Methylome
+from epibind.genome.placement import ContigTally
 from epibind.genome.source import Genome
 from epibind.runtime.errors import GenomeMismatch, InputError
 from epibind.runtime.jit import Array
 
 
 def placed_probes(manifest: Manifest, genome: Genome | None) -> tuple[pl.DataFrame, str]:
-    """The coordinates that fit the genome, or else the main ones, and a note on the choice."""
+    """Choose the coordinates that fit the genome, or else the main ones, and word the choice."""
     main = next(iter(manifest.builds))
     if genome is None:
-        return manifest.builds[
-            main
-        ], f"The manifest's main coordinates ({main}) are used unchecked; --genome checks them."
-    names, shares = ContigNames(genome.lengths), []
+        note = f"The manifest's main coordinates ({main}) are used unchecked; --genome checks them."
+        return manifest.builds[main], note
+    contigs, shares = ContigTally(genome.lengths, manifest.name, "probes"), []
     for build, probes in manifest.builds.items():
-        if not (shared := names.mapping(probes["chrom"].unique())):
+        if not len(probes := contigs.kept(probes)):
             continue
-        probes = probes.with_columns(
-            pl.col("chrom").replace_strict(shared, default=None)
-        ).drop_nulls("chrom")
         placement = Placement(genome, manifest.name)
         placement.observe(probes.with_columns(strand=0))
         shares.append(placement.share_on_cpg)
@@ -41,10 +37,7 @@ def placed_probes(manifest: Manifest, genome: Genome | None) -> tuple[pl.DataFra
                 f"{len(placed):,} of the manifest's {len(manifest.builds[build]):,} probes "
                 f"({build}) lie on CpGs of the genome.",
             )
-    if not shares:
-        raise names.none_shared(
-            manifest.builds[main]["chrom"].unique(maintain_order=True), manifest.name
-        )
+    contigs.require_some()
     raise GenomeMismatch(
         f"only {max(shares):.0%} of the probes ({main}) land on a CpG of the genome, so the two "
         "are probably for different builds. 450K and EPIC manifests are for hg19, and EPICv2's "
@@ -54,7 +47,7 @@ def placed_probes(manifest: Manifest, genome: Genome | None) -> tuple[pl.DataFra
 
 
 def probe_rows(probes: pl.DataFrame, names: pl.Series) -> pl.Series:
-    """Each name's row in `probes`, or null.
+    """Find each name's row in `probes`, or null.
 
     EPICv2's full identifiers are matched first. A name with its suffix on one side only, as after
     replicates were collapsed, is then matched without it.
@@ -69,10 +62,9 @@ def probe_rows(probes: pl.DataFrame, names: pl.Series) -> pl.Series:
         )
 
     rows = rows_by(pl.col("probe"))
-    if rows.has_nulls() and not (
-        names.str.contains("_").any() and probes["probe"].str.contains("_").any()
-    ):
-        rows = rows.fill_null(rows_by(pl.col("probe").str.replace("_.*", "")))
+    suffixed = [side.str.contains(r"^cg\d+_").any() for side in (names, probes["probe"])]
+    if rows.has_nulls() and not all(suffixed):
+        rows = rows.fill_null(rows_by(pl.col("probe").str.replace(r"^(cg\d+)_.*", "$1")))
     return rows
 
 
@@ -95,7 +87,7 @@ def require_usable(
 
 
 def read_levels(matrix: MatrixSource, samples: list[str]) -> tuple[pl.Series, Array, ValueRange]:
-    """A few columns, whole."""
+    """Read a few columns whole, as betas."""
     names, blocks = zip(*matrix.batches(samples), strict=True)
     values, extent = np.concatenate(blocks), ValueRange()
     extent.observe(values)
@@ -105,7 +97,7 @@ def read_levels(matrix: MatrixSource, samples: list[str]) -> tuple[pl.Series, Ar
 def array_methylome(
     matrix: MatrixSource, sample: str, probes: pl.DataFrame, note: str
 ) -> Methylome:
-    """One sample. Replicate probes are averaged, and a missing value leaves its CpG unmeasured."""
+    """Read one sample. Replicate probes are averaged; a missing value leaves a CpG unmeasured."""
     names, levels, extent = read_levels(matrix, [sample])
     rows = probe_rows(probes, names)
     require_usable(matrix, names, rows, extent)
@@ -122,6 +114,9 @@ def array_methylome(
         table.group_by("chrom", "position").agg(pl.col("level").mean()).sort("chrom", "position")
     )
     position, level = table["position"].to_numpy(), table["level"].to_numpy()
-    contigs = {chrom: CpGs(position[own], level[own], None) for chrom, own in by_contig(table)}
-    used = f"{matrix.name} ({extent.scale} values): {rows.count():,} of {len(rows):,} probes are in the manifest."
+    contigs = {chrom: CpGs(position[at], level[at], None) for chrom, at in by_contig(table)}
+    used = (
+        f"{matrix.name} (sample {sample}, {extent.scale} values): {rows.count():,} of "
+        f"{len(rows):,} probes are in the manifest."
+    )
     return Methylome(contigs, FALLBACK_CUTOFF, notes=(note, used), platform="array")

@@ -75,7 +75,7 @@ def activity(
     from epibind.formats.matrix import MatrixFile
     from epibind.formats.tables import write_table
     from epibind.genome.alphabet import PLAIN
-    from epibind.genome.regions import placed_on
+    from epibind.genome.placement import placed_on
     from epibind.runtime.progress import announce, remark
 
     if design is not None and samples is None:
@@ -98,7 +98,7 @@ def activity(
     promoters, genes = None, None
     if tss is not None:
         promoters, genes = promoters_of(
-            placed_on(sequence, load_intervals(tss), path_of(tss)), promoter
+            placed_on(sequence, load_intervals(tss), path_of(tss), "transcription starts"), promoter
         )
     with spooled(source, names, probes, masked, sex_chromosomes) as levels:
         fractions = None if pure is None else cell_fractions(levels, pure)

@@ -54,16 +54,14 @@ def methyl_score(
     from epibind.commands.shared.arrays import MethylationReader
     from epibind.commands.shared.inputs import load_genome, path_of
     from epibind.commands.shared.outputs import TableOutput
-    from epibind.formats.intervals import complete_intervals, interval_batches
+    from epibind.formats.intervals import interval_batches
     from epibind.formats.stored_json import TRAINED_SCORE
     from epibind.runtime.progress import remark
 
     destination = TableOutput(output)
     if model is not None and not isinstance(model, TrainedScore):
         model = TRAINED_SCORE.read(model, TrainedScore.from_dict)
-    batches = (
-        [complete_intervals(sites)] if isinstance(sites, pl.DataFrame) else interval_batches(sites)
-    )
+    batches = interval_batches(sites)
     reader = MethylationReader(None if genome is None else load_genome(genome), manifest)
     methylome = reader.read(methylation, sample)
     remark(*methylome.notes)

@@ -22,31 +22,35 @@ def methylome(
     plot: OutputFile = None,
     cutoff: Annotated[float, Range(0.001, 1)] | None = None,
     min_depth: Annotated[int, Range(1)] = 1,
+    methylated_only: bool = False,
     threads: Threads = None,
 ) -> "Methylome":
     """Pool methylation calls into a methylome that other commands open at once.
 
     Args:
-        calls: bedMethyl, Bismark or MethylDackel files, one per replicate.
+        calls: A file for each replicate, from Bismark, MethylDackel, modkit or another caller.
         output: The file to store it in, such as liver.parquet.
         fasta: Also write the genome in the letters ACGTMH.
         plot: Also draw the levels and the fit of the cut-off, as SVG, PDF or PNG.
         cutoff: The level (0 to 1) from which a CpG is methylated; by default, betamix fits it.
         min_depth: A CpG with fewer reads, after pooling, counts as unmeasured.
+        methylated_only: Accept a file that leaves out its unmethylated CpGs, though that makes
+            mean levels too high.
     """
     from epibind.analysis.methylomes.pooling import pool_calls
-    from epibind.commands.shared.inputs import as_paths, load_genome, open_calls
+    from epibind.commands.shared.inputs import as_tables, load_genome, open_calls
     from epibind.formats.fasta import write_genome
     from epibind.formats.methylome import write_methylome
     from epibind.genome.methylome import MethylatedGenome
     from epibind.runtime.atomic import atomic_file
     from epibind.runtime.progress import announce
 
-    paths = as_paths(calls)
     with ExitStack() as stack:
-        sources = open_calls(paths)
+        sources = open_calls(as_tables(calls))
         plain = load_genome(genome)
-        pooled = pool_calls(sources, plain, cutoff=cutoff, min_depth=min_depth)
+        pooled = pool_calls(
+            sources, plain, cutoff=cutoff, min_depth=min_depth, methylated_only=methylated_only
+        )
         if output is not None:
             write_methylome(pooled, stack.enter_context(atomic_file(Path(output))))
         if fasta is not None:

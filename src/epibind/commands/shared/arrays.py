@@ -7,21 +7,22 @@ import polars as pl
 
 from epibind.analysis.methylomes.probes import array_methylome, placed_probes
 from epibind.commands.shared.inputs import (
+    IntervalsInput,
     MethylationInput,
-    as_paths,
+    as_tables,
     load_intervals,
     load_methylome,
+    path_of,
 )
 from epibind.formats.manifest import read_manifest
 from epibind.formats.matrix import MatrixFile, is_matrix
 from epibind.formats.text import FilePath
 from epibind.genome.annotation import Annotation
-from epibind.genome.contigs import ContigNames
+from epibind.genome.contigs import ContigNames, first_few
 from epibind.genome.methylome import Methylome
 from epibind.genome.source import Genome
 from epibind.runtime.errors import InputError
 
-IntervalsInput = FilePath | pl.DataFrame
 _MOST_LABELS = 50
 
 
@@ -35,22 +36,28 @@ class MethylationReader:
         assert self.manifest is not None
         return placed_probes(read_manifest(self.manifest), self.genome)
 
-    def read(self, methylation: MethylationInput, sample: str | None = None) -> Methylome:
-        """A matrix gives its only column, or the one called `sample`."""
-        paths = [] if isinstance(methylation, Methylome) else as_paths(methylation)
-        if len(paths) != 1 or not is_matrix(paths[0]):
-            return load_methylome(methylation, self.genome)
+    def read(
+        self, methylation: MethylationInput, sample: str | None = None, *, or_only: bool = False
+    ) -> Methylome:
+        """Read calls, or a matrix's column called `sample`.
+
+        Its only column serves if no sample is named or, with `or_only`, whatever it is called.
+        """
+        tables = [] if isinstance(methylation, Methylome) else as_tables(methylation)
+        if len(tables) != 1 or not is_matrix(tables[0]):
+            return load_methylome(tables or methylation, self.genome)
         if self.manifest is None:
-            raise InputError("a matrix of probes needs the array's --manifest.", paths[0])
-        matrix = MatrixFile.open(paths[0])
-        chosen = [name for name in matrix.samples if name.lower() == (sample or "").lower()]
-        if len(chosen := chosen or ([] if sample and matrix.samples[1:] else matrix.samples)) != 1:
-            listed = ", ".join(matrix.samples[:5]) + (", ..." if matrix.samples[5:] else "")
+            raise InputError("a matrix of probes needs the array's --manifest.", path_of(tables[0]))
+        matrix = MatrixFile.open(tables[0])
+        only = matrix.samples[0] if len(matrix.samples) == 1 else None
+        if (chosen := only if sample is None or (only and or_only) else matrix.find(sample)) is None:
+            problem = "it has several samples" if sample is None else f"it has no sample {sample!r}"
             raise InputError(
-                f"choose one of its samples ({listed}) with --sample, or use `epibind activity`.",
-                paths[0],
+                f"{problem}. Choose one of its samples ({first_few(matrix.samples, 5)}) with "
+                "--sample, or use `epibind activity`.",
+                matrix.name,
             )
-        return array_methylome(matrix, chosen[0], *self.probes)
+        return array_methylome(matrix, chosen, *self.probes)
 
     def annotations(
         self, islands: IntervalsInput | None, gene_regions: IntervalsInput | None
