@@ -204,7 +204,7 @@ def test_the_manifests_annotations_and_its_other_build(write, genome):
         ("id,s1\ncg01,5321\ncg02,100\n", "neither betas nor M-values"),
         ("id,s1,s2,s3\ncg01,0.1,0.2,0.3\ncg02,0.1", "line 3: the last row is cut short"),
         ("id,s1\ncg01,0.1\ncg02,0.1\ncg03,high\n", "line 4: column 2"),
-        ("id,a,b\ncg01,0.1,0.2\n", "choose one of its samples"),
+        ("id,a,b\ncg01,0.1,0.2\n", "Choose one of its samples"),
         (
             '!Series_title\t"x"\n!series_matrix_table_begin\n"ID_REF"\t"GSM1"\n!series_matrix_table_end\n',
             "table empty",

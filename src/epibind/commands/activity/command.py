@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 @command("activity", Question.DIFFERENCES)
 def activity(
     motifs: Motifs,
-    matrix: File,
+    matrix: Table,
     *,
     genome: Genome,
     manifest: Manifest | None = None,
     output: OutputFolder = None,
     samples: Table | None = None,
     design: str | None = None,
-    reference: File | None = None,
+    reference: Table | None = None,
     mask: File | None = None,
     sex_chromosomes: bool = False,
     window: Annotated[int, Range(0, 5000)] = 100,

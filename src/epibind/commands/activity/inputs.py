@@ -1,13 +1,13 @@
 """Loading and checking the inputs of `activity`."""
 
-from pathlib import Path
-
 import polars as pl
 
+from epibind.commands.shared.inputs import path_of
+from epibind.formats.frames import TableSource, load_frame
 from epibind.formats.matrix import MatrixFile
-from epibind.formats.text import FilePath
+from epibind.genome.contigs import first_few
+from epibind.genome.placement import left_out
 from epibind.runtime.errors import InputError
-from epibind.runtime.progress import remark
 from epibind.stats.design import Design
 from epibind.study import Study
 
@@ -15,30 +15,29 @@ _OUR_COLUMNS = {"motif", "gene", "sites"}
 
 
 def cohort_of(
-    matrix: MatrixFile, samples: FilePath | pl.DataFrame | None, formula: str | None
+    matrix: MatrixFile, samples: TableSource | None, formula: str | None
 ) -> tuple[list[str], Design | None]:
-    """The samples to use, in the sheet's order if there is one."""
+    """Choose the samples to use, in the sheet's order if there is one."""
     if clash := _OUR_COLUMNS & set(matrix.samples):
         raise InputError(f"a sample cannot be called {clash.pop()!r}. Rename it.", matrix.name)
     if samples is None:
         return matrix.samples, None
-    if isinstance(samples, pl.DataFrame):
-        sheet, path = samples.rename(lambda name: "_".join(name.lower().split())), None
+    if (path := path_of(samples)) is not None:
+        sheet = Study.read(path, ["sample"]).cohort(matrix.samples)
     else:
-        sheet, path = Study.read(samples, ["sample"]).cohort(matrix.samples), Path(samples)
-    spelling = {name.lower(): name for name in matrix.samples}
-    given = sheet["sample"].cast(pl.String)
-    if unknown := [name for name in given if name.lower() not in spelling]:
+        sheet = load_frame(samples).rename(lambda name: "_".join(name.lower().split()) or "sample")
+    if "sample" not in sheet.columns:
+        raise InputError("The data frame of samples needs a column called sample.")
+    found = {name: matrix.find(name) for name in sheet["sample"].cast(pl.String).fill_null("")}
+    if unknown := [name for name, column in found.items() if column is None]:
         raise InputError(
             f"{len(unknown)} samples, such as {unknown[0]!r}, are not columns of the matrix "
-            f"({', '.join(matrix.samples[:3])}, ...).",
+            f"({first_few(matrix.samples)}).",
             path,
         )
-    sheet = sheet.with_columns(
-        sample=pl.Series(
-            [name if name in matrix.columns else spelling[name.lower()] for name in given]
-        )
-    )
+    sheet = sheet.with_columns(pl.col("sample").cast(pl.String).replace(found))
+    absent = len(set(matrix.samples) - set(found.values()))
+    left_out(absent, len(matrix.samples), "samples", "are not in the sheet", matrix.name)
     if len(repeated := sheet.filter(pl.col("sample").is_duplicated())):
         raise InputError(f"sample {repeated['sample'][0]!r} is listed twice. Remove one row.", path)
     if formula is None and not (
@@ -47,6 +46,5 @@ def cohort_of(
         return sheet["sample"].to_list(), None
     design = Design.of(sheet, formula)
     design.contrasts()  # refuses an untestable design before the matrix is read
-    if lacking := len(sheet) - len(design.samples):
-        remark(f"{lacking} samples lack a term of the design, and are left out.")
+    left_out(len(sheet) - len(design.samples), len(sheet), "samples", "lack a term of the design")
     return design.samples, design

@@ -47,7 +47,7 @@ def sheet_datasets(
 ) -> Iterator[Dataset]:
     @cache
     def read(paths: tuple[Path, ...], sample: str) -> Methylome:
-        return reader.read(paths, sample)
+        return reader.read(paths, sample, or_only=True)  # a row's name need not be a column's
 
     if (
         len({row.factor for row in rows}) > 1

@@ -50,7 +50,9 @@ class MethylationReader:
             raise InputError("a matrix of probes needs the array's --manifest.", path_of(tables[0]))
         matrix = MatrixFile.open(tables[0])
         only = matrix.samples[0] if len(matrix.samples) == 1 else None
-        if (chosen := only if sample is None or (only and or_only) else matrix.find(sample)) is None:
+        if (
+            chosen := only if sample is None or (only and or_only) else matrix.find(sample)
+        ) is None:
             problem = "it has several samples" if sample is None else f"it has no sample {sample!r}"
             raise InputError(
                 f"{problem}. Choose one of its samples ({first_few(matrix.samples, 5)}) with "
