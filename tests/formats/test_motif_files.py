@@ -145,3 +145,33 @@ def test_a_motif_matches_itself_on_either_strand_and_within_padding():
 def test_real_motif_files(name, count, alphabet, real_data):
     motifs = epibind.load_motifs(real_data / name)
     assert (len(motifs), {motif.alphabet.name for motif in motifs}) == (count, {alphabet})
+
+
+def test_homers_rows_are_scaled_as_homer_scales_them(write):
+    text = ">AC\tfirst/x\t5.1\n0.76\t0.095\t0.0475\t0.0475\n0.1\t0.7\t0.1\t0.1\n"
+    (motif,) = epibind.load_motifs(write("known.motifs", text))
+    np.testing.assert_allclose(motif.frequencies, [[0.8, 0.1, 0.05, 0.05], [0.1, 0.7, 0.1, 0.1]])
+
+
+def test_the_xml_of_meme_and_of_streme(write):
+    rows = [{"A": 0.7, "C": 0.1, "G": 0.15, "T": 0.05}, {"T": 0.4, "G": 0.3, "C": 0.2, "A": 0.1}]
+    alphabet = "".join(f'<letter id="{letter}" symbol="{letter}"/>' for letter in "ACGT")
+    alphabet = f'<alphabet>{alphabet}<letter id="N" symbol="N" equals="ACGT"/></alphabet>'
+    values = ["".join(f'<value letter_id="{k}">{p}</value>' for k, p in r.items()) for r in rows]
+    arrays = "".join(f"<alphabet_array>{row}</alphabet_array>" for row in values)
+    meme = (
+        f'<?xml version="1.0"?>\n<MEME><training_set>{alphabet}</training_set><motifs>'
+        '<motif id="motif_1" name="AT" alt="MEME-1" sites="7"><probabilities><alphabet_matrix>'
+        f"{arrays}</alphabet_matrix></probabilities></motif></motifs></MEME>"
+    )
+    places = "".join("<pos " + " ".join(f'{k}="{p}"' for k, p in r.items()) + "/>" for r in rows)
+    streme = (
+        f'<STREME><model>{alphabet}</model><motifs><motif id="AT" alt="MEME-1" nsites="7">'
+        f"{places}</motif></motifs></STREME>"
+    )
+    for text in (meme, streme):
+        (motif,) = epibind.load_motifs(write("motifs.xml", text))
+        assert (motif.label, motif.site_count) == ("AT MEME-1", 7)
+        np.testing.assert_allclose(motif.frequencies, [[r[k] for k in "ACGT"] for r in rows])
+    with pytest.raises(epibind.InputError, match="line 2: the XML is malformed"):
+        epibind.load_motifs(write("motifs.xml", meme[:-9]))

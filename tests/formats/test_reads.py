@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pysam
 import pytest
@@ -130,3 +132,59 @@ def test_a_bad_first_size_is_not_taken_for_a_title(write):
     assert read_sizes(write("sizes", "Sizes of hg19\nchr1\t90\n")) == {"chr1": 90}
     with pytest.raises(InputError, match="line 1"):
         read_sizes(write("sizes", "chr1\tn/a\nchr2\t90\nchr3\t80\n"))
+
+
+@pytest.mark.parametrize("header", ["", "@PG\tID:x\n@SQ\tSN:1\tLN:9000\n", "@CO\tby a sequencer\n"])
+def test_sam_starts_with_any_header_or_none(header, write, caplog):
+    rows = ["r 0 1 100 30 5S25M * 0 0 * *", "r 16 1 171 30 10M5D15M * 0 0 * *"]
+    rows += ["r 4 * 0 0 * * 0 0 * *", "r 0 1 9 3 30M * 0 0 * *"]
+    with caplog.at_level("INFO", "epibind"):
+        assert positions(write("r", header + "\n".join(rows).replace(" ", "\t"))) == [[99], [199]]
+    assert "2 of 4 reads or pairs (50%)" in caplog.text
+    assert "1 unmapped or failed, 1 below --min-mapq" in caplog.text
+
+
+def test_cram_with_scaffolds_needs_no_reference_and_writes_nothing(tmp_path, write):
+    """Sparse contigs share a slice, for which htslib loads the reference."""
+    names = [f"scaffold{number}" for number in range(6)]
+    genome = write("g.fa", "".join(f">{name}\n{'ACGT' * 500}\n" for name in names))
+    header = {"HD": {"SO": "coordinate"}, "SQ": [{"SN": name, "LN": 2000} for name in names]}
+    with pysam.AlignmentFile(
+        tmp_path / "r.cram", "wc", header=header, reference_filename=str(genome)
+    ) as file:
+        for name, start in itertools.product(names, (100, 200)):
+            line = f"r\t16\t{name}\t{start + 1}\t40\t10M2D10M\t*\t0\t0\t{'ACGT' * 5}\t*"
+            file.write(pysam.AlignedSegment.fromstring(line, file.header))
+    for path in tmp_path.glob("g.fa*"):
+        path.unlink()
+    assert positions(tmp_path / "r.cram") == [[], [121] * 6 + [221] * 6]
+    assert [path.name for path in tmp_path.iterdir()] == ["r.cram"]
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "varied", "paired"),
+    [
+        ("AAACGAAAGCGCAATG-1", 30, False, True),
+        ("liver#AAACGAAAGCGCAATG", 2, True, True),
+        ("{row}_{row}_7", 1, True, True),
+        ("cell{cell}", 1, False, True),
+        ("SRR1.{row}", 42, True, False),
+        ("U{cell}", 0, False, False),
+        ("N", 1000, False, False),
+    ],
+)
+def test_six_columns_are_fragments_whatever_their_barcodes(name, score, varied, paired, write):
+    rows = (
+        f"chr1\t{row}\t{row + 50 + 7 * row * varied}\t{name}\t{score}\t+\n".format(
+            row=row, cell=row % 5
+        )
+        for row in range(40)
+    )
+    source = open_reads(write("reads", "".join(rows)), 10, False)
+    assert next(source.batches())["paired"].unique().to_list() == [paired]
+    assert source.has_barcodes == paired
+
+
+def test_a_count_beyond_any_library_is_refused_before_it_takes_memory(write):
+    with pytest.raises(InputError, match="line 2: a base can have"):
+        positions(write("r", "chrom\tindex\tforward\treverse\nchr1\t100\t300000000\t0\n"))

@@ -47,8 +47,7 @@ class CallFile:
         if not calls.has_depth:
             if re.search(r"(?m)^track.*(coverage levels|methylation counts|logit)", table.preamble):
                 raise table.error("this holds no levels. Give MethylDackel's default output.")
-            if not table.names:
-                refuse_depths(table.head(calls._columns)["level"], table.path)
+            refuse_depths(table.head(calls._columns)["level"], table.path)
         return calls
 
     @classmethod

@@ -14,7 +14,7 @@ from epibind.formats.delimited import (
     is_number,
     split_fields,
 )
-from epibind.formats.text import FilePath, read_lines
+from epibind.formats.text import FilePath, read_lines, say_layout
 from epibind.runtime.errors import InputError
 
 _HEADING = re.compile(r"(?i)\s|=|`|gene|symbol|name|^(ids?|x|v1)$|_id$|ensembl|transcript")
@@ -35,6 +35,7 @@ def read_gene_list(path: FilePath, known: Container[str]) -> list[str]:
         names = words
     if not _count(names, known):
         raise _none_known(names, path)
+    say_layout(path, "a list of genes")
     first = next(at for at, name in enumerate(names) if name in known)
     names = [name for name in names[:first] if not _HEADING.search(name)] + names[first:]
     return [name for name in names if name.lower() not in MISSING]
@@ -58,9 +59,7 @@ def read_expression(path: FilePath, known: Container[str]) -> pl.DataFrame:
     """The genes' names, then a column of levels for each tissue."""
     expected = "a table with a row per gene and a column per tissue"
     file = DelimitedFile.open(path, _is_row, expected, any_header=True)
-    widest = max(map(len, file.sample))
-    # R leaves the column of row names out of the header.
-    names = [""] * (widest == len(file.names) + 1) + file.names
+    names = file.names
     numeric = [at for at in range(len(names)) if _holds_levels(file, at)]
     tissues = [at for at in numeric if not _NOT_A_TISSUE.search(names[at])]
     if not tissues or len(numeric) == len(names):
@@ -75,6 +74,7 @@ def read_expression(path: FilePath, known: Container[str]) -> pl.DataFrame:
     table = table.drop_nulls(genes)
     if not _count(table[genes], known):
         raise _none_known(table[genes].head(3).to_list(), path)
+    say_layout(path, f"an expression table with {len(levels):,} columns of levels")
     if (long := f"text {file.find('tissue')}") in texts:
         level = list(levels)[-1]
         return table.pivot(long, index=genes, values=level, aggregate_function="mean")
@@ -87,5 +87,5 @@ def _is_row(fields: list[str]) -> bool:
 
 
 def _holds_levels(file: DelimitedFile, at: int) -> bool:
-    values = [row[at] for row in file.sample if row[at:] and row[at].lower() not in MISSING]
+    values = file.values(at)
     return 2 * sum(map(is_number, values)) > len(values)

@@ -7,7 +7,7 @@ import polars as pl
 
 from epibind.formats.delimited import MISSING, Column, DelimitedFile, is_number
 from epibind.formats.interval_layouts import CHROM_NAMES
-from epibind.formats.text import FilePath
+from epibind.formats.text import FilePath, say_layout
 from epibind.genome.arrays import Manifest, MatrixSource
 from epibind.runtime.errors import InputError
 
@@ -72,6 +72,7 @@ def read_manifest(path: FilePath) -> Manifest:
         )
     if not len(next(iter(builds.values()))):
         raise InputError("the manifest places no cg probe. Give the array's own manifest.", path)
+    say_layout(path, f"an array's manifest ({', '.join(builds)})")
     return Manifest(str(path), builds)
 
 

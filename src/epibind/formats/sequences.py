@@ -210,7 +210,7 @@ def _annotations(path: FilePath, headers: list[str], key: str) -> list[float | N
     """Read each header's number after `key`, unless no header has it."""
     if key not in "\n".join(headers).lower():
         return []
-    pattern = re.compile(rf"(?:^|[\s;]){key}\s*[:=]\s*([^;\s]*)", re.IGNORECASE)
+    pattern = re.compile(rf"(?:^|[\s;]){key}\s*[:=](?!:)\s*([^;\s]*)", re.IGNORECASE)
     values: list[float | None] = []
     for header in headers:
         found = pattern.search(header)

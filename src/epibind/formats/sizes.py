@@ -4,7 +4,7 @@ import polars as pl
 
 from epibind.formats.delimited import Column, DelimitedFile, is_number
 from epibind.formats.intervals import LONGEST_CONTIG
-from epibind.formats.text import FilePath
+from epibind.formats.text import FilePath, say_layout
 
 
 def read_sizes(path: FilePath) -> dict[str, int]:
@@ -23,4 +23,5 @@ def read_sizes(path: FilePath) -> dict[str, int]:
     file.require(
         table, pl.col("length").is_between(1, LONGEST_CONTIG), "this is not a contig's length."
     )
+    say_layout(path, "contig sizes")
     return dict(table["chrom", "length"].rows())

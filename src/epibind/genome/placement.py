@@ -125,4 +125,4 @@ def placed_on(
 def contig_ends(table: pl.DataFrame, lengths: Mapping[str, int]) -> pl.Series:
     """Look up the length of each row's contig; null where it is not among the `lengths`."""
     present = {name: lengths.get(name) for name in table["chrom"].unique()}
-    return table["chrom"].replace_strict(present, return_dtype=pl.Int64)
+    return table["chrom"].replace_strict(present, return_dtype=pl.Int64).cast(pl.Int64)

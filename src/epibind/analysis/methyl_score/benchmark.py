@@ -14,12 +14,13 @@ from epibind.analysis.methyl_score.comparisons import (
     agreement_by_depth,
     paired_tests,
 )
-from epibind.analysis.methyl_score.trained import FactorWeights, TrainedScore
+from epibind.analysis.methyl_score.trained import BLOCKS, FactorWeights, TrainedScore
 from epibind.genome.alphabet import cpg_starts
 from epibind.genome.annotation import Annotation
-from epibind.genome.contigs import ContigNames
+from epibind.genome.folds import contiguous_folds
 from epibind.genome.intervals import overlaps_any
 from epibind.genome.methylome import Methylome
+from epibind.genome.placement import left_out, named_like
 from epibind.genome.source import Genome, fetch_windows
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
@@ -80,7 +81,7 @@ def run_benchmark(datasets: list[Dataset], setup: Setup, classes: dict[str, str]
     datasets = [_labelled(dataset) for dataset in datasets]
     results = tracked(ordered_map(partial(_assess, setup), datasets), "Assessing", len(datasets))
     rows, tests = zip(*results, strict=True)
-    areas = pl.DataFrame([row for own in rows for row in own], _AREA_SCHEMA, orient="row")
+    areas = pl.DataFrame([row for part in rows for row in part], _AREA_SCHEMA, orient="row")
     if classes:
         areas = areas.with_columns(
             pl.col("factor").str.to_uppercase().replace_strict(classes, default=None).alias("class")
@@ -98,22 +99,22 @@ def run_benchmark(datasets: list[Dataset], setup: Setup, classes: dict[str, str]
 
 
 def _labelled(dataset: Dataset) -> Dataset:
-    """Only the sites where methylation was measured at all, each with `bound`."""
-    methylome, label = (
-        next(iter(dataset.methylomes.values())),
-        f"{dataset.factor} in {dataset.condition}",
-    )
-    names = ContigNames(methylome.contigs)
-    if not names.mapping(contigs := dataset.sites["chrom"].unique(maintain_order=True)):
-        raise names.none_shared(contigs, f"The sites of {label}", "methylome")
-    sites = names.renamed(dataset.sites)
+    """Keep the sites where methylation was measured at all, each with `bound`."""
+    methylome = next(iter(dataset.methylomes.values()))
+    label = f"{dataset.factor} in {dataset.condition}"
+    sites = named_like(methylome.contigs, dataset.sites, label, "methylome", "sites")
     if sites["score"].has_nulls():
         raise InputError(
             "the sites need their motif scores, in column 5. Give the output of `epibind scan`.",
             label,
         )
-    sites = sites.filter(methylome.summarise(sites, reach=WINDOWS[-1])[0] > 0)
-    bound = overlaps_any(sites, names.renamed(dataset.peaks))
+    near = methylome.summarise(sites, reach=WINDOWS[-1])[0] > 0
+    on_contigs = sites["chrom"].is_in(list(methylome.contigs)).to_numpy()
+    far = f"have no measured CpG within {WINDOWS[-1]:,} bp"
+    left_out(int((on_contigs & ~near).sum()), len(sites), "sites", far, label)
+    sites = sites.filter(near)
+    peaks = named_like(methylome.contigs, dataset.peaks, label, "methylome", "peaks")
+    bound = overlaps_any(sites, peaks)
     if min(bound.sum(), (~bound).sum()) < LEAST_SITES:
         raise InputError(
             f"{bound.sum():,} of the {len(sites):,} sites near a measured CpG lie in a peak; at "
@@ -166,7 +167,7 @@ def _assess(setup: Setup, dataset: Dataset) -> tuple[list[tuple[Any, ...]], pl.D
     overall = motif | methyl_scores(counted, setup.window)
     for name, methylome in dataset.methylomes.items():
         overall[f"trained_{name}"] = trained.cross_validated(
-            trained.features_of(sites, methylome), bound, trained.genomic_blocks(sites)
+            trained.features_of(sites, methylome), bound, contiguous_folds(sites, BLOCKS)
         )
     found = list(rows("overall", None, setup.window, overall))
     has_cpg = _has_cpg(dataset, setup.genome)
@@ -176,9 +177,11 @@ def _assess(setup: Setup, dataset: Dataset) -> tuple[list[tuple[Any, ...]], pl.D
     ]
     for annotation in setup.annotations:
         for label in annotation.labels:
-            own = {name: annotation.only(methylome, label) for name, methylome in counted.items()}
+            labelled = {
+                name: annotation.only(methylome, label) for name, methylome in counted.items()
+            }
             found += rows(
-                "annotation", label, setup.window, motif | methyl_scores(own, setup.window)
+                "annotation", label, setup.window, motif | methyl_scores(labelled, setup.window)
             )
     fixed = np.isfinite(list(methyl_scores(counted, 0).values())).all(axis=0)
     for window in WINDOWS:
@@ -187,7 +190,7 @@ def _assess(setup: Setup, dataset: Dataset) -> tuple[list[tuple[Any, ...]], pl.D
 
 
 def _has_cpg(dataset: Dataset, genome: Genome | None) -> Array:
-    """By the genome if there is one, and else by the CpGs that were measured at any depth."""
+    """Judge by the genome if there is one, and else by the CpGs that were measured at any depth."""
     if genome is None:
         return next(iter(dataset.methylomes.values())).summarise(dataset.sites)[0] > 0
     windows = dataset.sites.select("chrom", pl.col("start") - 1, pl.col("end") + 1)
@@ -196,14 +199,14 @@ def _has_cpg(dataset: Dataset, genome: Genome | None) -> Array:
 
 
 def _train(datasets: list[Dataset], platform: str) -> TrainedScore:
-    """One fit per factor, over all of its cell types."""
+    """Fit once per factor, over all of its cell types."""
     datasets, fits = [dataset for dataset in datasets if platform in dataset.methylomes], []
     for factor in dict.fromkeys(dataset.factor for dataset in datasets):
-        own = [dataset for dataset in datasets if dataset.factor == factor]
-        features = np.vstack([trained.features_of(d.sites, d.methylomes[platform]) for d in own])
-        sites = pl.concat(dataset.sites for dataset in own)
+        cells = [dataset for dataset in datasets if dataset.factor == factor]
+        features = np.vstack([trained.features_of(d.sites, d.methylomes[platform]) for d in cells])
+        sites = pl.concat(dataset.sites for dataset in cells)
         weights = trained.fit_weights(
-            features, sites["bound"].to_numpy(), trained.genomic_blocks(sites)
+            features, sites["bound"].to_numpy(), contiguous_folds(sites, BLOCKS)
         )
-        fits.append(FactorWeights(factor, own[0].site_names, tuple(weights.tolist())))
+        fits.append(FactorWeights(factor, cells[0].site_names, tuple(weights.tolist())))
     return TrainedScore(platform, tuple(fits))

@@ -9,11 +9,10 @@ import polars as pl
 from epibind.analysis.methyl_score.trained import TrainedScore
 from epibind.genome.contigs import ContigNames
 from epibind.genome.methylome import Methylome
+from epibind.genome.placement import ContigTally
 from epibind.runtime.errors import InputError
 from epibind.runtime.parallel import ordered_map
-from epibind.runtime.progress import announce
-
-MIN_DEPTH = 10
+from epibind.runtime.progress import announce, remark
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +25,22 @@ class SiteScorer:
     """A model, with all the CpGs that it may draw on."""
 
     def batches(self, sites: Iterable[pl.DataFrame], path: str | None) -> Iterator[pl.DataFrame]:
-        """Every site, in order. Fails at the end if none could have been scored."""
-        contigs: dict[str, None] = {}
-        predicted = False
+        """Yield every site, in order, and fail at the end if none could have been scored."""
+        contigs = ContigTally(self.counted.contigs, path, "sites", "methylome")
+        predicted, unmeasured = False, 0
         for table in ordered_map(self._score, sites):
             announce("Scoring sites")
-            contigs |= dict.fromkeys(table["chrom"].unique(maintain_order=True))
+            contigs.renamed(table.select("chrom"))
+            unmeasured += table["methyl_score"].null_count()
             predicted |= self.trained is None or table["probability"].is_not_null().any()
             yield table
-        if contigs and not self._names.mapping(contigs):
-            raise self._names.none_shared(contigs, path, "methylome")
-        if self.trained and contigs and not predicted:
+        elsewhere = contigs.finish()
+        if unmeasured > elsewhere:
+            remark(
+                f"{unmeasured - elsewhere:,} of {contigs.placed + elsewhere:,} sites have no "
+                "measured CpG, and so no Methyl-score."
+            )
+        if self.trained and contigs.placed and not predicted:
             known = ", ".join(self.trained[0].site_names[:3])
             raise InputError(
                 f"no site has a score and the name of a motif that the model knows ({known}).", path

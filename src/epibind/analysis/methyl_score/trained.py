@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from epibind.genome.intervals import by_contig, on_one_axis
+from epibind.genome.intervals import by_contig
 from epibind.genome.methylome import Methylome, overlapping_cpgs
 from epibind.runtime.jit import Array
-from epibind.stats.folds import evenly_spaced
+from epibind.stats.folds import evenly_spaced, out_of_fold
 from epibind.stats.logistic import fit_logistic, log_odds
 
 REACHES = (2000, 500, 250, 100, 40, 0)
@@ -66,12 +66,6 @@ def features_of(sites: pl.DataFrame, methylome: Methylome) -> Array:
     return features
 
 
-def genomic_blocks(sites: pl.DataFrame) -> Array:
-    """Contiguous folds of equally many sites, so that neighbours are not tested on each other."""
-    ((starts, _),) = on_one_axis(sites)
-    return np.searchsorted(np.sort(starts), starts) * BLOCKS // len(starts)
-
-
 def fit_weights(features: Array, bound: Array, blocks: Array) -> Array:
     """The penalty on all but the motif score is the one that best predicts unseen blocks."""
     # A large set chooses its penalty on a sample.
@@ -87,7 +81,7 @@ def fit_weights(features: Array, bound: Array, blocks: Array) -> Array:
 
 
 def cross_validated(features: Array, bound: Array, blocks: Array) -> Array:
-    """Each site's log odds, from a fit (penalty included) that never saw its block."""
+    """Give each site's log odds, from a fit (penalty included) that never saw its block."""
     return _held_out(features, bound, blocks, fit_weights)
 
 
@@ -98,11 +92,10 @@ def _fit(features: Array, bound: Array, penalty: float) -> Array:
 def _held_out(
     features: Array, bound: Array, blocks: Array, fit: Callable[[Array, Array, Array], Array]
 ) -> Array:
-    odds = np.zeros(len(bound))
-    for block in np.unique(blocks):
-        if (seen := blocks != block).any():
-            odds[~seen] = log_odds(features[~seen], fit(features[seen], bound[seen], blocks[seen]))
-    return odds
+    def score(trained: Array, tested: Array) -> Array:
+        return log_odds(features[tested], fit(features[trained], bound[trained], blocks[trained]))
+
+    return np.nan_to_num(out_of_fold(blocks, score))  # a lone block has nothing to be fitted to
 
 
 @dataclass(frozen=True)
@@ -124,11 +117,11 @@ class TrainedScore:
         return [name for factor in self.factors for name in factor.site_names]
 
     def probabilities(self, sites: pl.DataFrame, methylome: Methylome) -> Array:
-        """NaN for a site without a motif score, or of a motif that the model does not know."""
+        """Give NaN for a site without a motif score, or of a motif that the model does not know."""
         features, odds = features_of(sites, methylome), np.full(len(sites), np.nan)
         for factor in self.factors:
-            own = sites["name"].is_in(factor.site_names).to_numpy() | (not factor.site_names)
-            odds[own] = log_odds(features[own], np.array(factor.weights))
+            known = sites["name"].is_in(factor.site_names).to_numpy() | (not factor.site_names)
+            odds[known] = log_odds(features[known], np.array(factor.weights))
         return expit(odds)
 
     def to_dict(self) -> dict[str, Any]:

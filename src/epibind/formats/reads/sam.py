@@ -41,10 +41,12 @@ def sam_records(file: DelimitedFile) -> Iterator[tuple[pl.Series, Array]]:
         file.require(rows, cigar.str.contains(_CIGAR), "column 6 must be a CIGAR string.")
         steps = cigar.str.extract_all(r"\d+[MDN=X]")
         covered = steps.list.eval(pl.element().str.head(-1).cast(pl.Int64, strict=False)).list.sum()
-        rows = rows.filter(pl.col("chrom") != "*", pl.col("position") > 0)
+        file.require(rows, pl.col("chrom").is_not_null(), "the contig's name is missing.")
+        placed = (pl.col("chrom") != "*") & (pl.col("position") > 0)
         names, start = rows["chrom"].unique(maintain_order=True), pl.col("position") - 1
+        number = pl.col("chrom").cast(pl.Enum(names)).to_physical().cast(pl.Int64)
         records = rows.select(
-            pl.col("chrom").cast(pl.Enum(names)).to_physical().cast(pl.Int64),
+            pl.when(placed).then(number).otherwise(-1),
             start,
             (start + covered.clip(1)).alias("end"),
             "flag",
