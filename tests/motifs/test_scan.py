@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from reference import all_windows, fasta, log_odds, random_dna, random_motif, reverse_complement
 
 import epibind
+from epibind.commands.scan.matrix import score_matrix
 from epibind.genome.alphabet import METHYL, C, G, H, M
 from epibind.genome.source import MemoryGenome
 from epibind.motifs import p_values
@@ -209,3 +210,85 @@ def test_a_methylated_model_needs_methylated_sequence(cell, cell_files):
     assert found.table["site"].str.contains("MH").any()
     for score, site in found.table["score", "site"].head(20).rows():
         assert score == pytest.approx(log_odds(motif, site), abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["pwm", "markov"])
+def test_a_plain_motif_keeps_its_hits_and_gains_their_levels(write, kind):
+    rng = np.random.default_rng(7)
+    text, motif = random_dna(rng, 3000), random_motif(rng, kind, 8)
+    levels = {at: rng.integers(11) for at in range(2999) if text[at : at + 2] == "CG" and at % 3}
+    rows = (f"c\t{at + 1}\t{at + 1}\t{10 * n}\t{n}\t{10 - n}\n" for at, n in levels.items())
+    options = {"genome": write("g.fa", fasta([("c", text)])), "p_value": 0.05}
+    table = epibind.scan(motif, methylation=write("m.cov", "".join(rows)), **options).table
+    assert table.drop("level", "cpgs").equals(epibind.scan(motif, **options).table)
+    assert table["cpgs"].max() > 1
+    for start, end, level, cpgs in table["start", "end", "level", "cpgs"].rows():
+        inside = [levels[at] / 10 for at in range(start, end - 1) if at in levels]
+        assert (level, cpgs) == (
+            pytest.approx(np.mean(inside), abs=0.005) if inside else None,
+            len(inside),
+        )
+
+
+@pytest.mark.parametrize("top", [None, 30])
+def test_q_values_are_those_of_all_windows(top):
+    rng = np.random.default_rng(8)
+    motifs = epibind.load_motifs("jaspar:SRF,GATA1")
+    text = "".join(
+        random_dna(rng, 300) + rng.choice(["TGACCATATATGGTCA", "N" * 9]) for _ in range(80)
+    )
+    genome = genome_of(c=text + "N" * 20_000)
+    every = epibind.scan(motifs, genome=genome, p_value=1).table
+    hits = epibind.scan(motifs, genome=genome, p_value=1e-3, top=top, q_values=True).table
+    for motif in motifs:
+        p = np.sort(every.filter(name=motif.label)["p_value"])
+        chosen = hits.filter(name=motif.label)
+        rates = (p * len(p) / np.arange(1, len(p) + 1))[: len(chosen)]
+        expected = np.minimum.accumulate(rates[::-1])[::-1].clip(0, 1)
+        assert np.sort(chosen["q_value"]) == pytest.approx(expected, rel=0.05)
+    assert hits["q_value"].min() < 0.01
+
+
+def test_headers_that_are_regions_give_the_genomes_positions(write):
+    rng = np.random.default_rng(9)
+    text, motif = random_dna(rng, 2000), counted(rng, 6)
+    records = [
+        ("peak::c:1000-1200(-)", reverse_complement(text[1000:1200])),
+        ("c:100-400", text[100:400]),
+        ("c:301-500", text[300:500]),
+    ]
+    spans = pl.DataFrame({"chrom": "c", "start": [100, 1000], "end": [500, 1200]})
+    expected = epibind.scan(motif, genome=genome_of(c=text), regions=spans, p_value=0.1).table
+    found = epibind.scan(motif, write("s.fa", fasta(records)), p_value=0.1, genomic_positions=True)
+    assert found.table.equals(expected)
+    for record in (("peak1", "ACGT"), ("c:1-9", "ACGT"), ("c:100-130", "A" * 30)):
+        with pytest.raises(epibind.InputError, match=record[0]):
+            epibind.scan(motif, write("s.fa", fasta([*records, record])), genomic_positions=True)
+
+
+def test_regions_off_the_genome_are_counted(run, write):
+    genome = write("g.fa", fasta([("c", "TGACGTCA" * 20)]))
+    regions = write("r.bed", "c\t0\t50\nc\t60\t90\nc\t500\t600\nother\t0\t50\n")
+    _, _, said = run("scan", "jaspar:CREB1", "--genome", genome, "--regions", regions)
+    assert " ".join(said.split()).count("1 of 4 regions") == 2
+
+
+def test_the_score_matrix_keeps_the_callers_order():
+    rng = np.random.default_rng(10)
+    motifs = [counted(rng, 9, "wide"), random_motif(rng, "lslim", 7), counted(rng, 4, "narrow")]
+    texts = {"b": random_dna(rng, 300), "a": random_dna(rng, 300)}
+    rows = [("b", 200, 260), ("a", 5, 50), ("gone", 0, 40), ("b", 0, 6), ("a", 5, 50)]
+    frame = pl.DataFrame(rows, ["chrom", "start", "end"], orient="row")
+    matrix = score_matrix(motifs, frame, genome=genome_of(**texts))
+    expected = [
+        [
+            max(
+                (hit[2] for hit in all_windows(motif, texts.get(chrom, "")[start:end])),
+                default=np.nan,
+            )
+            for motif in motifs
+        ]
+        for chrom, start, end in rows
+    ]
+    assert np.asarray(matrix) == pytest.approx(np.array(expected), abs=1e-3, nan_ok=True)
+    assert (matrix.sequences[2], matrix.motifs[0]) == ("gone:0-40", motifs[0].label)

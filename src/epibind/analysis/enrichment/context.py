@@ -33,15 +33,6 @@ class MotifContext:
     factor: FactorCheck | None
     genes: PeakGenes | None
 
-    def tables(self) -> dict[str, pl.DataFrame]:
-        """Give the tables by the names of their files."""
-        tables = {
-            "known_motifs.tsv": self.known.table,
-            "spacing.tsv": self.spacing.table,
-            "pairs.tsv": self.spacing.pairs,
-        }
-        return tables | ({"peaks.tsv": self.genes.table} if self.genes else {})
-
     def summary(self) -> dict[str, Any]:
         return self.known.summary() | {
             "factor": self.factor and self.factor.summary(),

@@ -41,6 +41,8 @@ def scan(
     local_background: bool = False,
     top: Annotated[int, Range(1)] | None = None,
     e_score: Annotated[float, Range(-0.5, 0.5)] = 0.4,
+    q_values: bool = False,
+    genomic_positions: bool = False,
     output: OutputTable = None,
     threads: Threads = None,
     scheduler: Scheduler = None,
@@ -57,6 +59,10 @@ def scan(
         local_background: Score each hit against the 500 bp around it, and keep it if above zero.
         top: Keep only each motif's best sites, this many.
         e_score: Where MOTIFS is a table of PBM 8-mers, the E-score that two in a row must reach.
+        q_values: Give each hit a q-value, the false discovery rate among its motif's hits that are
+            as good. The sequence is then scanned twice.
+        genomic_positions: Where FASTA headers are regions, such as chr1:100-200, report positions
+            in the genome.
     """
     from epibind.commands.scan.inputs import background_frequencies, load_territory
     from epibind.commands.shared.inputs import choose_motifs, path_of, require_same_alphabet
@@ -75,14 +81,31 @@ def scan(
     targets = read_pbm_table(path) if path and is_pbm else choose_motifs(motifs, motif)
     listed = [targets] if isinstance(targets, EScores) else targets
     territory = load_territory(
-        sequences, genome, regions, chroms, methylation, alphabet, listed[0].alphabet
+        sequences,
+        genome,
+        regions=regions,
+        chroms=chroms,
+        methylation=methylation,
+        alphabet=alphabet,
+        expected=listed[0].alphabet,
+        genomic_positions=genomic_positions,
     )
     for target in listed:
-        require_same_alphabet(target, territory.alphabet)
+        if target.alphabet != PLAIN:
+            require_same_alphabet(target, territory.alphabet)
     unsampled = frequencies is not None and territory.alphabet == PLAIN
     sample = Sequences.from_text([]) if unsampled else territory.sample()
     background = Background.of(sample, frequencies)
-    found = Scan(targets, territory, background, p_value, e_score, top, local_background)
+    found = Scan(
+        targets,
+        territory,
+        background,
+        p_value=p_value,
+        e_score=e_score,
+        top=top,
+        local_background=local_background,
+        q_values=q_values,
+    )
     if output is not None:
         destination.write(found.batches(), found.summary())
         return found

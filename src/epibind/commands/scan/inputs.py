@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from epibind.commands.scan.headers import placed_by_headers
 from epibind.commands.shared.inputs import (
     GenomeInput,
     MethylationInput,
@@ -20,7 +21,8 @@ from epibind.formats.background import read_frequencies
 from epibind.formats.genome import RepeatedContig
 from epibind.formats.text import FilePath
 from epibind.genome.alphabet import Alphabet
-from epibind.genome.regions import placed_on, whole_peaks
+from epibind.genome.placement import placed_on
+from epibind.genome.regions import whole_peaks
 from epibind.motifs.models import UNIFORM
 from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.errors import OptionError
@@ -28,7 +30,7 @@ from epibind.runtime.jit import Array
 
 
 def background_frequencies(model: FilePath | Sequence[float]) -> Array | None:
-    """None stands for the scanned sequence's own."""
+    """Read the frequencies. None stands for the scanned sequence's own."""
     if not isinstance(model, str | os.PathLike):
         return np.array(model, float)
     named = {"uniform": UNIFORM, "genome": None}
@@ -38,11 +40,13 @@ def background_frequencies(model: FilePath | Sequence[float]) -> Array | None:
 def load_territory(
     sequences: RegionsInput | None,
     genome: GenomeInput | None,
+    *,
     regions: FilePath | pl.DataFrame | None,
     chroms: str | Sequence[str] | None,
     methylation: MethylationInput | None,
     alphabet: str | None,
     expected: Alphabet,
+    genomic_positions: bool,
 ) -> Territory:
     whole = regions is None and chroms is None
     if (sequences is None) == (genome is None) or (genome is None and not whole):
@@ -50,6 +54,8 @@ def load_territory(
             "Give either FASTA sequences, or a --genome (with --regions or --chroms)."
         )
     if genome is not None:
+        if genomic_positions:
+            raise OptionError("--genomic-positions is for FASTA sequences. Leave it out.")
         intervals = None if regions is None else load_intervals(regions)
         try:
             source = load_genome(genome, methylation, alphabet)
@@ -57,10 +63,14 @@ def load_territory(
             if not whole or methylation is not None:
                 raise
         else:
-            placed = None if intervals is None else placed_on(source, intervals, path_of(regions))
-            return Territory.of_genome(source, placed, choose_contigs(source, chroms))
+            if intervals is not None:
+                intervals = placed_on(source, intervals, path_of(regions), "regions")
+            return Territory.of_genome(source, intervals, choose_contigs(source, chroms))
     given = path_of(genome) or sequences
     assert given is not None
-    return Territory.of_sequences(
-        load_regions(given, None, methylation, alphabet, whole_peaks, expected)
+    records = load_regions(
+        given, None, methylation, alphabet, whole_peaks, expected, any_length=True
     )
+    if genomic_positions:
+        records = placed_by_headers(records, path_of(given))
+    return Territory.of_sequences(records)

@@ -47,7 +47,7 @@ class PbmFinder:
 
     def find(self, sequences: Sequences) -> Hits:
         scores, reverse, tail = self._sites
-        starts, codes = _passing_words(sequences.letters, scores >= self.threshold)
+        starts, codes = _passing_words(sequences.unmethylated().letters, scores >= self.threshold)
         p_values = tail.p_values_of(scores[codes]) if len(codes) else np.empty(0)
         return Hits(starts, np.zeros_like(starts), reverse[codes], scores[codes], p_values)
 

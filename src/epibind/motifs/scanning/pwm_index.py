@@ -79,7 +79,7 @@ class PwmIndex:
         self._tails = _index_tails([model.tail for model in models])
 
     def find(self, sequences: Sequences) -> Hits:
-        letters = np.pad(sequences.letters, _MARGIN, constant_values=6)
+        letters = np.pad(sequences.unmethylated().letters, _MARGIN, constant_values=6)
         starts, lanes, scores = _scan(
             letters, self._seed, self._bounds, self._entries, *self._lanes
         )

@@ -7,9 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from epibind.genome.alphabet import METHYL
 from epibind.motifs.background import Background
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.pbm import EScores
+from epibind.motifs.scanning.q_values import HitQValues
 from epibind.motifs.scanning.scanner import Scanner
 from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.errors import OptionError, require_range
@@ -31,12 +33,11 @@ class Scan(Result, package="scan"):
     e_score: float = 0.4
     top: int | None = None
     local_background: bool = False
+    q_values: bool = False
     threads: int | None = None
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        require_range("p-value", self.p_value, 1e-30, 1)
-        require_range("e-score", self.e_score, -0.5, 0.5)
         count = 1 if isinstance(self.motifs, EScores) else len(self.motifs)
         require_range("top", self.top, 1, MOST_TOP_SITES // count)
         if isinstance(self.motifs, EScores) and (self.p_value or self.local_background):
@@ -45,12 +46,12 @@ class Scan(Result, package="scan"):
             )
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """The hits in sorted order, in bounded memory."""
+        """Yield the hits in sorted order, in bounded memory."""
         with workers(self.threads, scheduler=self.scheduler):
-            if self.top:
-                yield self._top_sites(self.top)
-            else:
-                yield from self._scanner.batches(self.territory, self.local_background)
+            hits = self._hits()
+            if self.q_values:
+                hits = map(HitQValues(self._hits(), self._windows()).added_to, hits)
+            yield from hits
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -88,17 +89,35 @@ class Scan(Result, package="scan"):
             return Scanner.of_pbm(self.motifs, self.background, self.e_score)
         return Scanner.of_motifs(self.motifs, self.background, p_value, self.territory.size)
 
+    def _hits(self) -> Iterator[pl.DataFrame]:
+        if self.top:
+            yield self._top_sites(self.top)
+        else:
+            yield from self._batches_of(self._scanner)
+
+    def _batches_of(self, scanner: Scanner) -> Iterator[pl.DataFrame]:
+        levels = self.territory.alphabet == METHYL
+        return scanner.batches(self.territory, self.local_background, levels=levels)
+
+    def _windows(self) -> dict[str, int]:
+        """Count each motif's windows on both strands."""
+        letters, stretches = self.territory.known_letters(), self.territory.stretches
+        lengths = stretches["end"] - stretches["start"]
+        targets = [self.motifs] if isinstance(self.motifs, EScores) else self.motifs
+        return {
+            target.label: 2 * max(letters - int(lengths.clip(0, target.width - 1).sum()), 1)
+            for target in targets
+        }
+
     def _top_sites(self, count: int) -> pl.DataFrame:
         """Without a given p-value, loosen it until every motif has enough hits."""
         if not self._adaptive:
-            return _best_per_name(
-                self._scanner.batches(self.territory, self.local_background), count
-            )
+            return _best_per_name(self._batches_of(self._scanner), count)
         # A local background reorders hits, so it needs many more to choose from.
         p_value = (100 if self.local_background else 2) * count / max(self.territory.size, 1)
         while True:
             scanner = self._scanner_at(min(p_value, 1))
-            best = _best_per_name(scanner.batches(self.territory, self.local_background), count)
+            best = _best_per_name(self._batches_of(scanner), count)
             if p_value >= 1 or len(best) >= count * len(
                 {target.label for target in scanner.targets}
             ):
@@ -107,7 +126,7 @@ class Scan(Result, package="scan"):
 
 
 def _best_per_name(batches: Iterable[pl.DataFrame], count: int) -> pl.DataFrame:
-    """In their order. Of equal scores, the earlier is kept."""
+    """Keep the best hits in their order. Of equal scores, the earlier is kept."""
     among_best = pl.col("score").rank("ordinal", descending=True).over("name") <= count
     held: list[pl.DataFrame] = []
     for batch in batches:

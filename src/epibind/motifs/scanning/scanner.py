@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from epibind.genome.alphabet import decode_stretches, strand_signs
+from epibind.genome.alphabet import PLAIN, decode_stretches, strand_signs
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import CHUNK, Genome, fetch_windows
 from epibind.motifs.background import Background
@@ -20,6 +20,7 @@ from epibind.motifs.scanning.pbm import EScores, PbmFinder
 from epibind.motifs.scanning.pwm_index import PwmIndex
 from epibind.motifs.scanning.territory import Territory
 from epibind.motifs.words import is_plain_pwm
+from epibind.runtime.jit import Array
 from epibind.runtime.parallel import cluster_map, ordered_map
 from epibind.runtime.progress import announce, tracked
 
@@ -33,6 +34,7 @@ HIT_SCHEMA = {
     "p_value": pl.Float64,
     "site": pl.String,
 }
+LEVEL_SCHEMA = {"level": pl.Float64, "cpgs": pl.Int64}
 _HITS_PER_PARTITION = 100_000
 _MOST_LENIENT = 1e-3
 
@@ -80,19 +82,20 @@ class Scanner:
         return cls([table], [finder], background, float(np.mean(table.scores >= least)), {})
 
     def batches(
-        self, territory: Territory, local_background: bool = False
+        self, territory: Territory, local_background: bool = False, *, levels: bool = False
     ) -> Iterator[pl.DataFrame]:
-        """At least one table. Partitions shrink as hits get commoner, which bounds memory."""
-        yield pl.DataFrame(schema=HIT_SCHEMA)
+        """Yield at least one table. With `levels`, each hit has the methylation of its CpGs."""
+        yield pl.DataFrame(schema=HIT_SCHEMA | (LEVEL_SCHEMA if levels else {}))
         if self.finders:
+            # Partitions shrink as hits get commoner, which bounds memory.
             length = int(np.clip(_HITS_PER_PARTITION / max(self.hit_rate, 1e-9), 256, CHUNK))
             margin = local.REACH if local_background else 0
             partitions = list(territory.partitions(length, self.targets[-1].width + 2 * margin))
-            tables = cluster_map(partial(self._scan, territory.genome, margin), partitions)
+            tables = cluster_map(partial(self._scan, territory.genome, margin, levels), partitions)
             yield from tracked(tables, "Scanning", len(partitions))
 
     def find(self, sequences: Sequences) -> Hits:
-        """In no order."""
+        """Find the hits, in no order."""
         none = Hits(*(np.zeros(0, kind) for kind in (np.int64, np.int64, bool, float, float)))
         found = [finder.find(sequences) for finder in self.finders] or [none]
         return Hits(*map(np.concatenate, zip(*found, strict=True)))
@@ -102,7 +105,9 @@ class Scanner:
         rows = [(target.label, target.width) for target in self.targets]
         return pl.DataFrame(rows, ["label", "width"], orient="row")
 
-    def _scan(self, genome: Genome, margin: int, pieces: pl.DataFrame) -> pl.DataFrame:
+    def _scan(
+        self, genome: Genome, margin: int, levels: bool, pieces: pl.DataFrame
+    ) -> pl.DataFrame:
         limit = pl.min_horizontal(pl.col("end") + self.targets[-1].width - 1, "limit")
         floor = pl.col("origin") if margin else 0
         windows = pieces.select(
@@ -131,6 +136,8 @@ class Scanner:
             kept &= found.score > 0
 
         starts = found.start + np.repeat(shifts - pieces["origin"].to_numpy(), counts)
+        all_plain = all(target.alphabet == PLAIN for target in self.targets)
+        shown = sequences.unmethylated() if all_plain else sequences
         columns = (
             pieces["label"].gather(rows),
             starts,
@@ -139,17 +146,31 @@ class Scanner:
             found.score.round(4),
             strand_signs(found.reverse),
             found.p_value,
-            decode_stretches(sequences.letters, found.start, widths, found.reverse),
+            decode_stretches(shown.letters, found.start, widths, found.reverse),
         )
         table = pl.DataFrame(dict(zip(HIT_SCHEMA, columns, strict=True)))
+        if levels:
+            table = table.hstack(_hit_levels(sequences, found.start, widths))
         count = int(kept.sum())
         return table.head(count) if kept[:count].all() else table.filter(kept)
+
+
+def _hit_levels(sequences: Sequences, starts: Array, widths: Array) -> pl.DataFrame:
+    """Average the measured CpGs that lie wholly within each hit, and count them."""
+    places, levels = sequences.cpgs()
+    places, levels = places[np.isfinite(levels)], levels[np.isfinite(levels)]
+    first, last = np.searchsorted(places, [starts, starts + widths - 1])
+    sums = np.append(0, levels.cumsum(dtype=float))
+    means = np.where(last > first, sums[last] - sums[first], np.nan) / np.maximum(last - first, 1)
+    return pl.DataFrame([means.round(3), last - first], LEVEL_SCHEMA, orient="col").fill_nan(None)
 
 
 def _calibrated(
     background: Background, p_value: float, lenient: bool, numbered: tuple[int, Motif]
 ) -> ModelFinder:
     target, motif = numbered
+    if motif.alphabet == PLAIN:
+        background = Background(background.frequencies)
     scorer = motif.scorer(background.frequencies)
     tail = score_tail(scorer, background, p_value)
     if lenient and p_value < (best := 1.001 * float(tail.p_values[-1])) < _MOST_LENIENT:

@@ -1,17 +1,19 @@
 """The stretches that a scan covers, cut into partitions."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import polars as pl
 
-from epibind.genome.alphabet import Alphabet
+from epibind.genome.alphabet import Alphabet, N
 from epibind.genome.intervals import merged
 from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
-from epibind.genome.source import Genome, MemoryGenome, fetch_windows
+from epibind.genome.source import CHUNK, Genome, MemoryGenome, fetch_windows
 from epibind.genome.tiles import runs_of as runs_of
 from epibind.genome.tiles import tiles, whole_contigs
+from epibind.runtime.parallel import ordered_map
 from epibind.stats.folds import evenly_spaced
 
 _SAMPLE_PIECE = 20_000
@@ -65,10 +67,18 @@ class Territory:
     def partitions(self, length: int, overhead: int) -> list[pl.DataFrame]:
         return runs_of(self.pieces(length), length, overhead)
 
+    def known_letters(self) -> int:
+        """Count the letters that are not N."""
+        return sum(ordered_map(partial(_known_letters, self.genome), self.partitions(CHUNK, 1)))
+
     def sample(self) -> Sequences:
-        """Up to ten million letters, from all over."""
+        """Fetch up to ten million letters, from all over."""
         pieces = self.pieces(_SAMPLE_PIECE)
         share = min(_SAMPLE_PIECE * _SAMPLE_PIECES / max(self.size, 1), 1)
         return fetch_windows(
             self.genome, pieces[evenly_spaced(len(pieces), round(share * len(pieces)))]
         )
+
+
+def _known_letters(genome: Genome, pieces: pl.DataFrame) -> int:
+    return int((fetch_windows(genome, pieces).letters != N).sum())
