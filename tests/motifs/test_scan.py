@@ -253,7 +253,7 @@ def test_headers_that_are_regions_give_the_genomes_positions(write):
     rng = np.random.default_rng(9)
     text, motif = random_dna(rng, 2000), counted(rng, 6)
     records = [
-        ("peak::c:1000-1200(-)", reverse_complement(text[1000:1200])),
+        ("p1::c:1000-1200(-)", reverse_complement(text[1000:1200])),
         ("c:100-400", text[100:400]),
         ("c:301-500", text[300:500]),
     ]
