@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from epibind.commands.methylome.command import methylome
     from epibind.commands.predict_apply.command import predict_apply
     from epibind.commands.predict_train.command import predict_train
+    from epibind.commands.run.command import run
     from epibind.commands.scan.command import scan
     from epibind.commands.score.command import score
     from epibind.commands.shared.inputs import load_genome, load_methylome, load_motifs
@@ -68,6 +69,7 @@ __all__ = [
     "predict_apply",
     "predict_train",
     "reporting_to",
+    "run",
     "scan",
     "score",
     "variants",

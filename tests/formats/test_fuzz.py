@@ -12,13 +12,13 @@ import epibind
 from epibind.formats.background import read_frequencies
 from epibind.formats.calls import CallFile
 from epibind.formats.factor_classes import read_classes
-from epibind.formats.sequences import read_sequences
 from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_manifest, read_mask
 from epibind.formats.matrix import MatrixFile
 from epibind.formats.multigps import is_design
 from epibind.formats.pbm import read_pbm_table
 from epibind.formats.reads import open_reads
+from epibind.formats.sequences import read_sequences
 from epibind.formats.sizes import read_sizes
 from epibind.formats.variants import read_variants
 from epibind.genome.alphabet import METHYL

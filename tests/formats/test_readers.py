@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from epibind import AlphabetMismatch, InputError
-from epibind.formats.sequences import read_sequences
 from epibind.formats.intervals import read_intervals
+from epibind.formats.sequences import read_sequences
 from epibind.genome.alphabet import METHYL, PLAIN, decode
 from epibind.genome.regions import peak_windows
 

@@ -31,14 +31,21 @@ def running(threads: int | None, quiet: bool) -> Iterator[Callable[..., None]]:
     remarks, logger = BufferingHandler(sys.maxsize), logging.getLogger("epibind")
     logger.setLevel(logging.INFO)
     logger.handlers = [remarks]
+    urgent = logging.getLogger("epibind.now")
+    urgent.handlers, urgent.propagate = [logging.NullHandler() if quiet else _Printer()], False
     with _progress(quiet) as listener, reporting_to(listener):
         yield lambda *lines: messages.extend(lines)
-    said = [record.getMessage() for record in remarks.buffer]
+    said = list(dict.fromkeys(record.getMessage() for record in remarks.buffer))
     if len(said) > _MOST_REMARKS:
         said[_MOST_REMARKS:] = [f"{len(said) - _MOST_REMARKS:,} more remarks are in summary.json."]
     messages[:0] = said
     if messages and not quiet:
         print(*messages, sep="\n", file=sys.stderr)
+
+
+class _Printer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr, flush=True)  # which a progress bar redirects
 
 
 @contextmanager
@@ -49,9 +56,20 @@ def _progress(quiet: bool) -> Iterator[Listener | None]:
         yield _step_logger()
     else:
         from rich.console import Console
-        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+        from rich.progress import (
+            BarColumn,
+            Progress,
+            TextColumn,
+            TimeElapsedColumn,
+            TimeRemainingColumn,
+        )
 
-        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        columns = (
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TimeElapsedColumn(),
+            TimeRemainingColumn(),
+        )
         console = Console(stderr=True)
         with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
             bar.add_task("Starting", total=None)

@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from epibind.cli.console import running
 from epibind.commands import declaration_of
 from epibind.commands.declaration import Option
+from epibind.runtime.errors import EpibindError
 from epibind.runtime.options import Destination, Group, Input
 from epibind.runtime.results import Result
 
@@ -39,12 +40,16 @@ def with_flags(function: Callable[..., Any]) -> Callable[..., None]:
         }
         with running(arguments.get("threads"), quiet) as say:
             result = function(**arguments)
-            if isinstance(result, Result) and not quiet:
-                from epibind.commands.shared.outputs import conclusion_of
+            if not isinstance(result, Result):
+                return
+            from epibind.commands.shared.outputs import conclusion_of
 
-                say(*conclusion_of(result).lines())
-                if command.writes_folder:
-                    say(_where_to_look(Path(given["output"]), arguments["report"]))
+            conclusion = conclusion_of(result)
+            say(*conclusion.lines())
+            if command.writes_folder and not arguments.get("dry_run"):
+                say(_where_to_look(Path(given["output"]), arguments["report"]))
+        if conclusion.failure:
+            raise EpibindError(" ".join([conclusion.failure, *(conclusion.notes if quiet else ())]))
 
     parameters = sorted(map(_flag, command.options), key=lambda parameter: parameter.kind)
     vars(run)["__signature__"] = inspect.Signature([*parameters, _QUIET])

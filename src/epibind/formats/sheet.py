@@ -93,7 +93,9 @@ def read_sheet(path: FilePath, required: Sequence[str] = ()) -> list[SheetRow]:
                 number,
             )
         pairs = zip(header, values, strict=False)
-        if fields := {name: value for name, value in pairs if not _is_missing(name, value)}:
+        if fields := {
+            name: _as_typed(value) for name, value in pairs if not _is_missing(name, value)
+        }:
             given[number] = fields
     if not given:
         raise InputError("the sheet has no rows below its header.", path)
@@ -102,6 +104,11 @@ def read_sheet(path: FilePath, required: Sequence[str] = ()) -> list[SheetRow]:
     say_layout(path, dialect_of(header))
     _account_for_columns(rows, header)
     return rows
+
+
+def _as_typed(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking "+dox" for a formula."""
+    return re.sub(r"^'(?=[-+=@])", "", cell)
 
 
 def _is_missing(column: str, value: str) -> bool:

@@ -12,6 +12,8 @@ class Conclusion:
     """The sentences that back it."""
     notes: Sequence[str] = ()
     """What the reader should take care of."""
+    failure: str | None = None
+    """Set if part of the work failed, which the exit status then shows."""
 
     def lines(self) -> list[str]:
         return [f"{self.headline}.", *self.lead, *self.notes]

@@ -8,14 +8,15 @@ from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecu
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from threadpoolctl import threadpool_limits
 
 from epibind.runtime.cluster import Cluster, connected
 from epibind.runtime.forks import require_threads_alive
-from epibind.runtime.record import Record, current_record
+from epibind.runtime.memo import current_memory
+from epibind.runtime.record import current_record
 
 Partition = TypeVar("Partition")
 Result = TypeVar("Result")
@@ -55,7 +56,7 @@ def workers(
         if executor is None and count > 1:
             over = threading.Event()
             executor = ThreadPoolExecutor(
-                count, initializer=_start_worker, initargs=(over, current_record.get())
+                count, initializer=_inherit, initargs=(_inherited() | {_abandoned: over},)
             )
             stack.callback(executor.shutdown, cancel_futures=True)
             stack.callback(over.set)
@@ -64,9 +65,14 @@ def workers(
         yield
 
 
-def _start_worker(over: threading.Event, record: Record | None) -> None:
-    _abandoned.set(over)
-    current_record.set(record)
+def _inherited() -> dict[ContextVar[Any], object]:
+    """Return what a new thread takes over from this one."""
+    return {current_record: current_record.get(), current_memory: current_memory.get()}
+
+
+def _inherit(values: dict[ContextVar[Any], object]) -> None:
+    for variable, value in values.items():
+        variable.set(value)
 
 
 def ordered_map(
@@ -114,6 +120,10 @@ def cluster_map(
     return cluster.map(function, partitions) if cluster else ordered_map(function, partitions)
 
 
+def is_on_cluster() -> bool:
+    return _cluster.get() is not None
+
+
 def bulky(part: Result) -> Result:
     """Have `part` sent to a cluster only once, however many partitions refer to it."""
     _bulky[id(part)] = part
@@ -121,7 +131,7 @@ def bulky(part: Result) -> Result:
 
 
 def _helper_thread() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, initializer=current_record.set, initargs=(current_record.get(),))
+    return ThreadPoolExecutor(1, initializer=_inherit, initargs=(_inherited(),))
 
 
 def read_ahead(items: Iterator[Result]) -> Iterator[Result]:

@@ -25,6 +25,20 @@ def reporting_to(listener: Listener | None) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def labelled(label: str) -> Iterator[None]:
+    """Put `label` before the steps that are announced inside the block."""
+    outer = _listener.get()
+    with reporting_to(outer and (lambda step, done: outer(f"{label}: {step}", done))):
+        announce("Starting")
+        yield
+
+
+def tell(*lines: str) -> None:
+    """Say something now, rather than with the remarks at the end."""
+    logging.getLogger("epibind.now").info("\n".join(lines))
+
+
 def announce(step: str, done: float | None = None) -> None:
     if listener := _listener.get():
         listener(step, done)

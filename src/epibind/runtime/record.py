@@ -31,6 +31,7 @@ class Record:
 
 
 current_record: ContextVar[Record | None] = ContextVar("record", default=None)
+origins: ContextVar[dict[int, Path] | None] = ContextVar("origins", default=None)
 
 
 @contextmanager
@@ -40,6 +41,16 @@ def recording(record: Record) -> Iterator[Record]:
         yield record
     finally:
         current_record.reset(token)
+
+
+@contextmanager
+def standing_for(opened: object, path: Path) -> Iterator[None]:
+    """Have records name an object, such as an opened genome, by the file that it came from."""
+    token = origins.set({id(opened): path})
+    try:
+        yield
+    finally:
+        origins.reset(token)
 
 
 def note_input(path: str | os.PathLike[str]) -> None:

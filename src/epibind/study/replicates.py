@@ -5,15 +5,13 @@ from pathlib import Path
 
 from epibind.study.samples import Assay, ReadSet, Sample
 
-ONLY_CONDITION = "sample"
-
 
 def pool_replicates(samples: Sequence[Sample]) -> list[ReadSet]:
     """Pool the rows of one condition and replicate or, where none is given, of one name."""
     _require_conditions(samples)
     pooled: dict[tuple[str, str], ReadSet] = {}
     for sample in samples:
-        condition = sample.condition or ONLY_CONDITION
+        condition = sample.cell_name
         number = sample.replicate or sample.name
         if number is None:
             taken = {key[1] for key in pooled if key[0] == condition}

@@ -8,6 +8,7 @@ from pathlib import Path
 from epibind.formats.sheet import SheetRow
 
 UNNAMED_FACTOR = "factor"
+ONLY_CONDITION = "sample"
 
 
 class Assay(Enum):
@@ -42,6 +43,10 @@ class Sample:
     condition: str | None
     factor: str | None
     replicate: str | None
+
+    @property
+    def cell_name(self) -> str:
+        return self.condition or ONLY_CONDITION
 
     def has(self, column: str) -> bool:
         return column in self.row.fields

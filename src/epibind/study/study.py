@@ -31,6 +31,8 @@ class Study:
     samples: list[Sample]
     shares_controls: bool = True
     """MultiGPS gives a replicate's control to no other."""
+    reads_are_chip: bool = False
+    """Whether reads of no stated assay can only be ChIP, as in a whole study."""
 
     @classmethod
     def read(cls, path: FilePath, required: Sequence[str] = ()) -> "Study":
@@ -49,6 +51,25 @@ class Study:
     @property
     def conditions(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (sample.condition for sample in self.samples))))
+
+    def cell_names(self) -> list[str]:
+        """Return the conditions that have data of their own; a shared control makes none."""
+        kept = [row for row in self.samples if row.assay not in (Assay.CONTROL, Assay.OTHER)]
+        return list(dict.fromkeys(sample.cell_name for sample in kept))
+
+    def calls_of(self, sample: Sample) -> list[Path]:
+        return _calls_of([sample])
+
+    def matrix_of(self, sample: Sample) -> Path | None:
+        """An array's row may name its matrix under `methylation` or `reads` too."""
+        columns = ["array", *(["methylation", "reads"] if sample.assay is Assay.ARRAY else [])]
+        return next((sample.row.path(column) for column in columns if sample.has(column)), None)
+
+    def open_assay(self, condition: str) -> str | None:
+        """Return "atac" or "dnase" if the sheet says which a cell type's cuts are."""
+        assays = {row.assay for row in self.samples if row.cell_name == condition}
+        stated = [assay.name.lower() for assay in assays if assay and assay.is_accessibility]
+        return stated[0] if len(stated) == 1 else None
 
     def chip_rows(self, factor: str | None = None) -> list[Sample]:
         controls = {name for sample in self.samples for name in sample.row.values("control")}
@@ -118,7 +139,7 @@ class Study:
             other
             for others in sources.values()
             for other in others
-            if _calls_column(other) or other.has("array")
+            if _calls_column(other) or self.matrix_of(other)
         ]
         self._name_unused([*rows, *described])
         return [
@@ -126,7 +147,7 @@ class Study:
                 row,
                 row.row.path("peaks"),
                 tuple(_calls_of(sources[row])),
-                tuple(_files_of(sources[row], "array")),
+                tuple(distinct(filter(None, map(self.matrix_of, sources[row])))),
             )
             for row in rows
         ]
@@ -146,12 +167,12 @@ class Study:
         self._name_unused([*rows, *(row for row in described if row.condition in names)])
         return [self.cell_type(name, factor) for name in names]
 
-    def cell_type(self, condition: str | None, factor: str | None = None) -> CellData:
-        rows = [sample for sample in self.samples if sample.condition == condition]
-        bound = [row for row in self.peak_rows(factor) if row.condition == condition]
+    def cell_type(self, condition: str, factor: str | None = None) -> CellData:
+        rows = [sample for sample in self.samples if sample.cell_name == condition]
+        bound = [row for row in self.peak_rows(factor) if row.cell_name == condition]
         reads = (path for row in rows for path in row.row.paths(self._open_column(row)))
         return CellData(
-            name=condition or "",
+            name=condition,
             peaks=_files_of(bound, "peaks"),
             relaxed_peaks=_files_of(bound, "relaxed_peaks"),
             accessibility=distinct(reads),
@@ -190,10 +211,13 @@ class Study:
             return "accessibility"
         if sample.assay is not None:
             return "reads" if sample.assay.is_accessibility and sample.has("reads") else ""
-        is_chip = sample.has("control") or any(
-            other.has("accessibility")
-            or (other.assay and other.assay.is_accessibility and sample.factor)
-            for other in self.samples
+        is_chip = (
+            self.reads_are_chip
+            or sample.has("control")
+            or any(
+                other.has("accessibility") or (sample.factor and other.assay)
+                for other in self.samples
+            )
         )
         return "reads" if sample.has("reads") and not is_chip else ""
 
@@ -252,7 +276,7 @@ def _samples(rows: list[SheetRow]) -> list[Sample]:
 
 def _calls_column(sample: Sample) -> str:
     """A bisulfite row may name its calls under `reads`, like the rows beside it."""
-    if sample.has("methylation"):
+    if sample.has("methylation") and sample.assay is not Assay.ARRAY:
         return "methylation"
     is_calls = (
         not sample.row.fields.get("reads", ".bam").lower().endswith((".bam", ".cram", ".sam"))

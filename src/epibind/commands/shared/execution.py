@@ -14,7 +14,7 @@ from epibind.runtime.atomic import check_destination
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Destination, Input
 from epibind.runtime.parallel import meanwhile, workers
-from epibind.runtime.record import Record, recording
+from epibind.runtime.record import Record, origins, recording
 from epibind.runtime.results import Result
 
 _NOT_RECORDED = ("report", "plot_format", "threads", "scheduler")
@@ -41,7 +41,7 @@ def execute(command: Command, arguments: dict[str, Any]) -> Any:
             result = command.body(**arguments)
         if isinstance(result, Result):
             result.keep_record(record)
-            if folder:
+            if folder and folder.is_wanted:
                 publish(result, folder, arguments["report"], arguments["plot_format"])
     return result
 
@@ -75,6 +75,8 @@ def _described(given: object) -> object:
     """Paths as they are, and other data by their kind, so that a record holds none of them."""
     if given is None or isinstance(given, str | os.PathLike):
         return given
+    if path := (origins.get() or {}).get(id(given)):
+        return path
     if isinstance(given, Mapping | list | tuple) and len(given) <= 1000:
         if isinstance(given, Mapping):
             return {name: _described(item) for name, item in given.items()}

@@ -20,6 +20,8 @@ class OutputDirectory(ExitStack):
     def __init__(self, path: Path, record: Record) -> None:
         super().__init__()
         self.path, self.record = path, record
+        self.is_wanted = True
+        """A dry run turns this off."""
         check_destination(path, folder=True)
         self._ours = self._earlier_files()
         record.note_outputs(self._ours)
