@@ -39,7 +39,7 @@ def check_inputs(plan: Plan, steps: Iterable[Step], genome: Genome) -> None:
     """Check the files that these steps read."""
     steps = list(steps)
     unchecked = {path for step in steps for path in step.input_paths()}
-    for library in {step.arguments.get("library") for step in steps} - {None}:
+    for library in {step.arguments["library"] for step in steps if "library" in step.arguments}:
         load_motifs(library)
     for sample in plan.study.samples:
         calls, matrix = plan.study.calls_of(sample), plan.study.matrix_of(sample)

@@ -233,7 +233,7 @@ class Planner:
         }
         regions = {}
         for condition, reads in cut.items():
-            arguments = {"reads": reads, "assay": self.study.open_assay(condition)}
+            arguments: dict[str, Any] = {"reads": reads, "assay": self.study.open_assay(condition)}
             folder = self._add(
                 "footprint_correct", [condition], condition, arguments, condition=condition
             )
@@ -301,7 +301,7 @@ class Planner:
                 names = [factor, *(kinds if models else ())]
                 enough = [need for each in cells for need in each.enough(_PEAKS_TO_DISCOVER)]
                 title = f"{factor} in {' and '.join(each.condition for each in cells)}"
-                arguments = {"sheet": Own(SHEET_NAME)}
+                arguments: dict[str, Any] = {"sheet": Own(SHEET_NAME)}
                 folder = self._add(
                     "predict_train",
                     names,

@@ -18,6 +18,12 @@ from epibind.plotting.logos import draw_logo
 from epibind.plotting.report import Report, data_address
 
 _MOST_IN_A_FAMILY = 12
+_GAINS = {
+    "Within and across cell types": (BLUE, BLUE, "helps", "yes"),
+    "Within a cell type only": (BLUE, "white", "within", "yes"),
+    "No consistent gain": (GREY, "#dde2e8", "within", "no"),
+}
+"""Each mark's edge and fill, and the verdict that earns it. The first that fits is drawn."""
 
 
 @dataclass(frozen=True)
@@ -80,10 +86,9 @@ def _family_plot(profiles: list[Profile]) -> Figure:
     for profile in profiles:
         motif, sensitivity, offset = profile.motif, profile.sensitivity, 0
         for match in first.matches(motif.frequencies)[:1]:
-            offset = -match.offset
             if match.reverse:
                 motif, sensitivity = motif.reverse_complement(), sensitivity[::-1]
-                offset = match.offset + match.motif.width - motif.width
+            offset = -match._replace(reverse=False).offset_in(motif.frequencies)
         placed.append((motif, sensitivity, offset))
     span = min(at for *_, at in placed), max(at + motif.width for motif, _, at in placed)
     limit = max(0.5, *(1.1 * np.abs(values).max() for _, values, _ in placed))
@@ -109,17 +114,10 @@ def _comparison_plot(verdicts: list[dict[str, str]]) -> Figure:
         name for name in QUESTION_NAMES if any(row["question"] == name for row in verdicts)
     ]
     figure, (axes,) = panels([0.3 * len(factors) + 0.2], left=1.3, right=2.3, bottom=0.75, top=0.1)
-    kinds = {
-        "Within and across cell types": (BLUE, BLUE, lambda row: row["helps"] == "yes"),
-        "Within a cell type only": (BLUE, "white", lambda row: row["within"] == "yes"),
-        "No consistent gain": (GREY, "#dde2e8", lambda row: row["within"] == "no"),
-    }
-    for label, (edge, fill, applies) in kinds.items():
-        rows, verdicts = [*filter(applies, verdicts)], [row for row in verdicts if not applies(row)]
-        places = (
-            [questions.index(row["question"]) for row in rows],
-            [factors.index(row["factor"]) for row in rows],
-        )
+    for label, (edge, fill, column, answer) in _GAINS.items():
+        rows = [row for row in verdicts if row[column] == answer]
+        verdicts = [row for row in verdicts if row not in rows]
+        places = [questions.index(row["question"]) for row in rows], [factors.index(row["factor"]) for row in rows]
         axes.plot(*places, "o", color=edge, markerfacecolor=fill, markersize=10, label=label)
     axes.set_xticks(
         range(len(questions)), [QUESTION_NAMES[name].replace(", ", ",\n") for name in questions]
