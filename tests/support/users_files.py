@@ -3,8 +3,10 @@
 import re
 import struct
 
-import pybigtools
+import numpy as np
 import pysam
+
+from epibind.formats.bigwig import write_bigwig
 
 
 def twobit(records, order="<", version=0):
@@ -30,8 +32,7 @@ def twobit(records, order="<", version=0):
 
 def write_track(path, length, rows, chrom="chr1"):
     """From rows of start, end and value."""
-    steps = ((chrom, start, end, float(value)) for start, end, value in rows)
-    pybigtools.open(str(path), "w").write({chrom: length}, steps)
+    write_bigwig([(chrom, *map(np.array, zip(*rows, strict=True)))], {chrom: length}, path)
     return path
 
 

@@ -35,7 +35,7 @@ def _glyph(code: int) -> Path:
     return Path((vertices - drawn.min(axis=0)) / np.ptp(drawn, axis=0), path.codes)
 
 
-def _draw_letters(axes: Axes, letters: Iterable[_Letter], width: float, colour: str | None) -> None:
+def draw_letters(axes: Axes, letters: Iterable[_Letter], width: float, colour: str | None) -> None:
     paths: dict[str, list[Path]] = {}
     for code, position, bottom, height in letters:
         glyph = _glyph(code)
@@ -54,7 +54,7 @@ def draw_logo(axes: Axes, frequencies: Array) -> None:
         for code, top in zip(order, column[order].cumsum(), strict=True):
             if column[code] > 0.008:
                 letters.append((code, position, top - column[code], column[code]))
-    _draw_letters(axes, letters, 0.94, None)
+    draw_letters(axes, letters, 0.94, None)
     axes.set(xlim=(-0.5, len(frequencies) - 0.5), ylim=(0, 2))
 
 
@@ -128,7 +128,7 @@ def dependency_logo(motif: Motif, sites: Array, changes: Array | None) -> Figure
                 (frequencies[at].argmax(), at, bottom + (share - tall) / 2, tall) for at in clear
             ]
     axes[0].add_collection(PolyCollection(boxes, facecolors=np.concatenate(fills), linewidths=0))
-    _draw_letters(axes[0], letters, 0.0095 * columns * motif.width, "white")
+    draw_letters(axes[0], letters, 0.0095 * columns * motif.width, "white")
     axes[0].set(title="Letters", ylabel="Share of sites", yticks=[0, 0.5, 1])
     if changes is not None:
         means = np.array([changes[block].mean(axis=0) for block in blocks])

@@ -1,9 +1,9 @@
 """betamix (Schröder and Rahmann 2017): a beta mixture fitted by moments, so 0 and 1 are allowed."""
 
 from dataclasses import dataclass
+from math import lgamma
 
 import numpy as np
-from scipy.special import betaln, softmax
 
 from epibind.runtime.jit import Array
 
@@ -23,7 +23,7 @@ class BetaMixture:
         """Weighted, by level and component, for levels strictly between 0 and 1."""
         alphas, betas, x = np.array(self.alphas), np.array(self.betas), levels[:, None]
         kernel = (alphas - 1) * np.log(x) + (betas - 1) * np.log1p(-x)
-        return np.log(self.weights) + kernel - betaln(alphas, betas)
+        return np.log(self.weights) + kernel - _log_beta(alphas, betas)
 
     @property
     def cutoff(self) -> float | None:
@@ -49,7 +49,8 @@ def fit_betamix(counts: Array) -> BetaMixture | None:
     parameters[1, 0], parameters[2, 1] = min(parameters[1, 0], 0.8), min(parameters[2, 1], 0.8)
     for _ in range(1000):
         mixture = BetaMixture(*map(tuple, parameters.tolist()))
-        shares[1:-1] = softmax(mixture.log_densities(GRID[1:-1]), axis=1)
+        densities = mixture.log_densities(GRID[1:-1])
+        shares[1:-1] = np.exp(densities - np.logaddexp.reduce(densities, axis=1, keepdims=True))
         # The densities have no finite ratio at 0 and 1; each goes to the one that rises fastest.
         shares[0], shares[-1] = np.eye(2)[np.argmin(parameters[1:], axis=1)]
         if (counts @ shares).min() < 1:
@@ -69,3 +70,9 @@ def _match_moments(counts: Array, shares: Array) -> Array:
     variances = ((GRID[:, None] - means) ** 2 * masses).sum(axis=0) / totals
     precisions = np.clip(means * (1 - means) / variances.clip(1e-12) - 1, 1e-2, 1e3)
     return np.array([totals / totals.sum(), means * precisions, (1 - means) * precisions])
+
+
+@np.vectorize
+def _log_beta(alpha: float, beta: float) -> float:
+    """SciPy has this, but every command that can take a methylome would then wait for SciPy."""
+    return lgamma(alpha) + lgamma(beta) - lgamma(alpha + beta)

@@ -117,7 +117,10 @@ def _comparison_plot(verdicts: list[dict[str, str]]) -> Figure:
     for label, (edge, fill, column, answer) in _GAINS.items():
         rows = [row for row in verdicts if row[column] == answer]
         verdicts = [row for row in verdicts if row not in rows]
-        places = [questions.index(row["question"]) for row in rows], [factors.index(row["factor"]) for row in rows]
+        places = (
+            [questions.index(row["question"]) for row in rows],
+            [factors.index(row["factor"]) for row in rows],
+        )
         axes.plot(*places, "o", color=edge, markerfacecolor=fill, markersize=10, label=label)
     axes.set_xticks(
         range(len(questions)), [QUESTION_NAMES[name].replace(", ", ",\n") for name in questions]
