@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from epibind.commands.predict_train.command import predict_train
     from epibind.commands.run.command import run
     from epibind.commands.scan.command import scan
+    from epibind.commands.scan.matrix import score_matrix
     from epibind.commands.score.command import score
     from epibind.commands.shared.inputs import load_genome, load_methylome, load_motifs
     from epibind.commands.variants.command import variants
@@ -72,11 +73,13 @@ __all__ = [
     "run",
     "scan",
     "score",
+    "score_matrix",
     "variants",
 ]
 
 
 _HELPERS = dict.fromkeys(("load_genome", "load_methylome", "load_motifs"), "shared.inputs")
+_HELPERS |= {"score_matrix": "scan.matrix"}
 
 
 def __getattr__(name: str) -> Any:

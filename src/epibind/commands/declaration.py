@@ -8,7 +8,7 @@ import inspect
 import os
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, KeysView, ValuesView
+from collections.abc import Callable, Iterator, KeysView, ValuesView
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, wraps
@@ -98,8 +98,13 @@ class Command:
 
     @property
     def description(self) -> str:
-        """The docstring without its `Args`."""
-        return _split_docstring(self.body)[0]
+        """The docstring without its sections."""
+        return re.split(r"(?m)^(?:Args|Writes):$", inspect.getdoc(self.body) or "")[0].strip()
+
+    @property
+    def writes(self) -> dict[str, str]:
+        """What each file holds, from the docstring's `Writes`."""
+        return _section(self.body, "Writes")
 
     @property
     def package(self) -> str:
@@ -157,7 +162,11 @@ def command(
 
             return execute(declared, arguments)
 
-        call.__doc__ = f"{declared.description}\n\nArgs:\n{_described(declared.options)}"
+        call.__doc__ = (
+            declared.description
+            + _written("Args", {option.name: option.help for option in declared.options})
+            + _written("Writes", declared.writes)
+        )
         call.__dict__.update(__signature__=signature, command=declared)
         return cast(Function, call)
 
@@ -165,7 +174,7 @@ def command(
 
 
 def _options_of(source: Callable[..., Any], *inherited: object) -> Iterator[Option]:
-    described = _split_docstring(source)[1]
+    described = _section(source, "Args")
     for parameter in inspect.signature(source).parameters.values():
         types, markers = _unwrapped(parameter.annotation)
         if groups := [marker for marker in markers if isinstance(marker, Group)]:
@@ -199,19 +208,19 @@ def _shown_type(types: tuple[Any, ...], markers: tuple[object, ...], default: ob
     return Union[(*types, None) if default is None else types]  # noqa: UP007
 
 
-def _split_docstring(source: Callable[..., Any]) -> tuple[str, dict[str, str]]:
-    description, _, arguments = (inspect.getdoc(source) or "").partition("Args:\n")
-    entries = re.findall(r"(?m)^    (\w+): (.+(?:\n {8}.+)*)", arguments)
-    return description.strip(), {name: " ".join(text.split()) for name, text in entries}
+def _section(source: Callable[..., Any], title: str) -> dict[str, str]:
+    """Read a docstring's indented entries below a title, each a name, a colon and its text."""
+    body = re.search(rf"(?m)^{title}:\n((?: .*\n?)*)", inspect.getdoc(source) or "")
+    entries = re.findall(r"(?m)^    (\S[^:]*): (.+(?:\n {8}.+)*)", body[1] if body else "")
+    return {name: " ".join(text.split()) for name, text in entries}
 
 
-def _described(options: Iterable[Option]) -> str:
-    return "\n".join(
-        textwrap.fill(
-            f"{option.name}: {option.help}", 92, initial_indent=" " * 4, subsequent_indent=" " * 8
-        )
-        for option in options
-    )
+def _written(title: str, entries: dict[str, str]) -> str:
+    lines = [
+        textwrap.fill(f"{name}: {text}", 92, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        for name, text in entries.items()
+    ]
+    return "\n".join([f"\n\n{title}:", *lines]) if lines else ""
 
 
 def _as_word(value: object) -> str:

@@ -65,13 +65,14 @@ def decode_stretches(letters: Array, starts: Array, widths: Array, reverse: Arra
     """Each along its own strand."""
     if not widths.any():
         return pl.Series([""] * len(widths), dtype=pl.String)
-    text = _lines(letters, starts, widths, reverse).tobytes()
+    lines = np.empty(widths.sum() + len(starts), np.uint8)
+    text = _lines(letters, starts, widths, reverse, lines).tobytes()
     return pl.read_csv(text, has_header=False, schema={"": pl.String}, quote_char=None)[""]
 
 
 @kernel
-def _lines(letters: Array, starts: Array, widths: Array, reverse: Array) -> Array:
-    text, at = np.empty(widths.sum() + len(starts), np.uint8), 0
+def _lines(letters: Array, starts: Array, widths: Array, reverse: Array, text: Array) -> Array:
+    at = 0
     for row in range(len(starts)):
         strand, width = np.int64(reverse[row]), widths[row]
         step, place = 1 - 2 * strand, starts[row] + strand * (width - 1)

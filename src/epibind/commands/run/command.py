@@ -55,6 +55,15 @@ def run(
         evaluate: Compare models with and without methylation even for a single factor or cell
             type. This takes about a minute for each.
         dry_run: Check the inputs and say what would be done, but write nothing.
+
+    Writes:
+        COMMAND/SUBJECT/: A step's own files; step.json, with its command line and the key by which
+            it is reused; and sheet.csv, where it needs a part of the study's sheet.
+        summary.json: `steps`, each with `name` (the command), `on`, `output` (its folder), `status`
+            (done, reused, skipped or failed), `reason`, `headline` and `command_line`; and
+            `further_data`.
+        methods.txt: A methods paragraph, with versions, parameters and citations.
+        igv_session.xml: The tracks, as a session for IGV.
     """
     from epibind.commands.run.plan import Planner
     from epibind.commands.run.result import StudyRun
