@@ -20,7 +20,10 @@ DEPTHS = RNG.integers(10, 40, len(CPGS))
 METHYLATED = RNG.binomial(DEPTHS, np.where(np.array(CPGS) // 1000 % 4 == 0, 0.03, 0.9))
 CALLS = list(zip(CPGS, METHYLATED.tolist(), DEPTHS.tolist(), strict=True))
 
-NANOPOLISH = "chromosome start end num_motifs_in_group called_sites called_sites_methylated methylated_frequency group_sequence"
+NANOPOLISH = (
+    "chromosome start end num_motifs_in_group called_sites called_sites_methylated "
+    "methylated_frequency group_sequence"
+)
 BSMAP = "chr pos strand context ratio eff_CT_count C_count CT_count rev_G_count rev_GA_count CI_lower CI_upper"
 MODKIT = "chr1 {zero} {one} m {n} + {zero} {one} 255,0,0 {n} {percent:.2f} {m} {u} 0 0 0 0 0"
 BED = "chr1 {zero} {one}"
@@ -31,7 +34,8 @@ LAYOUTS = [
     ("wgbstools", "", "chr1 {zero} {two} {m} {n}"),
     ("DSS", "chr pos N X", "chr1 {one} {n} {m}"),
     ("DSS", "", "chr1 {one} {n} {m}"),
-    ("BSMAP", BSMAP, "chr1 {one} + CG {level:.3f} {n}.00 {m} {n} NA NA 0.1 0.9\nchr1 {two} - CHH 1.000 2.50 3 3 5 6 0 1"),
+    ("BSMAP", BSMAP,
+     "chr1 {one} + CG {level:.3f} {n}.00 {m} {n} NA NA 0.1 0.9\nchr1 {two} - CHH 1.000 2.50 3 3 5 6 0 1"),
     ("BSMAP", "", "chr1 {one} + {around} {level:.3f} {n}.00 {m} {n} 4 4 0.1 0.9"),
     ("BSMAP", "chr pos strand context ratio total_C methy_C CI_lower CI_upper",
      "chr1 {one} + {around} {level:.3f} {n} {m} 0.1 0.9"),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from epibind.formats.interval_layouts import CHROM_NAMES
+from epibind.formats.numbers import counts_in
 from epibind.formats.table import Table, places_of, squeezed
 
 VALUES = ("level", "methylated", "unmethylated", "depth")
@@ -31,20 +32,16 @@ class CallLayout:
 
 def _spans(table: Table) -> bool:
     """Tell whether column 3 is an end, rather than a count."""
-    rows = [row[1:3] for row in table.sample if row[2:] and "".join(row[1:3]).isdecimal()]
-    return 2 * sum(int(start or 0) <= int(end or 0) for start, end in rows) >= len(rows)
-
-
-def _counts_first(table: Table) -> bool:
-    return all(map(str.isdecimal, table.values(3)))
+    rows = counts_in(table.sample, 1, 2)
+    return 2 * sum(start <= end for start, end in rows) >= len(rows)
 
 
 def _levels_first(table: Table) -> bool:
     """Whole numbers are percentages only if some number of the reads would give each."""
-    if not _counts_first(table) or set(table.values(3)) <= {"0", "1"}:
+    rows = counts_in(table.sample, 3, 4)
+    if not table.holds_counts(3) or all(level <= 1 for level, _ in rows):
         return True
-    rows = [row[3:5] for row in table.sample if row[4:] and all(map(str.isdecimal, row[3:5]))]
-    possible = [_is_percentage(int(level), int(depth)) for level, depth in rows]
+    possible = [_is_percentage(level, depth) for level, depth in rows]
     return sum(possible) >= 0.98 * len(possible)
 
 
@@ -77,7 +74,7 @@ LAYOUTS = (
     CallLayout("cytosine report", r".nsnntt?", places_of("chrom position strand methylated unmethylated context"),
                origin=1, contexts=r"(?i)^(CG|CpG)$"),
     CallLayout("allc", r".nstnnn(..)?", places_of("chrom position strand context methylated depth"),
-               origin=1, contexts=r"(?i)^CG", fits=lambda table: all(map(str.isdecimal, table.values(4)))),
+               origin=1, contexts=r"(?i)^CG", fits=lambda table: table.holds_counts(4)),
     CallLayout("dnmtools", r".nstnn", places_of("chrom position strand context level depth"), full=1,
                contexts=r"^CpG$"),
     CallLayout("BSMAP", r".nstnnnn[n.]{2}(nn)?", places_of("chrom position strand context level depth"),
@@ -94,7 +91,7 @@ LAYOUTS = (
     CallLayout("Bismark or MethylDackel coverage", r".nn[n.]nnt?",
                places_of("chrom position _ level methylated unmethylated"), origin=None, full=None),
     CallLayout("wgbstools", r".nnnn", places_of("chrom position _ methylated depth"), origin=None,
-               fits=_counts_first),
+               fits=lambda table: table.holds_counts(3)),
     CallLayout("BISCUIT", r".nn[n.]nt?", places_of("chrom position _ level depth"), origin=None, full=None,
                fits=_levels_first),
     CallLayout("BISCUIT", r".nn([n.]n){2,}", places_of("chrom position _ level depth"), full=1,
@@ -163,7 +160,7 @@ def _named_columns(table: Table) -> dict[str, int]:
     named: dict[str, int] = {}
     for at, name in enumerate(table.header[: len(table.shape)]):
         role = next((role for role, names in _ROLES.items() if re.fullmatch(names, name)), None)
-        if role == "methylated" and not all(map(str.isdecimal, table.values(at))):
+        if role == "methylated" and not table.holds_counts(at):
             role = "level"  # a column called "meth" may be either
         if role is not None and (role not in VALUES or table.shape[at] in "n."):
             named.setdefault(role, at)
@@ -176,8 +173,7 @@ def _misnames_percentages(table: Table, named: dict[str, int], shaped: list[Call
     places = [(layout.columns.get("level"), layout.columns.get("depth")) for layout in shaped]
     if at is None or depth is None or (at, depth) not in places:
         return False
-    pairs = zip(table.values(at), table.values(depth), strict=False)
-    exceeding = sum(reads.isdecimal() and int(value) > int(reads) for value, reads in pairs)
+    exceeding = sum(value > reads for value, reads in counts_in(table.sample, at, depth))
     return 10 * exceeding > len(table.sample)
 
 

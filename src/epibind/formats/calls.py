@@ -13,7 +13,7 @@ import polars as pl
 from epibind.formats.call_layouts import CallLayout, possible_layouts, sample_count
 from epibind.formats.frames import TableSource, open_table
 from epibind.formats.intervals import LONGEST_CONTIG
-from epibind.formats.numbers import is_number
+from epibind.formats.numbers import counts_in, is_number
 from epibind.formats.table import Column, Table
 from epibind.formats.tables import write_table
 from epibind.formats.text import FilePath
@@ -88,10 +88,8 @@ class CallFile:
         """Bismark's merged files look like its 0-based ones; MethylDackel writes a track line."""
         if self.format.origin is not None or "unmethylated" not in self.format.columns:
             return False
-        start, end = self.file.sample[0][1:3]
-        return (
-            "track" not in self.file.preamble and start.isdecimal() and end == str(int(start) + 1)
-        )
+        one_base = any(end == start + 1 for start, end in counts_in(self.file.sample[:1], 1, 2))
+        return one_base and "track" not in self.file.preamble
 
     def batches(self) -> Iterator[pl.DataFrame]:
         self.set_aside.clear()

@@ -15,7 +15,9 @@ from epibind.formats.delimited import (
     split_fields,
 )
 from epibind.formats.text import FilePath, read_lines, say_layout
+from epibind.genome.contigs import first_few
 from epibind.runtime.errors import InputError
+from epibind.runtime.progress import remark
 
 _HEADING = re.compile(r"(?i)\s|=|`|gene|symbol|name|^(ids?|x|v1)$|_id$|ensembl|transcript")
 _NOT_A_TISSUE = re.compile(
@@ -75,6 +77,10 @@ def read_expression(path: FilePath, known: Container[str]) -> pl.DataFrame:
     if not _count(table[genes], known):
         raise _none_known(table[genes].head(3).to_list(), path)
     say_layout(path, f"an expression table with {len(levels):,} columns of levels")
+    if others := [
+        names[at] for at in range(len(names)) if f"text {at}" != genes and at not in tissues
+    ]:
+        remark(f"{path}: {len(others):,} columns are not read as tissues ({first_few(others)}).")
     if (long := f"text {file.find('tissue')}") in texts:
         level = list(levels)[-1]
         return table.pivot(long, index=genes, values=level, aggregate_function="mean")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from epibind.formats.numbers import counts_in
 from epibind.formats.table import Table, places_of
 
 CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "seqname", "contig", "chromosome_name")
@@ -79,7 +80,8 @@ def _most(test: Callable[[list[str]], bool]) -> Callable[[Rows], bool]:
 
 
 def _ascending(*fields: str) -> bool:
-    return all(map(str.isdecimal, fields)) and list(fields) == sorted(fields, key=int)
+    rows = counts_in([list(fields)], *range(len(fields))) if fields else []
+    return any(list(row) == sorted(row) for row in rows)
 
 
 def _has_blocks(row: list[str]) -> bool:
@@ -91,8 +93,8 @@ def _has_thick_range(rows: Rows) -> bool:
 
 
 def _has_summit(row: list[str]) -> bool:
-    whole = all(map(str.isdecimal, (row[1], row[2], row[9])))
-    return row[9] == "-1" or (whole and int(row[9]) <= int(row[2]) - int(row[1]))
+    inside = (offset <= end - start for start, end, offset in counts_in([row], 1, 2, 9))
+    return row[9] in ("-1", "-1.0") or any(inside)
 
 
 def _is_homers(rows: Rows) -> bool:
@@ -174,24 +176,17 @@ def _origin(table: Table, layout: IntervalLayout) -> int:
     if (width := table.find("width", "length")) is None:
         return layout.origin
     places = (layout.columns["start"], layout.columns["end"], width)
-    excess = {stated - (end - start) for start, end, stated in _whole_numbers(table, places)}
+    excess = {stated - (end - start) for start, end, stated in counts_in(table.sample, *places)}
     return excess.pop() if excess in ({0}, {1}) else layout.origin
 
 
 def _summit_kind(table: Table, columns: dict[str, int]) -> Summit | None:
     if "summit" not in columns:
         return None
-    rows = _whole_numbers(table, (columns["start"], columns["summit"], columns["end"]))
+    rows = counts_in(table.sample, columns["start"], columns["summit"], columns["end"])
     inside = [start <= summit <= end for start, summit, end in rows]
     fits_as_offset = all(summit <= end - start for start, summit, end in rows)
     return Summit.OFFSET if fits_as_offset and not all(inside) else Summit.POSITION
-
-
-def _whole_numbers(table: Table, places: tuple[int, ...]) -> list[list[int]]:
-    rows = (
-        [row[at].replace(",", "") for at in places] for row in table.sample if row[max(places) :]
-    )
-    return [list(map(int, row)) for row in rows if all(map(str.isdecimal, row))]
 
 
 def _by_rows(table: Table) -> IntervalLayout | None:

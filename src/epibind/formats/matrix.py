@@ -49,8 +49,8 @@ def is_matrix(source: TableSource) -> bool:
     table = open_table(source, _is_row, _EXPECTED)
     if any(re.match(r"(?i)cg\d", field) for row in table.sample for field in row[:3]):
         return True
-    places = table.values(1)  # of calls; a matrix has levels here
-    return table.find(*CHROM_NAMES) is None and not (places and all(map(str.isdecimal, places)))
+    has_positions = table.shape[1:2] == "n" and table.holds_counts(1)
+    return table.find(*CHROM_NAMES) is None and not has_positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +74,12 @@ class MatrixFile:
         if count > 1:
             raise table.error(f"two columns are called {name!r}. Give each sample its own name.")
         say_layout(table.path, f"a matrix with {len(samples):,} of its columns as samples")
-        if others := [names[at] for at in sorted({*range(probe + 1, len(names))} - {*kept})]:
-            remark(f"{table.path}: {len(others):,} columns hold no levels ({first_few(others)}).")
+        if others := [
+            names[at] for at in sorted({*range(len(names))} - {probe, *kept}) if names[at]
+        ]:
+            remark(
+                f"{table.path}: {len(others):,} columns are not read as samples ({first_few(others)})."
+            )
         return cls(table, probe, dict(samples))
 
     @property

@@ -131,7 +131,7 @@ def _fastq_records(path: FilePath, any_length: bool) -> Iterator[_Records]:
         yield [header[1:].partition(b" ")[0].decode() for header in headers], texts
         first_line += 4 * len(texts)
         lines = lines[4 * len(texts) :]
-    if any(lines):
+    if any(map(bytes.strip, lines)):
         raise _bad_fastq(path, first_line)
 
 

@@ -14,6 +14,7 @@ from epibind.formats.numbers import (
     EITHER_WAY,
     MINUS_SIGN,
     MISSING,
+    count_in,
     has_decimal_comma,
     is_number,
     real_number,
@@ -94,6 +95,10 @@ class Table(ABC):
         """Tell whether most of the first rows' values in this column are numbers."""
         numbers = [is_number(value) for value in self.values(index)]
         return 2 * sum(numbers) > len(numbers) or (any(numbers) and len(numbers) <= 2)
+
+    def holds_counts(self, index: int) -> bool:
+        """Tell whether all of the first rows' values in this column are whole, and not negative."""
+        return all(count_in(value) is not None for value in self.values(index))
 
     def read(self, columns: Columns) -> pl.DataFrame:
         return pl.concat(self.batches(columns))
@@ -179,7 +184,7 @@ def places_of(names: str, **later: int) -> dict[str, int]:
 
 
 def squeezed(name: str) -> str:
-    return re.sub(r"(?<=\w)[ _.-](?=\w)", "", name.lower())
+    return re.sub(r"(?<=\w)[ _.-](?=\w)", "", name.lower().lstrip("#"))
 
 
 def _number(text: pl.Expr, column: Column, decimal_comma: bool) -> pl.Expr:

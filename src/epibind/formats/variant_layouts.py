@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from epibind.formats.interval_layouts import CHROM_NAMES
+from epibind.formats.numbers import counts_in
 from epibind.formats.table import Table, places_of
 from epibind.genome.alleles import AlleleOrder
 
@@ -25,7 +26,8 @@ _OF_CPGS = {
 _REF = ("ref", "ref_allele", "reference", "reference_allele")
 _ALT = ("alt", "alt_allele", "alternate", "alternate_allele", "alternative_allele")
 _EFFECT = ("effect_allele", "ea", "a1", "allele1", "tested_allele", "risk_allele", "minor_allele")
-_OTHER = ("other_allele", "non_effect_allele", "nea", "oa", "a2", "allele2", "a0", "allele0", "major_allele")  # fmt: skip
+_OTHER = ("other_allele", "non_effect_allele", "nea", "oa", "a2", "allele2", "a0", "allele0",
+          "major_allele")  # fmt: skip
 _VCF_HEADER = ["chrom", "pos", "id", "ref", "alt"]
 _VCF = places_of("chrom start id ref alt")
 _WITHOUT_HEADER = (
@@ -123,10 +125,7 @@ def _fits(table: Table, places: dict[str, int], order: AlleleOrder) -> bool:
 
 def _spans(table: Table, start: int, end: int) -> list[int]:
     """List the rows' lengths, unless some are not those of alleles."""
-    pairs = [(row[start], row[end]) for row in table.sample if row[max(start, end) :]]
-    spans = [
-        int(last) - int(first) for first, last in pairs if first.isdecimal() and last.isdecimal()
-    ]
+    spans = [last - first for first, last in counts_in(table.sample, start, end)]
     return spans if all(0 <= span <= 10_000 for span in spans) else []
 
 

@@ -9,7 +9,8 @@ from epibind.runtime.errors import GenomeMismatch
 
 
 def canonical(name: str) -> str:
-    bare = name.lower().removeprefix("chr")
+    """Reduce a name to what all conventions share. pandas may write contig 1 as 1.0."""
+    bare = name.lower().removeprefix("chr").removesuffix(".0")
     return "m" if bare == "mt" else bare
 
 

@@ -59,9 +59,9 @@ class _LevelTally:
         self.calls += len(batch)
         if not self.zero:
             methylated, depth = batch["methylated"].to_numpy(), batch["depth"].to_numpy()
-            self.zero += np.count_nonzero(methylated == 0)
-            self.low += np.count_nonzero(2 * methylated < depth)
-            self.full += np.count_nonzero(methylated == depth)
+            self.zero += int(np.count_nonzero(methylated == 0))
+            self.low += int(np.count_nonzero(2 * methylated < depth))
+            self.full += int(np.count_nonzero(methylated == depth))
 
     @property
     def lacks_unmethylated(self) -> bool:

@@ -42,7 +42,7 @@ from epibind.runtime.parallel import bulky
 from epibind.runtime.progress import remark
 
 GenomeInput = FilePath | Genome
-MethylationInput = TableSource | Iterable[FilePath] | Methylome
+MethylationInput = TableSource | Iterable[TableSource] | Methylome
 MotifsInput = FilePath | Motif | Iterable[Motif | FilePath]
 IntervalsInput = TableSource | Iterable[TableSource]
 RegionsInput = IntervalsInput | Regions | Iterable[str] | Mapping[str, str]
@@ -60,9 +60,11 @@ def stem_of(path: FilePath) -> str:
     return Path(Path(path).name.removesuffix(".gz")).stem
 
 
-def as_paths(given: FilePath | Iterable[FilePath]) -> list[FilePath]:
-    paths = [given] if isinstance(given, str | os.PathLike) else list(given)
-    if is_frame(given) or not all(map(path_of, paths)):
+def as_paths(given: TableSource | Iterable[TableSource]) -> list[FilePath]:
+    """List one path, or each of several, where a data frame will not do."""
+    tables = as_tables(given)
+    paths: list[FilePath] = [table for table in tables if isinstance(table, str | os.PathLike)]
+    if len(paths) < len(tables):
         raise OptionError("Give the path of a file, or a list of paths.")
     return paths
 

@@ -43,9 +43,9 @@ class AlignmentFile:
         for names, records in self._records():
             contig, _, _, flag, mapq, _ = records.T
             kept = flag & _NO_READ_OF_ITS_OWN == 0
-            total += np.count_nonzero(kept)
+            total += int(np.count_nonzero(kept))
             for reason, unusable in self._faults(contig, flag, mapq).items():
-                dropped[reason] += np.count_nonzero(kept & unusable)
+                dropped[reason] += int(np.count_nonzero(kept & unusable))
                 kept &= ~unusable
             contig, start, end, flag, _, span = records[kept].T
             reverse, paired = flag & _REVERSE > 0, (flag & _PAIRED > 0) & (span != 0)

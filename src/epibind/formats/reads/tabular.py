@@ -13,6 +13,7 @@ import polars as pl
 
 from epibind.formats.delimited import Column, DelimitedFile, is_number
 from epibind.formats.intervals import LONGEST_CONTIG
+from epibind.formats.numbers import counts_in
 from epibind.formats.table import places_of
 from epibind.formats.text import FilePath
 from epibind.genome.placement import left_out
@@ -139,8 +140,8 @@ def _layout(file: DelimitedFile) -> ReadLayout:
         return ReadLayout.FRAGMENTS
     if shape[5:6] == "s":
         return ReadLayout.BED
-    counts = all(len(row) in (4, 5) and all(map(str.isdecimal, row[1:])) for row in rows)
-    if counts and (file.find("forward") or any(int(row[2]) < int(row[1]) for row in rows)):
+    counted = len(shape) in (4, 5) and all(map(file.holds_counts, range(1, len(shape))))
+    if counted and (file.find("forward") or any(b < a for a, b in counts_in(rows, 1, 2))):
         return ReadLayout.SCIDX
     if len(shape) > 5:
         raise file.error(
@@ -151,13 +152,13 @@ def _layout(file: DelimitedFile) -> ReadLayout:
 
 def _are_cells_fragments(rows: list[list[str]]) -> bool:
     """Tell fragments with a barcode, a count and a strand from reads with a name and a score."""
-    rows = [row for row in rows if row[4:] and all(row[at].isdecimal() for at in (1, 2, 4))]
+    rows = [row for row in rows if counts_in([row], 1, 2, 4)]
     if not rows or all(re.search(r"[ACGT]{12}-\d+$", row[3]) for row in rows):
         return bool(rows)
-    copies, names = [int(row[4]) for row in rows], Counter(row[3] for row in rows)
+    copies, names = [count for (count,) in counts_in(rows, 4)], Counter(row[3] for row in rows)
     if min(copies) < 1 or median(copies) >= _FEW_COPIES:
         return False
     # Reads are of about one length, and a name is that of one read, of a pair or of all.
-    lengths = Counter(int(row[2]) - int(row[1]) for row in rows)
+    lengths = Counter(end - start for start, end in counts_in(rows, 1, 2))
     recurring = len(names) > 3 and max(names.values()) > 2
     return recurring or 2 * max(lengths.values()) <= len(rows)

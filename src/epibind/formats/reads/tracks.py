@@ -12,6 +12,7 @@ import polars as pl
 from epibind.formats.bigwig import BigWig, is_bigwig
 from epibind.formats.delimited import Column, DelimitedFile, is_number
 from epibind.formats.intervals import IS_TOTAL, LONGEST_CONTIG
+from epibind.formats.numbers import counts_in
 from epibind.formats.reads.tabular import ReadLayout, ReadTable
 from epibind.formats.text import FilePath, say_layout
 from epibind.runtime.errors import InputError
@@ -33,11 +34,7 @@ def is_bedgraph(table: ReadTable) -> bool:
     if table.layout is not ReadLayout.FRAGMENTS or 2 * numbered <= len(rows):
         return False
     said = re.search(r"(?i)bedgraph|\.(bg|bdg)\b", f"{table.name} {table.file.preamble}")
-    spans = [
-        (row[0], float(row[1]), float(row[2]))
-        for row in rows
-        if row[2:] and "".join(row[1:3]).isdecimal()
-    ]
+    spans = [(row[0], *bounds) for row in rows for bounds in counts_in([row], 1, 2)]
     return bool(said) or all(
         a[0] != b[0] or a[2] <= b[1] or b[2] <= a[1] for a, b in pairwise(spans)
     )
