@@ -64,14 +64,11 @@ def _where_to_look(output: Path, report: bool) -> str:
 
 def _flag(option: Option) -> inspect.Parameter:
     given, group, default = option.marker(Input), option.marker(Group), _default(option)
-    settings: dict[str, Any] = {"help": option.help}
+    settings: dict[str, Any] = {"help": option.flag_help}
     if group and group.title:
         settings["group"] = group.title
     if option.parameter.default is True:
-        settings |= {
-            "name": option.flag,
-            "help": f"Do not {option.help[0].lower()}{option.help[1:]}",
-        }
+        settings["name"] = option.flag
     if default is False or default == "-":
         settings["show_default"] = False
     if option.name == "output":

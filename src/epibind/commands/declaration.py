@@ -54,6 +54,11 @@ class Option:
         return f"--{'no-' if self.parameter.default is True else ''}{self.name.replace('_', '-')}"
 
     @property
+    def flag_help(self) -> str:
+        is_negative = self.parameter.default is True
+        return f"Do not {self.help[0].lower()}{self.help[1:]}" if is_negative else self.help
+
+    @property
     def is_positional(self) -> bool:
         return self.parameter.kind is not self.parameter.KEYWORD_ONLY and self.name != "output"
 
