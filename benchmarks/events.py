@@ -13,7 +13,9 @@ import numpy as np
 import polars as pl
 from timing import EPIBIND, measure
 
-from epibind.analysis.peaks.differential import compare_conditions, design_matrix
+from epibind.analysis.peaks.differential import compare_conditions
+from epibind.analysis.peaks.normalization import Normalization, Scaling
+from epibind.stats.negative_binomial import tmm_factors
 
 SAMPLES = ("A_1", "A_2", "B_1", "B_2")
 
@@ -39,8 +41,9 @@ def accuracy(truth, calls):
         pl.col("q_value") <= 0.01, pl.col("log2_fold").sign() == pl.col("direction")
     )
     counts = truth[list(SAMPLES)].to_numpy().astype(float)
+    scaling = Scaling(Normalization.TMM, counts.sum(axis=0) * tmm_factors(counts))
     ideal = compare_conditions(
-        counts, ["A", "B"], design_matrix(np.array([0, 0, 1, 1]), []), np.ones(4), False, None
+        counts, ["A", "B"], np.repeat(np.eye(2), 2, axis=0), scaling, fdr=0.01
     )
     return {
         "recall": len(found) / len(truth),

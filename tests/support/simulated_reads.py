@@ -50,3 +50,24 @@ def nearest(truth, called):
     """For each true position, the row of the nearest call and its distance."""
     distances = np.abs(truth[:, None] - np.asarray(called))
     return distances.argmin(axis=1), distances.min(axis=1)
+
+
+def fragments(middles, lengths, chrom="chr1"):
+    """Three-column rows of whole fragments."""
+    starts = np.rint(middles - lengths / 2).astype(int)
+    return pl.DataFrame({"chrom": chrom, "start": starts, "end": starts + lengths.astype(int)})
+
+
+def single_reads(rng, middles, length, chrom="chr1"):
+    """BED rows: one end of each fragment, of about 150 bp."""
+    forward, halves = rng.random(len(middles)) < 0.5, rng.normal(75, 12, len(middles))
+    starts = np.where(forward, middles - halves, middles + halves - READ).astype(int)
+    reads = pl.DataFrame({"chrom": chrom, "start": starts, "strand": np.where(forward, "+", "-")})
+    return reads.filter(pl.col("start").is_between(0, length - READ)).select(
+        "chrom", "start", end=pl.col("start") + READ, name=pl.lit("."), score=0, strand="strand"
+    )
+
+
+def scattered(rng, sites, counts, spread=35):
+    """The middles of fragments around sites."""
+    return rng.normal(np.repeat(sites, counts), spread)

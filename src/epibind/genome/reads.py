@@ -1,19 +1,22 @@
 """Aligned reads, reduced to one position each."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
+from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 import polars as pl
 
+from epibind.genome.axis import STRETCH_BITS, GenomeAxis
 from epibind.genome.contigs import ContigNames
-from epibind.genome.intervals import by_contig, overlap_counts
+from epibind.genome.intervals import by_contig, merged
+from epibind.genome.placement import ContigTally, left_out
 from epibind.runtime.errors import GenomeMismatch, InputError
 from epibind.runtime.jit import Array
-
-_LAST = np.iinfo(np.int32).max
-_NONE = np.empty(0, np.int32)
 
 
 class ReadSource(Protocol):
@@ -28,46 +31,89 @@ class ReadSource(Protocol):
     def batches(self) -> Iterator[pl.DataFrame]:
         """chrom, start, end, reverse and paired. A pair is one row: its fragment, on read 1's strand.
 
-        A track of cuts has chrom, start, end and value instead.
+        Alignments also have duplicate, their flag. A track of cuts has chrom, start, end and value.
         """
         ...
 
 
+class ReadKind(IntEnum):
+    """Reads of one kind share a distribution around the site that they come from."""
+
+    FORWARD = 0
+    REVERSE = 1
+    SHORT_PAIR = 2
+    NUCLEOSOMAL_PAIR = 3
+    LONG_PAIR = 4
+
+
+PAIR_LIMITS = (120, 250)
+"""Fragments from the first length up can wrap a nucleosome, and from the second up, more."""
+
+_LONGEST_COUNTED = 2000
+"""Longer fragments are tallied with those of this length."""
+
+
 @dataclass(frozen=True, eq=False)
 class Reads:
-    contigs: Mapping[str, tuple[Array, Array]]
-    """Sorted positions on the forward and the reverse strand."""
-    paired: bool = False
-    """Whether the positions are the middles of pairs."""
+    """A single read stands at its 5' end, and a pair at its middle."""
+
+    offsets: list[list[Array]]
+    """By stretch of the `GenomeAxis` and by kind, the sorted offsets, as uint32."""
+    lengths: Array
+    """By kind, how many of the reads or fragments in the files have each length."""
     elsewhere: int = 0
     """Reads on contigs that the genome lacks."""
+    spiked: int = 0
+    """Reads on the contigs of a spike-in."""
+    blacklisted: int = 0
+    outside_size_range: int = 0
+    duplicates: int = 0
+    """How many were dropped as such."""
 
     def __len__(self) -> int:
-        return sum(len(strand) for strands in self.contigs.values() for strand in strands)
+        return int(self.by_kind.sum())
 
-    def on(self, chrom: str) -> tuple[Array, Array]:
-        return self.contigs.get(chrom, (_NONE, _NONE))
+    @cached_property
+    def by_kind(self) -> Array:
+        return np.array([[len(part) for part in stretch] for stretch in self.offsets]).sum(axis=0)
 
-    def count(self, chrom: str, starts: Array, ends: Array) -> Array:
-        limits = np.minimum(np.maximum([starts, ends], 0), _LAST).astype(np.int32)
-        forward, reverse = self.on(chrom)
-        before = forward.searchsorted(limits) + reverse.searchsorted(limits)
-        return before[1] - before[0]
+    @property
+    def kinds(self) -> list[ReadKind]:
+        return [kind for kind in ReadKind if self.by_kind[kind]]
+
+    @property
+    def paired(self) -> bool:
+        return 2 * int(self.by_kind[ReadKind.SHORT_PAIR :].sum()) > len(self)
+
+    def mean_length(self, kinds: Sequence[ReadKind] = tuple(ReadKind)) -> float:
+        tally = self.lengths[list(kinds)].sum(axis=0)
+        return float(tally @ np.arange(len(tally)) / max(tally.sum(), 1))
+
+    def count(self, starts: Array, ends: Array, kinds: Iterable[ReadKind] | None = None) -> Array:
+        """Count the reads between places, of any shape. Each window lies within one stretch."""
+        counts, wanted = np.zeros(starts.size, np.int64), list(kinds or self.kinds)
+        limits = np.array([starts.ravel(), ends.ravel()], np.int64)
+        stretches = limits[0] >> STRETCH_BITS
+        firsts = np.flatnonzero(np.diff(stretches, prepend=-1))
+        for first, last in pairwise([*firsts, len(counts)]):
+            offsets = limits[:, first:last].astype(np.uint32)
+            for kind in wanted:
+                before = self.offsets[stretches[first]][kind].searchsorted(offsets)
+                counts[first:last] += before[1] - before[0]
+        return counts.reshape(starts.shape)
 
 
 def check_header(source: ReadSource, lengths: Mapping[str, int]) -> None:
-    """A genome may be a short excerpt of the one that the reads were aligned to, but not another."""
-    names = ContigNames(lengths)
-    shared = names.mapping(source.contig_lengths)
-    if source.contig_lengths and not shared:
-        raise names.none_shared(source.contig_lengths, source.name)
-    for name, own in shared.items():
+    """Refuse another genome than the reads were aligned to, though not a short excerpt of it."""
+    if not source.contig_lengths:
+        return
+    for name, chrom in ContigNames(lengths).shared(source.contig_lengths, source.name).items():
         stated = source.contig_lengths[name]
         if (
-            stated != lengths[own] > stated / 2 and stated > 100_000
+            stated != lengths[chrom] > stated / 2 and stated > 100_000
         ):  # mitochondria vary within builds
             raise GenomeMismatch(
-                f"its {name} has {stated:,} bases, and the genome's has {lengths[own]:,}. Give the "
+                f"its {name} has {stated:,} bases, and the genome's has {lengths[chrom]:,}. Give the "
                 "genome build that the reads were aligned to.",
                 source.name,
             )
@@ -80,25 +126,38 @@ class Placement:
     """
 
     def __init__(self, source: ReadSource, lengths: Mapping[str, int] | None) -> None:
-        self._source, self._lengths, self._names = source, lengths, ContigNames(lengths or ())
-        self._unknown: dict[str, int] = {}
+        self._source, self._lengths = source, lengths
+        self._tally = ContigTally(lengths or (), source.name, "reads")
         self._used = self._beyond = 0
 
     def rows(self, batch: pl.DataFrame, positions: Array) -> Iterator[tuple[str, Array]]:
+        """Yield each contig with the numbers of the rows that lie on it."""
         for name, rows in by_contig(batch):
-            if (chrom := self._names.resolve(name) if self._lengths else name) is None:
-                self._unknown[name] = self._unknown.get(name, 0) + len(rows)
+            if (chrom := self._tally.resolve(name, len(rows)) if self._lengths else name) is None:
                 continue
             inside = rows[positions[rows] < self._lengths[chrom]] if self._lengths else rows
             self._used += len(inside)
             self._beyond += len(rows) - len(inside)
             yield chrom, inside
 
+    def places(self, batch: pl.DataFrame, positions: Array, axis: GenomeAxis) -> Array:
+        """Return each row's place on the genome's axis, or -1 if it has none."""
+        runs = batch["chrom"].cast(pl.String).rle().struct.unnest()
+        totals = runs.group_by("value", maintain_order=True).sum()
+        numbers = [axis.numbers.get(self._tally.resolve(*row) or "", -1) for row in totals.rows()]
+        contigs = runs["value"].replace_strict(totals["value"], numbers).to_numpy()
+        sizes = runs["len"].to_numpy()
+        places = np.repeat(axis.starts[contigs], sizes) + positions
+        outside = places >= np.repeat(np.where(contigs < 0, -1, axis.ends[contigs]), sizes)
+        places[outside] = -1
+        self._used += len(places) - int(outside.sum())
+        self._beyond += int(outside.sum()) - int(sizes[contigs < 0].sum())
+        return places
+
     def finish(self) -> int:
-        """The number of rows on contigs that the genome lacks."""
+        """Refuse a source that does not fit, or count its rows on contigs that the genome lacks."""
         name, used, beyond = self._source.name, self._used, self._beyond
-        if self._unknown and not used + beyond:
-            raise self._names.none_shared(self._unknown, name)
+        elsewhere = self._tally.finish()
         if not used + beyond:
             raise InputError(
                 "it holds no usable read. Is it empty, unaligned, or all below --min-mapq?", name
@@ -109,39 +168,108 @@ class Placement:
                 "they were aligned to.",
                 name,
             )
-        return sum(self._unknown.values())
+        left_out(beyond, used + beyond, "reads", "lie past the end of their contig", name)
+        return elsewhere
+
+
+def on_contigs(batch: pl.DataFrame, patterns: Sequence[str]) -> pl.Series:
+    """Say for each row whether its contig matches one of some shell patterns, such as `dm6_*`."""
+    chroms = batch["chrom"].cast(pl.String)
+    names = [name for name in chroms.unique() if any(fnmatchcase(name, each) for each in patterns)]
+    return chroms.is_in(names)
 
 
 def collect_reads(
     sources: Iterable[ReadSource],
-    lengths: Mapping[str, int],
-    blacklist: pl.DataFrame | None,
-    midpoints: bool,
-) -> Reads:
-    """Each read's 5' end or, with `midpoints`, each pair's middle, which lies nearer its event."""
-    parts: dict[str, tuple[list[Array], list[Array]]] = {}
-    paired = elsewhere = 0
+    axis: GenomeAxis,
+    *,
+    blacklist: pl.DataFrame | None = None,
+    exo: bool = False,
+    size_range: tuple[int, int] | None = None,
+    spike_in_contigs: Sequence[str] = (),
+) -> tuple[Reads, Reads]:
+    """Return the reads that are not flagged as duplicates, and those that are.
+
+    With `exo`, flags are ignored, and a pair is read 1 alone. `size_range` holds the least and the
+    greatest length of a pair.
+    """
+    cells = axis.stretches * len(ReadKind)
+    parts: list[list[Array]] = [[np.empty(0, np.uint32)] for _ in range(2 * cells)]
+    lengths = np.zeros((len(ReadKind), _LONGEST_COUNTED + 1), np.int64)
+    banned = _banned_limits(blacklist, axis)
+    elsewhere = spiked = blacklisted = outside_size_range = 0
     for source in sources:
-        placement = Placement(source, lengths)
-        for batch in source.batches():
-            start, end, reverse, is_pair = (
-                batch[name].to_numpy() for name in ("start", "end", "reverse", "paired")
-            )
-            positions = np.where(reverse, end - 1, start)
-            if midpoints and is_pair.any():
-                positions = np.where(is_pair, (start + end - reverse) // 2, positions)
-            for chrom, rows in placement.rows(batch, positions):
-                for strand, part in enumerate(parts.setdefault(chrom, ([], []))):
-                    part.append(positions[rows[reverse[rows] == strand]].astype(np.int32))
-                paired += int(is_pair[rows].sum())
+        placement = Placement(source, axis.lengths)
+        for rows in source.batches():
+            batch = rows.filter(~on_contigs(rows, spike_in_contigs)) if spike_in_contigs else rows
+            spiked += len(rows) - len(batch)
+            if batch.is_empty():
+                continue
+            positions, kinds, sizes = _reduced(batch, exo)
+            places = placement.places(batch, positions, axis)
+            kept = places >= 0
+            if size_range is not None:
+                unfit = batch["paired"].to_numpy() & (sizes != sizes.clip(*size_range))
+                outside_size_range += int((kept & unfit).sum())
+                kept &= ~unfit
+            if len(banned):
+                listed = np.searchsorted(banned, places, "right") % 2 == 1
+                blacklisted += int((kept & listed).sum())
+                kept &= ~listed
+            tallied = kinds * lengths.shape[1] + np.minimum(sizes, _LONGEST_COUNTED)
+            lengths += np.bincount(tallied[kept], minlength=lengths.size).reshape(lengths.shape)
+            keys = (places >> STRETCH_BITS) * len(ReadKind) + kinds
+            if not exo and "duplicate" in batch.columns:
+                keys[batch["duplicate"].to_numpy()] += cells
+            _distribute(places.astype(np.uint32)[kept], keys[kept], parts)
         elsewhere += placement.finish()
-    contigs = {}
-    for chrom in list(parts):
-        forward, reverse = (np.sort(np.concatenate(strand)) for strand in parts.pop(chrom))
-        if blacklist is not None and len(own := blacklist.filter(chrom=chrom)):
-            banned = own["start"].to_numpy(), own["end"].to_numpy()
-            forward, reverse = (
-                at[overlap_counts((at, at + 1), banned) == 0] for at in (forward, reverse)
-            )
-        contigs[chrom] = forward, reverse
-    return Reads(contigs, midpoints and 2 * paired > len(Reads(contigs)), elsewhere)
+    # From the end, so that each stretch's pieces are freed as they are joined.
+    joined = [np.sort(np.concatenate(parts.pop())) for _ in range(2 * cells)][::-1]
+    offsets = [joined[at : at + len(ReadKind)] for at in range(0, 2 * cells, len(ReadKind))]
+    return (
+        Reads(
+            offsets[: axis.stretches],
+            lengths,
+            elsewhere=elsewhere,
+            spiked=spiked,
+            blacklisted=blacklisted,
+            outside_size_range=outside_size_range,
+        ),
+        Reads(offsets[axis.stretches :], lengths),
+    )
+
+
+def _reduced(batch: pl.DataFrame, exo: bool) -> tuple[Array, Array, Array]:
+    """Return each row's position, kind and length."""
+    start, end, reverse, paired = (
+        batch[name].to_numpy() for name in ("start", "end", "reverse", "paired")
+    )
+    positions, kinds, sizes = (
+        np.where(reverse, end - 1, start),
+        reverse.astype(np.int64),
+        end - start,
+    )
+    if not exo and paired.any():
+        # An even length has two middles. The strand picks one, which keeps them symmetrical.
+        positions = np.where(paired, (start + end - reverse) // 2, positions)
+        classes = ReadKind.SHORT_PAIR + np.searchsorted(PAIR_LIMITS, sizes, "right")
+        kinds = np.where(paired, classes, kinds)
+    return positions, kinds, sizes
+
+
+def _banned_limits(blacklist: pl.DataFrame | None, axis: GenomeAxis) -> Array:
+    """Return the places where banned intervals start and end, in turn."""
+    if blacklist is None:
+        return np.empty(0, np.int64)
+    banned = merged(blacklist.filter(pl.col("chrom").is_in(axis.names.implode())))
+    limits = [axis.places(banned["chrom"], banned[side].to_numpy()) for side in ("start", "end")]
+    return np.sort(np.concatenate(limits))
+
+
+def _distribute(values: Array, keys: Array, parts: list[list[Array]]) -> None:
+    """Append to each key's part its values."""
+    narrow = keys.astype(np.min_scalar_type(len(parts)))  # which NumPy sorts in linear time
+    ordered, counts = values[np.argsort(narrow, kind="stable")], np.bincount(narrow)
+    ends = counts.cumsum()
+    for key in np.flatnonzero(counts):
+        parts[key].append(ordered[ends[key] - counts[key] : ends[key]].copy())

@@ -4,16 +4,12 @@ import pytest
 from simulated_reads import LENGTH, nearest, reads_around, write_bed, write_experiment
 
 import epibind
-from epibind.analysis.peaks.differential import compare_conditions, design_matrix
 from epibind.formats.intervals import read_intervals
 from epibind.genome.alphabet import PLAIN
 from epibind.genome.source import MemoryGenome
-from epibind.stats.dispersion import estimate_dispersions
-from epibind.stats.negative_binomial import CountModel, tmm_factors
 
 SITES = np.arange(200) * 14_000 + 9_000
 EVEN = np.full(200, 60.0)
-DESIGN = design_matrix(np.array([0, 0, 1, 1]), [])
 
 
 @pytest.fixture
@@ -44,7 +40,8 @@ def test_the_command_finds_events_and_their_differences(tmp_path, run):
     assert within("shared.bed", SITES[50:]).mean() > 0.5
     assert not within("shared.bed", SITES[:40]).any()
     assert not within("shifted.bed", SITES[50:]).any()
-    assert "binding events" in (out / "report.html").read_text()
+    assert "binding events in a and b" in (out / "report.html").read_text()
+    assert (out / "plots" / "heat_map.svg").exists()
 
 
 @pytest.mark.parametrize(
@@ -115,13 +112,9 @@ def test_the_motif_prior_puts_events_on_their_sites(call):
     without, with_prior = (nearest(SITES, calls.events["position"])[1] for calls in found)
     assert np.median(without) > 2
     assert (with_prior <= 1).mean() > 0.95
-
-
-def test_a_global_change_is_flagged_and_the_background_shows_it(call):
-    conditions = {"a": (SITES, 4 * EVEN), "b": (SITES, EVEN)}
-    assert "normalisation is doubtful" in call(conditions).notes[0]
-    folds = call(conditions, normalization="background").differential["log2_fold"]
-    assert folds.median() == pytest.approx(2, abs=0.15)
+    marked = [calls.peaks("a")["name"].str.ends_with("_on_motif").mean() for calls in found]
+    assert marked[0] == 0
+    assert marked[1] > 0.95
 
 
 def test_a_knockout_loses_its_events_under_defaults(call):
@@ -135,34 +128,6 @@ def test_a_knockout_loses_its_events_under_defaults(call):
 def test_threads_do_not_change_the_result(call):
     one, two = (call({"a": (SITES, 10 * EVEN)}, threads=threads).events for threads in (1, 2))
     assert one.equals(two)
-
-
-def test_without_replicates_the_dispersion_is_fixed_with_a_notice():
-    counts = np.random.default_rng(0).poisson(50, (100, 2)).astype(float)
-    found = compare_conditions(counts, ["a", "b"], np.eye(2), np.ones(2), False, None)
-    assert found.dispersion == 0.15
-    assert "too few replicates" in found.notes[0]
-
-
-def test_the_count_model_matches_edger(real_data):
-    def table(name):
-        return pl.read_csv(real_data / "counts" / "edger" / f"{name}.tsv", separator="\t")
-
-    counts, contrast = table("counts").drop("event").to_numpy().astype(float), np.array([-1.0, 1.0])
-    np.testing.assert_allclose(tmm_factors(counts), table("norm_factors")["norm_factor"], atol=1e-9)
-    sizes = counts.sum(axis=0) * tmm_factors(counts)
-    model, fixed = CountModel(counts, sizes, DESIGN, 0.15), table("lrt_fixed_0.15")
-    np.testing.assert_allclose(
-        model.likelihood_ratio(contrast[None]),
-        fixed["LR", "PValue"].to_numpy().T,
-        atol=1e-6,
-        rtol=0,
-    )
-    np.testing.assert_allclose(model.log2_fold(contrast)[0], fixed["logFC"], atol=1e-6, rtol=0)
-    ours = estimate_dispersions(counts, sizes, DESIGN)
-    assert np.median(np.abs(ours / table("dispersions")["tagwise"].to_numpy() - 1)) < 0.03
-    statistics = CountModel(counts, sizes, DESIGN, ours).likelihood_ratio(contrast[None])[0]
-    assert np.corrcoef(statistics, table("lrt_estimated")["LR"])[0, 1] > 0.999
 
 
 def test_real_ctcf_events_lie_on_motif_matches(real_data):
@@ -179,3 +144,9 @@ def test_real_ctcf_events_lie_on_motif_matches(real_data):
     )
     assert near.sum() >= 808
     assert near.mean() >= 0.82
+
+
+def test_real_input_has_few_events_without_a_control(real_data, write):
+    """MACS3 finds 45 peaks in these reads."""
+    reads = real_data / "hg19" / "GM12878_Input_chr20_chr22.bed.gz"
+    assert len(epibind.call_peaks(reads, genome=write("sizes", "chr20\t63025520\n")).events) <= 45

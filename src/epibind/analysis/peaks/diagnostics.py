@@ -3,29 +3,28 @@
 import numpy as np
 import polars as pl
 
-from epibind.analysis.peaks.libraries import Noise, Replicate
-from epibind.analysis.peaks.regions import REACH
+from epibind.analysis.peaks.libraries import ChipLibrary
+from epibind.analysis.peaks.noise import Noise
 from epibind.analysis.peaks.result import HALF_PEAK
-from epibind.genome.intervals import by_contig
+from epibind.genome.axis import STRETCH_BITS, GenomeAxis
+from epibind.genome.reads import ReadKind
 from epibind.runtime.jit import Array
 
+_SIGNS = {ReadKind.FORWARD: 1, ReadKind.REVERSE: -1, ReadKind.SHORT_PAIR: 1}
+_TOP_READS = {"event": pl.String, "condition": pl.String, "offset": pl.Int32, "sign": pl.Int32}
 
-def window_counts(places: pl.DataFrame, replicates: list[Replicate]) -> pl.DataFrame:
-    counts, positions = (
-        np.zeros((len(places), len(replicates)), np.int64),
-        places["position"].to_numpy(),
-    )
-    for chrom, rows in by_contig(places):
-        for at, replicate in enumerate(replicates):
-            counts[rows, at] = replicate.reads.count(
-                chrom, positions[rows] - HALF_PEAK, positions[rows] + HALF_PEAK
-            )
-    return pl.DataFrame(counts, [replicate.name for replicate in replicates], orient="row")
+
+def window_counts(places: Array, replicates: list[ChipLibrary]) -> pl.DataFrame:
+    """Count every read near each place, by replicate."""
+    starts, ends = places - HALF_PEAK, places + HALF_PEAK
+    return pl.DataFrame({each.name: each.reads.count(starts, ends) for each in replicates})
 
 
 def describe_replicates(
-    replicates: list[Replicate], noise: Noise, counts: Array, sizes: Array | None
+    replicates: list[ChipLibrary], noise: Noise, counts: Array, sizes: Array | None
 ) -> pl.DataFrame:
+    """List what became of each replicate's reads, and how it is scaled."""
+    control_rates = noise.control_rates.sum(axis=1)
     return pl.DataFrame(
         {
             "sample": replicate.name,
@@ -33,39 +32,33 @@ def describe_replicates(
             "reads": len(replicate.reads),
             "reads_off_the_genome": replicate.reads.elsewhere,
             "paired": replicate.reads.paired,
-            "signal_fraction": counts[:, at].sum() / max(len(replicate.reads), 1),
-            "control_scale": noise.rates[at] / noise.control_rates[at]
-            if replicate.control
-            else None,
+            "signal_fraction": counts[:, at].sum() / len(replicate.reads),
+            "control_scale": noise.rates[at] / control_rates[at] if replicate.control else None,
             "size_factor": None if sizes is None else sizes[at] / np.exp(np.log(sizes).mean()),
+            "duplicates": replicate.reads.duplicates,
+            "blacklisted": replicate.reads.blacklisted,
+            "outside_size_range": replicate.reads.outside_size_range,
+            "spike_in_reads": replicate.spike_in,
         }
         for at, replicate in enumerate(replicates)
     )
 
 
-def top_reads(places: pl.DataFrame, replicates: list[Replicate]) -> pl.DataFrame:
-    tables = [
-        pl.DataFrame(
-            schema={
-                "event": pl.String,
-                "condition": pl.String,
-                "offset": pl.Int32,
-                "sign": pl.Int32,
-            }
-        )
-    ]
-    for chrom, position in places.rows():
+def top_reads(
+    places: Array, replicates: list[ChipLibrary], axis: GenomeAxis, reach: int
+) -> pl.DataFrame:
+    """List the reads around some places. The sign is the strand; of pairs, 1 if short and else -1."""
+    tables = [pl.DataFrame(schema=_TOP_READS)]
+    for place, (chrom, position) in zip(places.tolist(), axis.locate(places).rows(), strict=True):
+        stretch, centre = divmod(place, 1 << STRETCH_BITS)
+        limits = np.array([centre - reach, centre + reach + 1], np.uint32)
         for replicate in replicates:
-            for strand, sign in zip(replicate.reads.on(chrom), (1, -1), strict=True):
-                offsets = pl.DataFrame(
-                    {"offset": strand[np.abs(strand - position) <= REACH] - position}
-                )
-                tables.append(
-                    offsets.select(
-                        event=pl.lit(f"{chrom}:{position:,}"),
-                        condition=pl.lit(replicate.condition),
-                        offset="offset",
-                        sign=sign,
+            for kind in replicate.reads.kinds:
+                offsets = replicate.reads.offsets[stretch][kind]
+                near = offsets[slice(*offsets.searchsorted(limits))].astype(np.int64) - centre
+                values = (f"{chrom}:{position:,}", replicate.condition, near, _SIGNS.get(kind, -1))
+                if len(near):
+                    tables.append(
+                        pl.DataFrame(dict(zip(_TOP_READS, values, strict=True)), _TOP_READS)
                     )
-                )
     return pl.concat(tables)

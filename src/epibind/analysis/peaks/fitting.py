@@ -1,178 +1,225 @@
-"""Fit the mixture to patches: learn the read distributions, place events, and weigh them."""
+"""Fit the mixture to one patch: place events, and weigh them."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from epibind.analysis.peaks import mixture
-from epibind.analysis.peaks.libraries import SWELL
-from epibind.analysis.peaks.mixture import PROFILE, Model, Own
+from epibind.analysis.peaks.libraries import membership
+from epibind.analysis.peaks.mixture import MOST_EVENTS, PROFILE, Fit, Mixture
 from epibind.analysis.peaks.regions import MARGIN, Patch
-from epibind.analysis.peaks.shapes import learned_shapes, model_of, resolution
+from epibind.analysis.peaks.shapes import ReadShapes
 from epibind.runtime.jit import Array
-from epibind.runtime.parallel import ordered_map
-from epibind.runtime.progress import announce
 
 PRICE = 6.0
+"""The log likelihood that an event must gain."""
+
 MISFIT = 0.03
 """Real events differ in shape, so splitting one must gain this much log likelihood per read too."""
 
 OFFSETS = np.arange(-PROFILE, PROFILE + 1)
-_READS_BY_ROUND = (10_000, 10_000, 20_000, 150_000)
-_LEARNING_READS = 10
-_MOST_TELLING = 200
-"""An event counts for at most this many reads, or a few towers would set the shape."""
+_LEAST_COVERING = 0.05
+"""If fewer of the events' fragments cover their sites, an event may well have none."""
+
+_READS_TO_PLACE = 60
+"""Beyond so many reads, a real event's own shape leaves its place more unsure than chance does."""
 
 
 @dataclass(frozen=True, eq=False)
-class Events:
-    """Those of one patch, sorted by region, with the neighbours just outside."""
+class PatchEvents:
+    """The events of one patch, sorted by region and place, with the neighbours just outside."""
 
     patch: Patch
     regions: Array
-    positions: Array
+    places: Array
+    on_motif: Array
+
+    @classmethod
+    def of(
+        cls, patch: Patch, regions: Array, places: Array, on_motif: Array | bool = False
+    ) -> Self:
+        """Sort events, merging those that coincide."""
+        order = np.lexsort((places, regions))
+        kept = order[
+            (np.diff(regions[order], prepend=-1) > 0) | (np.diff(places[order], prepend=0) > 0)
+        ]
+        return cls(patch, regions[kept], places[kept], np.broadcast_to(on_motif, len(places))[kept])
 
     @property
     def inside(self) -> Array:
-        return (self.positions >= self.patch.starts[self.regions]) & (
-            self.positions < self.patch.ends[self.regions]
-        )
+        starts, ends = self.patch.starts[self.regions], self.patch.ends[self.regions]
+        return (self.places >= starts) & (self.places < ends)
 
-    def arguments(self, model: Model) -> tuple[Array, Own, Model, Array, Array]:
-        bounds = np.searchsorted(self.regions, np.arange(len(self.patch.starts) + 1))
-        return self.patch.reads.bounds, Own(*self.patch.reads[1:]), model, bounds, self.positions
-
-    def moved(self, positions: Array) -> "Events":
-        """Events that come to coincide merge."""
-        keys = np.unique(self.regions << 32 | positions.clip(0))
-        return replace(self, regions=keys >> 32, positions=keys & 0xFFFFFFFF)
-
-    def pooled(self) -> "Events":
-        """Of events that were placed separately, neighbours too close to be told apart become one."""
-        ordered = self.moved(self.positions)
-        apart = (np.diff(ordered.regions, prepend=-1) > 0) | (
-            np.diff(ordered.positions, prepend=0) > PROFILE
+    def pooled(self) -> "PatchEvents":
+        """Join neighbours that were placed separately, and are too close to be told apart."""
+        apart = (np.diff(self.regions, prepend=-1) > 0) | (
+            np.diff(self.places, prepend=0) > PROFILE
         )
         owners = apart.cumsum() - 1
-        means = np.bincount(owners, ordered.positions) / np.bincount(owners)
-        return Events(self.patch, ordered.regions[apart], np.rint(means).astype(np.int64))
+        means = np.bincount(owners, self.places) / np.bincount(owners)
+        return self.of(self.patch, self.regions[apart], np.rint(means).astype(np.int64))
+
+
+class Assigned(NamedTuple):
+    """What the reads assigned to a patch's events show."""
+
+    tallies: Array
+    """By half of the regions, channel and distance."""
+    noise_share: Array
+    """By event and group, the share of the intensity under it that is noise."""
+    profiles: Array
+    """By event and group, the log likelihood of each of the `OFFSETS`."""
 
 
 class Weighed(NamedTuple):
-    """By event and condition, except for the counts, which are by replicate."""
+    """The events that lie inside their regions. Arrays are by event, and mostly by condition."""
 
+    places: Array
+    on_motif: Array
     reads: Array
     gains: Array
+    """The log likelihood lost without the event."""
     noise_share: Array
-    background: Array
-    """The noise reads expected in a `SWELL`."""
+    noise_rates: Array
     profiles: Array
     counts: Array
+    """By event and replicate."""
+
+    def take(self, rows: Array) -> "Weighed":
+        return Weighed(*(part[rows] for part in self))
 
 
-def place_events(model: Model, price: float, misfit: float, most: int, patch: Patch) -> Events:
-    step = int(np.clip(resolution(np.exp(model.log_shapes)) / 2, 3, 20))
-    reads, lows, highs = Own(*patch.reads[1:]), patch.starts - MARGIN, patch.ends + MARGIN
-    return Events(
-        patch,
-        *mixture.find_events(
-            patch.reads.bounds, reads, model, lows, highs, step, price, misfit, most
-        ),
+def place_events(
+    patch: Patch,
+    model: Mixture,
+    *,
+    resolution: float,
+    price: float,
+    misfit: float,
+    most: int = MOST_EVENTS,
+) -> PatchEvents:
+    """Add events to each region while they gain `price`, plus `misfit` for each read nearby."""
+    room, groups = most * len(patch.starts) + 1, model.groups.max() + 1
+    lows, highs, regions = patch.starts - MARGIN, patch.ends + MARGIN, np.empty(room, np.int64)
+    fit, trial = (_fresh_fit(patch, np.zeros(room, np.int64), groups) for _ in range(2))
+    count = mixture.find_events(
+        patch.piles,
+        patch.bounds,
+        model,
+        lows,
+        highs,
+        step=int(np.clip(resolution / 2, 3, 20)),
+        price=price,
+        misfit=misfit,
+        most=most,
+        fit=fit,
+        trial=trial,
+        regions=regions,
+        barred=np.empty(2 * (highs - lows).max(), np.bool_),
+        shares=np.empty(len(patch.piles.place)),
+        sums=np.empty(groups),
+        squares=np.empty(groups),
     )
+    return PatchEvents.of(patch, regions[:count], fit.places[:count])
 
 
-class Shapes(NamedTuple):
-    """By replicate: its distribution, and its reads in events."""
-
-    densities: Array
-    signal: Array
-
-    def model(self, groups: Array) -> Model:
-        return model_of(self.densities, groups, self.signal)
-
-
-def learn_shapes(patches: list[Patch], starting: Array, groups: Array) -> Shapes:
-    """Events are hardly split meanwhile, or a shape that is too narrow would stay so."""
-    samples = np.concatenate([patch.reads.sample for patch in patches])
-    shapes = Shapes(starting, np.bincount(samples, minlength=len(groups)) + 1.0)
-    richest = sorted(patches, key=_telling_reads, reverse=True)
-    sizes = np.cumsum([_telling_reads(patch) for patch in richest])
-    announce("Learning the read distributions")
-    for budget in _READS_BY_ROUND:
-        model = shapes.model(groups)
-        placed = ordered_map(
-            partial(_main_events, model), richest[: np.searchsorted(sizes, budget) + 1]
-        )
-        shapes = shapes_around(list(placed), model, starting)
-    return shapes
-
-
-def shapes_around(events: list[Events], model: Model, starting: Array) -> Shapes:
-    tallies = np.sum(list(ordered_map(partial(_tally, model), events)), axis=0)
-    return Shapes(learned_shapes(tallies, starting), tallies.sum(axis=(0, 2)) + 1)
-
-
-def _telling_reads(patch: Patch) -> int:
-    return int(np.minimum(np.diff(patch.reads.bounds), _MOST_TELLING).sum())
-
-
-def _main_events(model: Model, patch: Patch) -> Events:
-    return _centred(model, place_events(model, 2 * PRICE, 10 * MISFIT, 4, patch))
-
-
-def _tally(model: Model, events: Events) -> Array:
-    weights, _ = mixture.weigh_events(*events.arguments(model), False)
-    totals = weights.sum(axis=1)
-    dominant = totals > 0.8 * np.bincount(events.regions, totals)[events.regions]
-    counted = events.inside & dominant & (totals >= _LEARNING_READS)
-    influence = counted * _MOST_TELLING / np.maximum(totals, _MOST_TELLING)
-    return mixture.tally_distances(*events.arguments(model), weights, influence)[:, :, 1:-1]
-
-
-def position_evidence(model: Model, events: Events) -> Array:
-    """By event, the log likelihood of each of the `OFFSETS`."""
-    weights, _ = mixture.weigh_events(*events.arguments(model), False)
-    return tempered(
-        mixture.describe_events(*events.arguments(model), weights)[0].sum(axis=1),
-        weights.sum(axis=1),
+def fit_weights(events: PatchEvents, model: Mixture, *, test: bool = False) -> tuple[Fit, Array]:
+    """Return the fit and, with `test`, each event's gain in log likelihood by group."""
+    patch, groups = events.patch, model.groups.max() + 1
+    fit, without = (_fresh_fit(patch, events.places.copy(), groups) for _ in range(2))
+    gains = np.zeros((len(events.places) if test else 0, groups))
+    mixture.weigh_events(
+        patch.piles,
+        patch.bounds,
+        model,
+        event_bounds=np.searchsorted(events.regions, np.arange(len(patch.starts) + 1)),
+        fit=fit,
+        without=without,
+        gains=gains,
+        shares=np.empty(len(patch.piles.place)),
+        reads=np.empty(groups),
     )
+    return fit, gains
 
 
-def tempered(profiles: Array, reads: Array) -> Array:
-    """However many reads a real event has, its own shape leaves its position a few bases unsure."""
-    return profiles / (1 + reads[..., None] / 60)
-
-
-def _centred(model: Model, events: Events) -> Events:
-    """At the posterior mean, which is steadier than the maximum."""
-    means = (
-        softmax(position_evidence(model, events), axis=1) @ OFFSETS if len(events.positions) else 0
+def assign_reads(
+    events: PatchEvents, model: Mixture, fit: Fit, influence: Array | None = None
+) -> Assigned:
+    """Tally the reads with each event's `influence`, or else profile the events' places."""
+    count, groups = fit.weights.shape
+    tallies, noise = np.zeros((2, *model.shapes.shape)), np.zeros((count, groups))
+    profiles = np.zeros((count if influence is None else 0, groups, len(OFFSETS)))
+    mixture.describe_events(
+        events.patch.piles,
+        events.patch.bounds,
+        model,
+        events.regions,
+        fit,
+        influence=np.zeros(count) if influence is None else influence,
+        tallies=tallies,
+        noise=noise,
+        profiles=profiles,
+        products=np.ones((groups, len(OFFSETS))),
     )
-    return events.moved(events.positions + np.rint(means).astype(np.int64))
+    unpadded = tallies[:, :, 2 * PROFILE : -2 * PROFILE]
+    return Assigned(unpadded, noise / np.maximum(fit.weights, 1e-9), profiles)
 
 
-def weigh(by_condition: Model, by_replicate: Model, events: Events) -> Weighed:
-    reads, gains = mixture.weigh_events(*events.arguments(by_condition), True)
-    profiles, noise = mixture.describe_events(*events.arguments(by_condition), reads)
-    counts, _ = mixture.weigh_events(*events.arguments(by_replicate), False)
-    parts = (
-        reads,
-        gains,
-        noise / np.maximum(reads, 1e-9),
-        _background(events.patch, by_condition.groups)[events.regions],
-        tempered(profiles, reads).astype(np.float32),
-        counts,
+def place_probabilities(events: PatchEvents, model: Mixture) -> Array:
+    """Return by event the probability of each of the `OFFSETS`, from the reads alone."""
+    fit, _ = fit_weights(events, model)
+    profiles = assign_reads(events, model, fit).profiles
+    logs = _tempered(profiles.sum(axis=1), fit.weights.sum(axis=1))
+    odds = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def weigh(shapes: ReadShapes, events: PatchEvents) -> Weighed:
+    """Fit and test the events by condition, and count their reads by replicate."""
+    channels = shapes.channels
+    model, by_condition = shapes.mixture(channels.conditions), membership(channels.conditions)
+    fit, gains = fit_weights(events, model, test=True)
+    assigned = assign_reads(events, model, fit)
+    return Weighed(
+        places=events.places,
+        on_motif=events.on_motif,
+        reads=fit.weights,
+        gains=np.maximum(gains, 0) * _covered(shapes, events, fit.weights)[:, None],
+        noise_share=assigned.noise_share,
+        noise_rates=(_noise_rates(events.patch, len(by_condition)) @ by_condition)[events.regions],
+        profiles=_tempered(assigned.profiles, fit.weights).astype(np.float32),
+        counts=fit_weights(events, shapes.mixture(channels.replicates))[0].weights,
+    ).take(events.inside)
+
+
+def _covered(shapes: ReadShapes, events: PatchEvents, reads: Array) -> Array:
+    """Say whether fragments cover each event, which is otherwise only a nucleosome's neighbour.
+
+    They must be convincing alone, or be half as many as the event's `reads` lead one to expect.
+    """
+    covering = ~shapes.flanking
+    share = shapes.signal[covering].sum() / shapes.signal.sum()
+    if covering.all() or share < _LEAST_COVERING:
+        return np.ones(len(reads), bool)
+    fit, gains = fit_weights(
+        events, shapes.mixture(shapes.channels.conditions, covering), test=True
     )
-    return Weighed(*(part[events.inside] for part in parts))
+    enough = fit.weights.sum(axis=1) >= share * reads.sum(axis=1) / 2
+    return enough | (gains.sum(axis=1) >= 3 * PRICE)
 
 
-def _background(patch: Patch, groups: Array) -> Array:
-    """By region and group."""
-    reads, shape = patch.reads, (len(patch.starts), len(groups))
-    cells = np.repeat(np.arange(shape[0]) * shape[1], np.diff(reads.bounds)) + reads.sample
-    sums, counts = (np.bincount(cells, each, shape[0] * shape[1]) for each in (reads.noise, None))
-    rates = (sums / np.maximum(counts, 1)).reshape(shape)
-    return 2 * SWELL * rates @ (groups[:, None] == np.unique(groups))
+def _fresh_fit(patch: Patch, places: Array, groups: int) -> Fit:
+    return Fit(places, np.full((len(places), groups), 5.0), patch.piles.noise.copy())
+
+
+def _tempered(profiles: Array, reads: Array) -> Array:
+    return profiles / (1 + reads[..., None] / _READS_TO_PLACE)
+
+
+def _noise_rates(patch: Patch, channels: int) -> Array:
+    """Return the mean noise under the reads, by region and channel."""
+    piles, size = patch.piles, len(patch.starts) * channels
+    cells = np.repeat(np.arange(0, size, channels), np.diff(patch.bounds)) + piles.channel
+    sums, counts = (np.bincount(cells, piles.count * each, size) for each in (piles.noise, 1))
+    return (sums / np.maximum(counts, 1)).reshape(-1, channels)

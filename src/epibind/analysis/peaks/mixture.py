@@ -1,8 +1,12 @@
-"""MultiGPS's mixture: reads come from noise, or from events through each replicate's distribution.
+"""MultiGPS's mixture: reads come from noise, or from events through each channel's distribution.
 
-It is written as a Poisson process. A read of replicate s at signed distance d from event j has the
-intensity  noise + sum_j reads[j, group of s] * shapes[s, d].  An event has one position for all
-groups, which is the inter-experiment prior, and must earn its place, which is the sparse prior.
+It is written as a Poisson process. Reads of channel c at distance d from event j have the intensity
+noise + sum_j weights[j, group of c] * shapes[c, d].  An event has one place for all groups, which
+is the inter-experiment prior, and must earn its place, which is the sparse prior.
+
+The kernels keep every pile's intensity up to date as one event at a time changes, so the work grows
+with neither the depth nor the number of distant events. They use plain loops and the caller's
+arrays, since array expressions would treble the time to compile them.
 """
 
 from typing import NamedTuple
@@ -12,298 +16,371 @@ import numpy as np
 from epibind.runtime.jit import Array, kernel
 
 MOST_EVENTS = 24
+"""In one region."""
+
 PROFILE = 40
-"""Likelihoods are listed this far to either side of an event."""
+"""Likelihoods are listed this far to either side of an event, and it moves no farther at once."""
+
+_ROUNDS_PER_CHECK, _MOST_CHECKS = 5, 12
+_BARRED = 100
+"""No event is proposed again this near to one that failed."""
 
 
-class Model(NamedTuple):
+class Mixture(NamedTuple):
     shapes: Array
-    """By replicate and distance (from the middle), the share of a group's event reads per strand."""
+    """By channel and distance, the share of a group's event reads; `2 * PROFILE` zeros pad each end."""
     log_shapes: Array
     groups: Array
-    """By replicate."""
+    """By channel."""
+    reach: int
 
 
-class Own(NamedTuple):
-    """One region's reads."""
+class Piles(NamedTuple):
+    """The reads of one channel on one base are a pile. They are sorted by region and place."""
 
-    position: Array
-    sign: Array
-    sample: Array
+    place: Array
+    channel: Array
+    count: Array
     noise: Array
+    """Background reads per base."""
+
+
+class Fit(NamedTuple):
+    """The state of a fit, which the kernels change."""
+
+    places: Array
+    weights: Array
+    """By event and group, the reads that it gives rise to."""
+    intensity: Array
+    """By pile."""
 
 
 @kernel
-def _span(own: Own, model: Model, position: int, slack: int) -> tuple[int, int]:
-    reach = model.shapes.shape[1] // 2 + slack
-    first = np.searchsorted(own.position, position - reach)
-    return int(first), int(np.searchsorted(own.position, position + reach + 1))
+def _first_from(places: Array, first: int, last: int, place: int) -> int:
+    while first < last:
+        middle = (first + last) >> 1
+        if places[middle] < place:
+            first = middle + 1
+        else:
+            last = middle
+    return first
 
 
 @kernel
-def _cell(own: Own, model: Model, read: int, position: int) -> int:
-    """Both end cells of a shape are empty, and stand for anything farther."""
-    last = model.shapes.shape[1] - 1
-    return min(max(own.sign[read] * (own.position[read] - position) + last // 2, 0), last)
-
-
-@kernel
-def _intensities(own: Own, model: Model, positions: Array, weights: Array) -> Array:
-    total = own.noise.copy()
-    for event, position in enumerate(positions):
-        first, last = _span(own, model, position, 0)
-        for read in range(first, last):
-            sample = own.sample[read]
-            total[read] += (
-                weights[event, model.groups[sample]]
-                * model.shapes[sample, _cell(own, model, read, position)]
-            )
-    return total
-
-
-@kernel
-def _likelihoods(own: Own, model: Model, positions: Array, weights: Array) -> Array:
-    """By group, over that of noise alone."""
-    total, logs = _intensities(own, model, positions, weights), -weights.sum(axis=0)
-    for read in range(len(total)):
-        if total[read] > own.noise[read]:
-            logs[model.groups[own.sample[read]]] += np.log(total[read] / own.noise[read])
-    return logs
-
-
-@kernel
-def _expected_log(
-    own: Own, model: Model, shares: Array, first: int, last: int, position: int
-) -> float:
-    total = 0.0
-    for read in range(first, last):
-        total += (
-            shares[read] * model.log_shapes[own.sample[read], _cell(own, model, read, position)]
-        )
-    return total
-
-
-@kernel
-def _maximise(
-    own: Own, model: Model, positions: Array, weights: Array, rounds: int, moving: Array
+def _add(
+    piles: Piles, first: int, last: int, model: Mixture, fit: Fit, event: int, sign: float
 ) -> None:
-    """Expectation maximisation, in place. The `moving` events also climb to better positions."""
-    shares = np.empty(len(own.position))
-    for _ in range(rounds):
-        total, change = _intensities(own, model, positions, weights), 0.0
-        for event in range(len(positions)):
-            position, updated = positions[event], np.zeros(weights.shape[1])
-            first, last = _span(own, model, position, 0)
-            for read in range(first, last):
-                sample = own.sample[read]
-                group = model.groups[sample]
-                shares[read] = (
-                    weights[event, group]
-                    * model.shapes[sample, _cell(own, model, read, position)]
-                    / total[read]
-                )
-                updated[group] += shares[read]
-            for group in range(len(updated)):
-                change = max(change, abs(updated[group] - weights[event, group]))
-                weights[event, group] = updated[group]
-            if moving[event]:
-                best = _expected_log(own, model, shares, first, last, position)
-                for step in (16, -16, 4, -4, 1, -1):
-                    while True:
-                        value = _expected_log(
-                            own, model, shares, first, last, positions[event] + step
-                        )
-                        if value <= best:
-                            break
-                        best, change = value, 1.0
-                        positions[event] += step
-        if change < 0.02:
-            return
+    """Add an event's part to the intensity of a region's piles, or take it away."""
+    place = fit.places[event]
+    origin = place - model.shapes.shape[1] // 2
+    for pile in range(_first_from(piles.place, first, last, place - model.reach), last):
+        if piles.place[pile] > place + model.reach:
+            break
+        channel = piles.channel[pile]
+        weight = sign * fit.weights[event, model.groups[channel]]
+        fit.intensity[pile] += weight * model.shapes[channel, piles.place[pile] - origin]
+
+
+@kernel
+def _update(
+    piles: Piles,
+    first: int,
+    last: int,
+    model: Mixture,
+    fit: Fit,
+    event: int,
+    step: int,
+    shares: Array,
+    reads: Array,
+) -> float:
+    """Make one step of expectation maximisation for one event, and return how much it changed.
+
+    The event also climbs to a better place, by `step` bases and then by fewer. `shares` and `reads`
+    are scratch space, by pile and by group.
+    """
+    place = fit.places[event]
+    origin = place - model.shapes.shape[1] // 2
+    low = _first_from(piles.place, first, last, place - model.reach)
+    high = _first_from(piles.place, low, last, place + model.reach + 1)
+    for group in range(len(reads)):
+        reads[group] = 0.0
+    best = 0.0
+    for pile in range(low, high):
+        channel, cell = piles.channel[pile], piles.place[pile] - origin
+        part = fit.weights[event, model.groups[channel]] * model.shapes[channel, cell]
+        shares[pile] = piles.count[pile] * part / fit.intensity[pile]
+        fit.intensity[pile] -= part
+        reads[model.groups[channel]] += shares[pile]
+        best += shares[pile] * model.log_shapes[channel, cell]
+    moved = 0
+    while step != 0:
+        tried, value = moved + step, -np.inf
+        if abs(tried) <= PROFILE:
+            value = 0.0
+            for pile in range(low, high):
+                cell = piles.place[pile] - origin - tried
+                value += shares[pile] * model.log_shapes[piles.channel[pile], cell]
+        if value > best:
+            best, moved = value, tried
+        else:
+            step = -step if step > 0 else -step // 4
+    change = float(abs(moved))
+    for group in range(len(reads)):
+        change += abs(reads[group] - fit.weights[event, group]) / np.sqrt(reads[group] + 1)
+        fit.weights[event, group] = reads[group]
+    fit.places[event] += moved
+    _add(piles, first, last, model, fit, event, 1.0)
+    return change
 
 
 @kernel
 def _proposal(
-    own: Own, model: Model, total: Array, low: int, high: int, step: int, barred: Array
+    piles: Piles,
+    first: int,
+    last: int,
+    model: Mixture,
+    intensity: Array,
+    low: int,
+    high: int,
+    step: int,
+    barred: Array,
+    sums: Array,
+    squares: Array,
 ) -> tuple[int, float]:
-    """Where one more event would explain the most, by the score statistic of its best group or all."""
-    groups = model.groups.max() + 1
-    best, where, sums, squares = 0.0, low, np.empty(groups), np.empty(groups)
-    for position in range(low, high, step):
-        if barred[position - low]:
+    """Find where one more event would explain the most, by the score statistic of each group."""
+    best, where = 0.0, low
+    for place in range(low, high, step):
+        if barred[place - low]:
             continue
-        sums[:], squares[:] = -1.0, 1e-9
-        first, last = _span(own, model, position, 0)
-        for read in range(first, last):
-            sample = own.sample[read]
-            ratio = model.shapes[sample, _cell(own, model, read, position)] / total[read]
-            sums[model.groups[sample]] += ratio
-            squares[model.groups[sample]] += ratio * ratio
+        for group in range(len(sums)):
+            sums[group], squares[group] = -1.0, 1e-9
+        origin = place - model.shapes.shape[1] // 2
+        while first < last and piles.place[first] < place - model.reach:
+            first += 1
+        for pile in range(first, last):
+            if piles.place[pile] > place + model.reach:
+                break
+            channel = piles.channel[pile]
+            ratio = model.shapes[channel, piles.place[pile] - origin] / intensity[pile]
+            sums[model.groups[channel]] += piles.count[pile] * ratio
+            squares[model.groups[channel]] += piles.count[pile] * ratio * ratio
         gain = 0.0
-        for group in range(groups):
-            # The first factor keeps a far tail, where every ratio is tiny, from looking decisive.
-            gain += min(max(sums[group], 0.0), 1.0) * max(sums[group], 0.0) ** 2 / squares[group]
+        for group in range(len(sums)):
+            if sums[group] > 0:
+                # The first factor keeps a far tail, where every ratio is tiny, from looking decisive.
+                gain += min(sums[group], 1.0) * sums[group] * sums[group] / squares[group]
         if gain > best:
-            best, where = gain, position
+            best, where = gain, place
     return where, best
 
 
 @kernel
-def _fit_region(
-    own: Own, model: Model, low: int, high: int, step: int, price: float, misfit: float, most: int
-) -> Array:
-    """Add events while each raises the log likelihood by `price`, plus `misfit` per read nearby."""
-    positions, weights = np.empty(0, np.int64), np.empty((0, model.groups.max() + 1))
-    barred, reached, failures = np.zeros(high - low, np.bool_), 0.0, 0
-    while len(positions) < most and failures < 2:
-        position, promise = _proposal(
-            own, model, _intensities(own, model, positions, weights), low, high, step, barred
-        )
-        if promise < 0.02:
-            break
-        near = np.abs(positions - position) < model.shapes.shape[1] // 3
-        nearby = weights[near].sum(axis=0)
-        tried, shares = (
-            np.append(positions, position),
-            np.vstack((weights + 0.1, (2 + nearby / 4).reshape(1, -1))),
-        )
-        _maximise(own, model, tried, shares, 30, np.append(near, True))
-        likelihood = _likelihoods(own, model, tried, shares).sum()
-        if likelihood - reached > price + misfit * nearby.sum():
-            positions, weights, reached, failures = tried, shares, likelihood, 0
-        else:
-            barred[max(position - low - 100, 0) : position - low + 100] = True
-            failures += 1
-    return np.sort(positions)
+def _copy(source: Fit, target: Fit, first: int, last: int, events: int, end: int) -> None:
+    """Copy the state of a region's piles, and of its events from `events` to `end`."""
+    for pile in range(first, last):
+        target.intensity[pile] = source.intensity[pile]
+    for event in range(events, end):
+        target.places[event] = source.places[event]
+        for group in range(source.weights.shape[1]):
+            target.weights[event, group] = source.weights[event, group]
 
 
 @kernel
-def _own(bounds: Array, reads: Own, region: int) -> Own:
-    first, last = bounds[region], bounds[region + 1]
-    return Own(
-        reads.position[first:last],
-        reads.sign[first:last],
-        reads.sample[first:last],
-        reads.noise[first:last],
-    )
+def _gain(piles: Piles, first: int, last: int, new: Fit, old: Fit, events: int, end: int) -> float:
+    """Return by how much a region's log likelihood is higher in the new state."""
+    gain = 0.0
+    for pile in range(first, last):
+        if new.intensity[pile] != old.intensity[pile]:
+            gain += piles.count[pile] * np.log(new.intensity[pile] / old.intensity[pile])
+    for event in range(events, end):
+        for group in range(new.weights.shape[1]):
+            gain -= new.weights[event, group] - old.weights[event, group]
+    return gain
 
 
 @kernel
 def find_events(
+    piles: Piles,
     bounds: Array,
-    reads: Own,
-    model: Model,
+    model: Mixture,
     lows: Array,
     highs: Array,
     step: int,
     price: float,
     misfit: float,
     most: int,
-) -> tuple[Array, Array]:
-    """Each event's region and position."""
-    regions, positions, count = (
-        np.empty(most * len(lows), np.int64),
-        np.empty(most * len(lows), np.int64),
-        0,
-    )
+    fit: Fit,
+    trial: Fit,
+    regions: Array,
+    barred: Array,
+    shares: Array,
+    sums: Array,
+    squares: Array,
+) -> int:
+    """Add events while each raises the log likelihood by `price`, plus `misfit` per read nearby.
+
+    Fill in `fit` and each event's region, and return their number. The other arrays are scratch.
+    """
+    count = np.int64(0)
     for region in range(len(lows)):
-        for position in _fit_region(
-            _own(bounds, reads, region),
-            model,
-            lows[region],
-            highs[region],
-            step,
-            price,
-            misfit,
-            most,
-        ):
-            regions[count], positions[count] = region, position
-            count += 1
-    return regions[:count], positions[:count]
+        first, last, low = bounds[region], bounds[region + 1], lows[region]
+        events, failures = count, 0
+        for at in range(highs[region] - low):
+            barred[at] = False
+        while count - events < most and failures < 2:
+            place, promise = _proposal(
+                piles,
+                first,
+                last,
+                model,
+                fit.intensity,
+                low,
+                highs[region],
+                step,
+                barred,
+                sums,
+                squares,
+            )
+            if promise < 0.02:
+                break
+            _copy(fit, trial, first, last, events, count)
+            trial.places[count], needed = place, price
+            for group in range(len(sums)):
+                nearby = 0.0
+                for event in range(events, count):
+                    if abs(fit.places[event] - place) < 2 * model.reach // 3:
+                        nearby += fit.weights[event, group]
+                trial.weights[count, group], fit.weights[count, group] = 2 + nearby / 4, 0.0
+                needed += misfit * nearby
+            _add(piles, first, last, model, trial, count, 1.0)
+            gain = -np.inf
+            for check in range(_MOST_CHECKS):
+                for turn in range(_ROUNDS_PER_CHECK):
+                    change = 0.0
+                    for event in range(events, count + 1):
+                        if event == count or abs(fit.places[event] - place) < model.reach:
+                            stride = 16 if check == 0 and turn < 2 else 1
+                            change += _update(
+                                piles, first, last, model, trial, event, stride, shares, sums
+                            )
+                    if change < 0.01:
+                        break
+                before, gain = gain, _gain(piles, first, last, trial, fit, events, count + 1)
+                hopeless = gain + 4 * (gain - before) < needed
+                if change < 0.01 or hopeless:
+                    break
+            if gain > needed:
+                regions[count] = region
+                count, failures = count + 1, 0
+                _copy(trial, fit, first, last, events, count)
+            else:
+                for at in range(max(place - low - _BARRED, 0), place - low + _BARRED):
+                    barred[at] = True
+                failures += 1
+    return int(count)
 
 
 @kernel
 def weigh_events(
-    bounds: Array, reads: Own, model: Model, event_bounds: Array, positions: Array, test: bool
-) -> tuple[Array, Array]:
-    """By event and group: its reads and, with `test`, the log likelihood lost without it."""
-    weights = np.full((len(positions), model.groups.max() + 1), 5.0)
-    gains = np.zeros(weights.shape)
+    piles: Piles,
+    bounds: Array,
+    model: Mixture,
+    event_bounds: Array,
+    fit: Fit,
+    without: Fit,
+    gains: Array,
+    shares: Array,
+    reads: Array,
+) -> None:
+    """Fit the weights of events that stay in place.
+
+    If `gains` has rows, fill in by event and group the log likelihood lost without the event.
+    """
+    still = np.int64(0)
     for region in range(len(bounds) - 1):
-        first, last = event_bounds[region], event_bounds[region + 1]
-        own, places, fixed = (
-            _own(bounds, reads, region),
-            positions[first:last],
-            np.zeros(last - first, np.bool_),
-        )
-        _maximise(own, model, places, weights[first:last], 200, fixed)
-        full = _likelihoods(own, model, places, weights[first:last])
-        for event in range(last - first if test else 0):
-            rest = weights[first:last] + 0.1
-            rest[event] = 0
-            _maximise(own, model, places, rest, 50, fixed)
-            gains[first + event] = np.maximum(full - _likelihoods(own, model, places, rest), 0)
-    return weights, gains
+        first, last = bounds[region], bounds[region + 1]
+        events, end = event_bounds[region], event_bounds[region + 1]
+        for event in range(events, end):
+            _add(piles, first, last, model, fit, event, 1.0)
+        for _ in range(200):
+            change = 0.0
+            for event in range(events, end):
+                change += _update(piles, first, last, model, fit, event, still, shares, reads)
+            if change < 0.003 * (end - events):
+                break
+        for tested in range(events, min(end, len(gains))):
+            _copy(fit, without, first, last, events, end)
+            _add(piles, first, last, model, without, tested, -1.0)
+            for group in range(len(reads)):
+                without.weights[tested, group] = 0.0
+            for _ in range(50):
+                change = 0.0
+                for event in range(events, end):
+                    if (
+                        event != tested
+                        and abs(fit.places[event] - fit.places[tested]) < model.reach
+                    ):
+                        change += _update(
+                            piles, first, last, model, without, event, still, shares, reads
+                        )
+                if change < 0.02:
+                    break
+            for pile in range(first, last):
+                if fit.intensity[pile] != without.intensity[pile]:
+                    ratio = fit.intensity[pile] / without.intensity[pile]
+                    group = model.groups[piles.channel[pile]]
+                    gains[tested, group] += piles.count[pile] * np.log(ratio)
+            for event in range(events, end):
+                for group in range(len(reads)):
+                    gains[tested, group] -= (
+                        fit.weights[event, group] - without.weights[event, group]
+                    )
 
 
 @kernel
 def describe_events(
-    bounds: Array, reads: Own, model: Model, event_bounds: Array, positions: Array, weights: Array
-) -> tuple[Array, Array]:
-    """By event and group, the log likelihood of each nearby position; by event, the noise under it."""
-    profiles, noise = (
-        np.zeros((len(positions), weights.shape[1], 2 * PROFILE + 1)),
-        np.zeros(weights.shape),
-    )
-    for region in range(len(bounds) - 1):
-        own, events = (
-            _own(bounds, reads, region),
-            slice(event_bounds[region], event_bounds[region + 1]),
-        )
-        total = _intensities(own, model, positions[events], weights[events])
-        for event in range(events.start, events.stop):
-            products = np.ones((weights.shape[1], 2 * PROFILE + 1))
-            first, last = _span(own, model, positions[event], PROFILE)
-            for read in range(first, last):
-                sample = own.sample[read]
-                group = model.groups[sample]
-                scale, shape = weights[event, group] / total[read], model.shapes[sample]
-                share = scale * shape[_cell(own, model, read, positions[event])]
-                noise[event, group] += share * own.noise[read] / total[read]
-                for at in range(2 * PROFILE + 1):
-                    products[group, at] *= (
-                        max(1 - share, 1e-9)
-                        + scale * shape[_cell(own, model, read, positions[event] + at - PROFILE)]
-                    )
-                if read % 16 == 0:  # before the products can overflow
-                    profiles[event] += np.log(products)
-                    products[:] = 1
-            profiles[event] += np.log(products)
-    return profiles, noise
-
-
-@kernel
-def tally_distances(
+    piles: Piles,
     bounds: Array,
-    reads: Own,
-    model: Model,
-    event_bounds: Array,
-    positions: Array,
-    weights: Array,
+    model: Mixture,
+    regions: Array,
+    fit: Fit,
     influence: Array,
-) -> Array:
-    """By half of the events, replicate and distance: the reads assigned to events, times their `influence`."""
-    tallies = np.zeros((2, model.shapes.shape[0], model.shapes.shape[1]))
-    for region in range(len(bounds) - 1):
-        own, events = (
-            _own(bounds, reads, region),
-            slice(event_bounds[region], event_bounds[region + 1]),
+    tallies: Array,
+    noise: Array,
+    profiles: Array,
+    products: Array,
+) -> None:
+    """Add up the reads assigned to each event.
+
+    `tallies` are by half of the regions, channel and distance, with each event's `influence`.
+    `noise` is by event and group. So are `profiles`, the log likelihood of each nearby place, which
+    may have no rows; `products` is scratch space for one event's, and holds ones.
+    """
+    for event in range(len(regions)):
+        region, place = regions[event], fit.places[event]
+        origin = place - model.shapes.shape[1] // 2
+        low = _first_from(
+            piles.place, bounds[region], bounds[region + 1], place - model.reach - PROFILE
         )
-        total = _intensities(own, model, positions[events], weights[events])
-        for event in range(events.start, events.stop):
-            first, last = _span(own, model, positions[event], 0)
-            for read in range(first, last if influence[event] else first):
-                sample, cell = own.sample[read], _cell(own, model, read, positions[event])
-                tallies[region % 2, sample, cell] += influence[event] * (
-                    weights[event, model.groups[sample]] * model.shapes[sample, cell] / total[read]
-                )
-    return tallies
+        high = _first_from(piles.place, low, bounds[region + 1], place + model.reach + PROFILE + 1)
+        for pile in range(low, high):
+            channel, cell = piles.channel[pile], piles.place[pile] - origin
+            group, count = model.groups[channel], piles.count[pile]
+            scale = fit.weights[event, group] / fit.intensity[pile]
+            share = scale * model.shapes[channel, cell]
+            tallies[region % 2, channel, cell] += influence[event] * count * share
+            noise[event, group] += count * share * piles.noise[pile] / fit.intensity[pile]
+            if not len(profiles):
+                continue
+            rest = max(1 - share, 1e-9)
+            for at in range(2 * PROFILE + 1):
+                ratio = rest + scale * model.shapes[channel, cell + PROFILE - at]
+                if count == 1:  # most piles, for which logarithms would take most of the time
+                    products[group, at] *= ratio
+                else:
+                    profiles[event, group, at] += count * np.log(ratio)
+            if pile % 24 == 0 or pile == high - 1:  # before the products can overflow
+                for each in range(len(products)):
+                    for at in range(2 * PROFILE + 1):
+                        profiles[event, each, at] += np.log(products[each, at])
+                        products[each, at] = 1.0

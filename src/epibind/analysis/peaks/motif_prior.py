@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.special import softmax
 
 from epibind.analysis.discovery.preparation import LEAST_PEAKS
 from epibind.analysis.discovery.run import discover_motifs
 from epibind.analysis.discovery.settings import Settings
-from epibind.analysis.peaks.fitting import OFFSETS, Events, position_evidence
-from epibind.analysis.peaks.mixture import PROFILE, Model
+from epibind.analysis.peaks.fitting import OFFSETS, PatchEvents, place_probabilities
+from epibind.analysis.peaks.mixture import PROFILE, Mixture
+from epibind.genome.axis import GenomeAxis
 from epibind.genome.regions import Regions
 from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.comparison import Library, is_variant
@@ -25,11 +25,11 @@ _SLACK = 2
 
 
 def find_motifs(events: pl.DataFrame, genome: Genome, library: Library, seed: int) -> list[Motif]:
-    """`events` has chrom, position, condition and signal. Each motif is cut to its core."""
+    """Find each condition's motif, cut to its core. `events` has chrom, position, condition, signal."""
     motifs: list[Motif] = []
-    for own in events.partition_by("condition"):
+    for bound in events.partition_by("condition"):
         position = pl.col("position")
-        windows = own.top_k(_STRONGEST, by=["signal", "position"]).select(
+        windows = bound.top_k(_STRONGEST, by=["signal", "position"]).select(
             "chrom", "signal", start=position - _REACH, end=position + _REACH, anchor=_REACH
         )
         regions = replace(
@@ -51,25 +51,20 @@ def find_motifs(events: pl.DataFrame, genome: Genome, library: Library, seed: in
     return motifs
 
 
-def onto_motifs(model: Model, motifs: Sequence[Motif], genome: Genome, events: Events) -> Events:
-    """A match's centre gains its log odds, if they are positive. Other events stay where they are."""
-    if not len(events.positions):
+def onto_motifs(
+    model: Mixture, motifs: Sequence[Motif], genome: Genome, axis: GenomeAxis, events: PatchEvents
+) -> PatchEvents:
+    """Give a match's centre its log odds, if they are positive. Other events stay where they are."""
+    if not len(events.places):
         return events
-    prior = np.zeros((len(events.positions), len(OFFSETS)))
+    prior, located = np.zeros((len(events.places), len(OFFSETS))), axis.locate(events.places)
     for motif in motifs:
-        starts = events.positions - PROFILE - motif.width // 2
-        windows = pl.DataFrame(
-            {
-                "chrom": events.patch.chrom,
-                "start": starts,
-                "end": starts + 2 * PROFILE + motif.width,
-            }
-        )
+        start = pl.col("position") - PROFILE - motif.width // 2
+        windows = located.select("chrom", start=start, end=start + 2 * PROFILE + motif.width)
         scores = motif.scorer().score_windows(fetch_windows(genome, windows).letters).max(axis=1)
-        prior = np.maximum(prior, np.log(2) * scores.reshape(len(starts), -1)[:, : len(OFFSETS)])
+        prior = np.maximum(prior, np.log(2) * scores.reshape(len(windows), -1)[:, : len(OFFSETS)])
     slack = np.exp(-np.abs(OFFSETS[:, None] - OFFSETS) / _SLACK)
-    best = (np.log(softmax(position_evidence(model, events), axis=1) @ slack) + prior).argmax(
-        axis=1
-    )
+    best = (np.log(place_probabilities(events, model) @ slack) + prior).argmax(axis=1)
     on_match = prior[np.arange(len(best)), best] > 0
-    return events.moved(events.positions + np.where(on_match, OFFSETS[best], 0))
+    places = events.places + np.where(on_match, OFFSETS[best], 0)
+    return PatchEvents.of(events.patch, events.regions, places, on_match)

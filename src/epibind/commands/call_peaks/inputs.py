@@ -1,25 +1,23 @@
 """Loading and checking the inputs of `call-peaks`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from epibind.analysis.peaks.differential import design_matrix
-from epibind.analysis.peaks.libraries import without_duplicates
 from epibind.commands.shared.inputs import (
     load_intervals,
+    path_of,
 )
 from epibind.commands.shared.outputs import file_stems
+from epibind.formats.intervals import LONGEST_CONTIG
 from epibind.formats.multigps import is_design
-from epibind.formats.reads import is_alignment, open_reads
+from epibind.formats.reads import is_alignment
 from epibind.formats.text import FilePath, existing_file
-from epibind.genome.contigs import ContigNames
-from epibind.genome.reads import Reads, collect_reads
+from epibind.genome.placement import named_like
 from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.jit import Array
-from epibind.stats.design import Design
+from epibind.stats.design import condition_design
 from epibind.study import ReadSet, Study
 
 
@@ -36,51 +34,51 @@ def replicate_files(
             ReadSet(name, "sample", reads=[Path(path)])
             for name, path in zip(names, paths, strict=True)
         ]
-    used = [path.resolve() for own in files for path in own.reads]
+    used = [path.resolve() for each in files for path in each.reads]
     if repeated := [path for path in used if used.count(path) > 1]:
         raise InputError(
             "this file is given twice, so it would pose as its own replicate.", repeated[0]
         )
-    for own in files:
-        own.controls = own.controls or [existing_file(path) for path in controls]
-        if {own.name, own.condition} & {"chrom", "position", "any_difference"}:
+    for each in files:
+        each.controls = each.controls or [existing_file(path) for path in controls]
+        if {each.name, each.condition} & {"chrom", "position", "any_difference"}:
             raise InputError(
-                f"A column of the results is called {own.name!r} too. Rename the sample."
+                f"A column of the results is called {each.name!r} too. Rename the sample."
             )
     return files
 
 
-def design_matrix_of(files: list[ReadSet], formula: str | None) -> Array:
-    conditions = list(dict.fromkeys(own.condition for own in files))
-    covariates = []
-    if formula is not None:
-        rows = [own.fields | {"sample": own.name, "condition": own.condition} for own in files]
-        design = Design.of(
-            pl.DataFrame(rows, infer_schema_length=None), f"condition ~ {formula.replace('~', '+')}"
+def design_of(files: list[ReadSet], formula: str | None) -> Array:
+    rows = [each.fields | {"sample": each.name, "condition": each.condition} for each in files]
+    return condition_design(rows, formula)
+
+
+def check_spike_ins(files: list[ReadSet], contigs: list[str], normalization: str) -> None:
+    """Refuse spike-ins that only some replicates have, or that are asked for and absent."""
+    lacking = [each.name for each in files if not each.spike_ins and not contigs]
+    if normalization == "spike-in" and len(lacking) == len(files):
+        raise OptionError(
+            "--normalization spike-in needs a spike_in column in the sheet, or --spike-in-contigs."
         )
-        if len(design.samples) < len(files):
-            raise InputError("Every replicate needs a value for each term of the --design.")
-        covariates = design.covariates
-    return design_matrix(np.array([conditions.index(own.condition) for own in files]), covariates)
+    if normalization in ("auto", "spike-in") and 0 < len(lacking) < len(files):
+        raise InputError(
+            f"{lacking[0]} has no spike-in, though other replicates have. Give one for each, or "
+            "choose another --normalization."
+        )
+
+
+def size_range(least: int | None, most: int | None) -> tuple[int, int] | None:
+    if least is None and most is None:
+        return None
+    if least and most and least > most:
+        raise OptionError("--min-fragment is above --max-fragment.")
+    return least or 0, most or LONGEST_CONTIG
 
 
 def load_blacklist(given: FilePath | pl.DataFrame, lengths: Mapping[str, int]) -> pl.DataFrame:
-    intervals, names = load_intervals(given), ContigNames(lengths)
-    if not names.mapping(contigs := intervals["chrom"].unique(maintain_order=True)):
-        raise names.none_shared(contigs, "The blacklist")
-    return names.renamed(intervals)
+    return named_like(lengths, load_intervals(given), path_of(given) or "The blacklist", "genome")
 
 
-def load_library(
-    lengths: Mapping[str, int],
-    banned: pl.DataFrame | None,
-    min_mapq: int,
-    cap: int | None,
-    library: tuple[tuple[Path, ...], bool],
-) -> Reads:
-    paths, is_exo = library
-    sources = [open_reads(path, min_mapq, is_exo) for path in paths]
-    reads = collect_reads(sources, lengths, banned, midpoints=not is_exo)
-    if not len(reads):
-        raise InputError("the blacklist covers every read.", sources[0].name)
-    return without_duplicates(reads, lengths, cap)
+def listed(names: str | Sequence[str]) -> list[str]:
+    parts = names.split(",") if isinstance(names, str) else names
+    return [name.strip() for name in parts if name.strip()]

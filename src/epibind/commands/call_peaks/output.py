@@ -1,20 +1,23 @@
 """What `call-peaks` says and writes."""
 
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
 from epibind.analysis.peaks.result import Calls
 from epibind.commands.call_peaks import text
 from epibind.commands.shared.outputs import Content, Presentation, file_stems
+from epibind.formats.bigwig import write_bigwig
 from epibind.formats.intervals import write_narrowpeak
 from epibind.formats.motifs.stored import write_stored
 from epibind.plotting.conclusion import Conclusion
+from epibind.runtime.progress import announce
 
 
 def condition_file_names(conditions: list[str]) -> list[str]:
     stems = file_stems(conditions)
-    return [f"{stem}.{kind}" for stem in stems for kind in ("narrowPeak", "specific.bed")]
+    return [f"{stem}.{kind}" for stem in stems for kind in ("narrowPeak", "specific.bed", "bigwig")]
 
 
 def _condition_files(calls: Calls) -> dict[str, Content]:
@@ -22,7 +25,19 @@ def _condition_files(calls: Calls) -> dict[str, Content]:
     for condition in calls.conditions:
         contents.append(partial(write_narrowpeak, calls.peaks(condition)))
         contents.append(_marked(calls, pl.col("specific_to") == condition))
+        track = partial(_write_track, calls, condition)
+        contents.append(track if calls.settings.tracks else None)
     return dict(zip(condition_file_names(calls.conditions), contents, strict=True))
+
+
+def _write_track(calls: Calls, condition: str, path: Path) -> None:
+    announce(f"Writing the coverage of {condition}")
+    write_bigwig(calls.coverage.steps(condition), calls.lengths, path)
+
+
+def _depending_on_normalization(calls: Calls) -> pl.DataFrame | None:
+    rows = calls.differential.filter("depends_on_normalization")
+    return rows.drop("depends_on_normalization") if len(rows) else None
 
 
 def _marked(calls: Calls, mark: pl.Expr) -> pl.DataFrame | None:
@@ -37,6 +52,7 @@ OUTPUT = Presentation(
         "events.tsv": lambda result: result.events,
         "counts.tsv": lambda result: result.counts,
         "differential.tsv": lambda result: result.differential,
+        "depends_on_normalization.tsv": _depending_on_normalization,
         "motifs.json": lambda result: (
             partial(write_stored, result.motifs) if result.motifs else None
         ),
