@@ -40,7 +40,7 @@ class JsonFormat:
 
 
 MOTIFS = JsonFormat("epibind.motifs", 2, "Give a motifs.json as epibind wrote it.")
-BINDING_MODEL = JsonFormat("epibind.binding", 1, "Give a model.json from `epibind predict train`.")
+BINDING_MODEL = JsonFormat("epibind.binding", 2, "Give a model.json from `epibind predict train`.")
 FOOTPRINT_MODEL = JsonFormat(
     "epibind.footprint", 1, "Give a model.json from `epibind footprint train`."
 )

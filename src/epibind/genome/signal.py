@@ -18,7 +18,7 @@ class Signal(Protocol):
     def contigs(self) -> Iterable[str]: ...
 
     def along(self, windows: pl.DataFrame) -> Array:
-        """By base, with windows laid out as `Sequences` are; 0 where nothing is known."""
+        """Give a value for each base, with windows laid out as `Sequences` are; 0 where nothing is known."""
         ...
 
 
@@ -42,8 +42,12 @@ class Steps:
         tables = ((chrom, pl.concat(parts.pop(chrom)).sort("start")) for chrom in list(parts))
         return cls(
             {
-                chrom: (own["start"].to_numpy(), own["end"].to_numpy(), own["value"].to_numpy())
-                for chrom, own in tables
+                chrom: (
+                    steps["start"].to_numpy(),
+                    steps["end"].to_numpy(),
+                    steps["value"].to_numpy(),
+                )
+                for chrom, steps in tables
             }
         )
 
@@ -53,7 +57,7 @@ class Steps:
         values = np.zeros((ends - starts + 1).sum())
         for chrom, rows in by_contig(windows):
             if chrom in self.contigs:
-                firsts, lasts, own = self.contigs[chrom]
+                firsts, lasts, heights = self.contigs[chrom]
                 limits = np.array([starts[rows], ends[rows]]).clip(0, 2**31 - 1).astype(np.int32)
                 low = np.searchsorted(lasts, limits[0], side="right")
                 at, owners = expand_ranges(low, np.searchsorted(firsts, limits[1]).clip(low))
@@ -63,5 +67,5 @@ class Steps:
                     for part in (firsts, lasts)
                 )
                 places, steps = expand_ranges(*spans)
-                values[places] = own[at[steps]]
+                values[places] = heights[at[steps]]
         return values

@@ -1,7 +1,7 @@
 """Logistic regression on a piecewise-linear function of each feature."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,13 +9,14 @@ from epibind.runtime.jit import Array, kernel
 from epibind.stats.logistic import fit_logistic
 
 _BEND_PENALTY = 5
+"""A change of slope is penalised this much more than the slope, so few positives give a line."""
 
 
 @dataclass(frozen=True, eq=False)
 class Additive:
     intercept: float
     knots: Array
-    """By feature, in rising order. Beyond the outer ones, its function is flat."""
+    """A rising row for each feature. Beyond the outer ones, its function is flat."""
     heights: Array
 
     @classmethod
@@ -34,6 +35,41 @@ class Additive:
 
     def log_odds(self, features: Array) -> Array:
         return self.intercept + _summed(features, self.knots, self.heights)
+
+    def part(self, columns: Array) -> Self:
+        """Keep the functions of some features, without the intercept."""
+        return type(self)(0.0, self.knots[columns], self.heights[columns])
+
+    def towards_line(self, column: int, line: Array, share: float) -> Self:
+        """Keep `share` of this model, and take the rest from a `line` in one feature.
+
+        The line is an intercept and a slope.
+        """
+        heights = share * self.heights
+        heights[column] += (1 - share) * line[1] * self.knots[column]
+        return type(self)(share * self.intercept + (1 - share) * line[0], self.knots, heights)
+
+    def mixed(self, other: "Additive", share: float, shift: float) -> Self:
+        """Add `share` of this model, the rest of the `other`, and `shift`; features follow suit."""
+        return type(self)(
+            share * self.intercept + (1 - share) * other.intercept + shift,
+            np.vstack([self.knots, other.knots]),
+            np.vstack([share * self.heights, (1 - share) * other.heights]),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "intercept": self.intercept,
+            "knots": self.knots.tolist(),
+            "heights": self.heights.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any], width: int) -> Self:
+        knots, heights = (np.array(stored[name], float) for name in ("knots", "heights"))
+        if knots.ndim != 2 or knots.shape != heights.shape or len(knots) != width:
+            raise ValueError("its curves do not match its features")
+        return cls(float(stored["intercept"]), knots, heights)
 
 
 @kernel

@@ -6,12 +6,13 @@ from scipy.special import expit
 from epibind.runtime.jit import Array
 
 _SETTLED = 1e-5
+"""Newton's method doubles its digits at each step, so the next would change nothing."""
 
 
 def fit_logistic(
     features: Array, labels: Array, penalties: Array, counts: Array | float = 1.0
 ) -> Array:
-    """The intercept, then a weight per feature. Penalties apply to standardised features.
+    """Return the intercept, then a weight per feature. Penalties apply to standardised features.
 
     `counts` says how many examples each row stands for.
     """

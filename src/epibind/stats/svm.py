@@ -5,7 +5,10 @@ import numpy as np
 from epibind.runtime.jit import Array
 
 _LANDMARKS = 100
+"""These span the smooth part of the radial kernel; the linear kernel does the rest."""
+
 _RIDGE = 1.0
+"""Rows are scaled to about unit length, for which this is the usual penalty."""
 
 
 def svm_scores(train: Array, labels: Array, test: Array, rng: np.random.Generator) -> Array:
@@ -20,14 +23,14 @@ def svm_scores(train: Array, labels: Array, test: Array, rng: np.random.Generato
 
 
 def fit_svm(design: Array, labels: Array) -> Array:
-    """Squared hinge loss by Newton's method, with the two classes weighing the same."""
+    """Minimise the squared hinge loss by Newton's method, with the two classes weighing the same."""
     signs = np.where(labels, 1.0, -1.0)
     roots = np.sqrt(0.5 / np.where(labels, labels.mean(), 1 - labels.mean()))
     design, signs, ridge = design * roots[:, None], signs * roots, _RIDGE * np.eye(design.shape[1])
     support = np.ones(len(labels), bool)
     for _ in range(30):
-        own = design[support]
-        weights = np.linalg.solve(own.T @ own + ridge, own.T @ signs[support])
+        active = design[support]
+        weights = np.linalg.solve(active.T @ active + ridge, active.T @ signs[support])
         before, support = support, (design @ weights) / signs < 1
         if (before != support).mean() < 0.001:
             break

@@ -1,25 +1,32 @@
 """A model's probabilities along a genome, and its peaks."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from epibind.analysis.prediction.bins import BIN, PIECE, partitions
+from epibind.analysis.prediction.adaptation import Scorecard
+from epibind.analysis.prediction.bins import PIECE, partitions
 from epibind.analysis.prediction.evidence import Evidence
-from epibind.analysis.prediction.labels import REGION
-from epibind.analysis.prediction.model import BindingModel, Predictor, block_features, scorers_of
+from epibind.analysis.prediction.feature_set import FeatureSet
+from epibind.analysis.prediction.folds import with_folds
+from epibind.analysis.prediction.model import BindingModel, Predictor
+from epibind.analysis.prediction.summit_classifier import SummitClassifier
 from epibind.genome.contigs import canonical
 from epibind.genome.intervals import overlap_groups
+from epibind.genome.placement import contig_ends
 from epibind.motifs.scanning.territory import Territory
-from epibind.motifs.scoring import Scorer
 from epibind.runtime.errors import InputError
-from epibind.runtime.parallel import cluster_map, workers
+from epibind.runtime.parallel import bulky, cluster_map, workers
 from epibind.runtime.progress import tracked
 from epibind.runtime.results import Result
+
+_LEAST_Q_VALUE = 0.005
+"""Precisions are known to a hundredth."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,27 +34,44 @@ class Prediction(Result, package="predict_apply"):
     """Probabilities, which are computed as they are asked for."""
 
     model: BindingModel
+    predictor: Predictor
+    """One of the model's, adapted to this sample."""
+    trust: float | None
+    """The weight of this sample's accessibility, where that of training has 1."""
     evidence: Evidence
     territory: Territory
     precision: float
+    sample: str | None = None
     threads: int | None = None
     scheduler: str | None = None
     _called: list[pl.DataFrame] = field(default_factory=list)
     """The bins that reach the precision, once all have been seen."""
 
-    @property
-    def predictor(self) -> Predictor:
-        return self.model.predictors[0 if self.evidence.bias else -1]
+    @classmethod
+    def of(
+        cls, model: BindingModel, evidence: Evidence, territory: Territory, precision: float
+    ) -> Self:
+        """Choose the predictor that the evidence allows, and adapt it to the sample."""
+        predictor, trust = model.predictors[0 if evidence.bias else -1], None
+        if not model.reads_ranks:
+            evidence = replace(evidence, ranks=None)
+        if predictor.reference and isinstance(predictor.classifier, SummitClassifier):
+            full = Scorecard(predictor.features, predictor.classifier.additive)
+            adapted = predictor.reference.adapt(full, model.feature_set, evidence)
+            (features, additive), trust = adapted.scorecard, adapted.trust
+            predictor = Predictor(features, SummitClassifier(additive), adapted.thresholds)
+        return cls(model, predictor, trust, evidence, territory, precision)
 
     @property
     def threshold(self) -> float:
-        return self.predictor.threshold_for(self.precision)
+        return self.predictor.thresholds.reaching(self.precision)
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """chrom, start, end and probability, in order and in bounded memory."""
-        parts, called = partitions(self.territory.pieces(PIECE)), []
-        work = partial(_predict, self.predictor, self.evidence, scorers_of(self.model.motifs))
+        """Yield chrom, start, end and probability, in order and in bounded memory."""
+        pieces = with_folds(self.territory.pieces(PIECE), self.model.fits.layout)
+        parts, called = partitions(pieces), []
         with workers(self.threads, scheduler=self.scheduler):
+            work = partial(_predict, self.predictor, bulky(self.model.feature_set), self.evidence)
             for batch in tracked(cluster_map(work, parts), "Predicting", len(parts)):
                 called.append(batch.filter(pl.col("probability") >= self.threshold))
                 yield batch
@@ -59,16 +83,14 @@ class Prediction(Result, package="predict_apply"):
 
     @cached_property
     def peaks(self) -> pl.DataFrame:
-        """Runs of called bins. The q-value is one minus the precision that was held out."""
-        for _ in () if self._called else self.batches():
-            pass
-        bins, own = self._called[0], self.predictor
-        reach = (0, REGION - BIN) if own.classifier.name == "catchitt" else (BIN, BIN)
-        lengths = np.array(
-            [self.evidence.genome.lengths[chrom] for chrom in bins["chrom"]], np.int64
+        """Join called bins into peaks. The q-value is one minus the precision expected there."""
+        if not self._called:
+            deque(self.batches(), maxlen=0)
+        bins, (before, after) = self._called[0], self.predictor.classifier.peak_margins
+        ends = contig_ends(bins, self.evidence.genome.lengths)
+        bins = bins.with_columns(
+            (pl.col("start") - before).clip(0), end=(pl.col("end") + after).clip(0, ends)
         )
-        ends = np.minimum(bins["end"].to_numpy() + reach[1], lengths)
-        bins = bins.with_columns((pl.col("start") - reach[0]).clip(0), end=ends)
         best = pl.col("probability").arg_max()
         peaks = bins.group_by(pl.Series("run", overlap_groups(bins)), maintain_order=True).agg(
             pl.col("chrom").first(),
@@ -77,28 +99,36 @@ class Prediction(Result, package="predict_apply"):
             signal=pl.col("probability").max(),
             summit=((pl.col("start") + pl.col("end")) // 2).get(best),
         )
-        reached = np.searchsorted(own.thresholds, peaks["signal"], side="right") - 1
-        return peaks.drop("run").with_columns(q_value=(1 - own.precisions[reached]).clip(0.005))
+        precisions = self.predictor.thresholds.precision_at(peaks["signal"].to_numpy())
+        return peaks.drop("run").with_columns(q_value=(1 - precisions).clip(_LEAST_Q_VALUE))
 
     @property
     def notes(self) -> list[str]:
         notes = []
-        if self.predictor is not self.model.predictors[0]:
+        if len(self.model.predictors) > 1 and not self.evidence.bias:
             notes.append("A track shows no footprints, so the model did without them.")
-        if self.threshold == np.inf:
-            best = self.predictor.precisions.max(initial=0)
+        if self.evidence.accessibility is not None and self.trust is None:
             notes.append(
-                "No peak is called: the model's held-out precision never reached "
-                f"{self.precision:g}. Try --precision {best:g}."
+                "This model cannot allow for a sample's quality, so the precision holds only if "
+                "the accessibility is as deep and as clean as in training. A model trained anew, "
+                "with the default --setup, can."
+            )
+        if self.threshold == np.inf:
+            best = self.predictor.thresholds.precisions.max(initial=0)
+            remedy = f"Try --precision {best:g}." if best else "Train on more peaks or evidence."
+            notes.append(
+                f"No peak is called: the precision never reaches {self.precision:g}. {remedy}"
             )
         return notes
 
     def summary(self) -> dict[str, Any]:
         return {
+            "factor": self.model.factor,
             "motifs": [motif.label for motif in self.model.motifs],
             "bases": self.territory.size,
             "peaks": len(self.peaks),
             "threshold": self.threshold,
+            "accessibility_weight": self.trust,
             "notes": self.notes,
         }
 
@@ -115,14 +145,18 @@ def require_inputs(model: BindingModel, given: Iterable[str]) -> None:
 
 
 def _predict(
-    predictor: Predictor, evidence: Evidence, scorers: Mapping[str, Scorer], pieces: pl.DataFrame
+    predictor: Predictor, features: FeatureSet, evidence: Evidence, pieces: pl.DataFrame
 ) -> pl.DataFrame:
-    block, columns, known = block_features(type(predictor.classifier), evidence, scorers, pieces)
-    if absent := [name for name in predictor.features if name not in columns]:
-        raise InputError(f"The model is damaged: it reads {absent[0]!r}, which is no feature.")
-    # Mitochondria look wide open, but nuclear factors do not reach them.
-    nuclear = np.array([canonical(chrom) != "m" for chrom in pieces["chrom"]])[block.owners]
-    features = np.array([columns[name] for name in predictor.features]).T
-    return block.bins.with_columns(
-        probability=predictor.classifier.probabilities(features) * (known & nuclear)
-    )
+    parts = []
+    for found in features.of_pieces(evidence, pieces.with_row_index()):
+        block = found.block
+        # Mitochondria look wide open, but nuclear factors do not reach them.
+        nuclear = np.array([canonical(chrom) != "m" for chrom in block.pieces["chrom"]])
+        probabilities = predictor.classifier.probabilities(found.matrix(predictor.features))
+        parts.append(
+            block.bins.with_columns(
+                probability=probabilities * (found.known & nuclear[block.owners]),
+                piece=block.pieces["index"].gather(block.owners),
+            )
+        )
+    return pl.concat(parts).sort("piece", maintain_order=True).drop("piece")

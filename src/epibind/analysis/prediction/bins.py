@@ -2,18 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 
+from epibind.genome.intervals import merged, on_one_axis
 from epibind.genome.source import Genome
-from epibind.motifs.scanning.territory import Territory, runs_of
+from epibind.genome.tiles import runs_of
+from epibind.motifs.scanning.territory import Territory
+from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.stats.ranges import expand_ranges
 
 BIN = 50
-_PAD = 2000
 PIECE = 1_000_000
+"""A piece's arrays by base fit in the processor's cache."""
+
+_PIECE_OVERHEAD = 4000
+"""A piece's margins cost as much as this many of its own bases."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +30,14 @@ class Block:
     pieces: pl.DataFrame
     pad: int
 
+    @classmethod
+    def around(cls, bins: pl.DataFrame, pad: int) -> tuple[Self, Array]:
+        """Make a small block that holds scattered bins, and find them among its own."""
+        runs = merged(bins.with_columns(pl.col("end") + 2 * pad))
+        block = cls(runs.with_columns(pl.col("end") - 2 * pad), pad)
+        (held, _), (wanted, _) = on_one_axis(block.bins, bins)
+        return block, block.rows[np.searchsorted(held, wanted)]
+
     @cached_property
     def windows(self) -> pl.DataFrame:
         # One short, because a separator follows each window.
@@ -31,26 +46,26 @@ class Block:
 
     @cached_property
     def bounds(self) -> Array:
-        """Where each window's bins begin, and then where all end."""
+        """Give where each window's bins begin, and then where all end."""
         return np.append(0, ((self.windows["end"] - self.windows["start"] + 1) // BIN).cum_sum())
 
     @cached_property
-    def _own(self) -> tuple[Array, Array]:
+    def _inner(self) -> tuple[Array, Array]:
         return expand_ranges(self.bounds[:-1] + self.pad // BIN, self.bounds[1:] - self.pad // BIN)
 
     @property
     def rows(self) -> Array:
-        """The bins of the pieces themselves."""
-        return self._own[0]
+        """Give the bins of the pieces themselves, without the margins."""
+        return self._inner[0]
 
     @property
     def owners(self) -> Array:
-        """The piece of each of those."""
-        return self._own[1]
+        """Give the piece of each of the `rows`."""
+        return self._inner[1]
 
     @cached_property
     def bins(self) -> pl.DataFrame:
-        rows, owners = self._own
+        rows, owners = self._inner
         starts = self.windows["start"].to_numpy()[owners] + BIN * (rows - self.bounds[owners])
         ends = np.minimum(starts + BIN, self.pieces["end"].to_numpy()[owners])
         return pl.DataFrame(
@@ -65,8 +80,11 @@ def binned_territory(
         regions = regions.with_columns(
             pl.col("start") // BIN * BIN, (pl.col("end") + BIN - 1) // BIN * BIN
         )
-    return Territory.of_genome(genome, regions, chroms)
+    territory = Territory.of_genome(genome, regions, chroms)
+    if not territory.size:
+        raise InputError("No region lies on the chosen --chroms.")
+    return territory
 
 
 def partitions(pieces: pl.DataFrame) -> list[pl.DataFrame]:
-    return runs_of(pieces, PIECE, 2 * _PAD)
+    return runs_of(pieces, PIECE, _PIECE_OVERHEAD)

@@ -1,6 +1,5 @@
 """Catchitt's set-up (Keilwagen et al. 2019): its features, its classifier and its pooling."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -9,7 +8,7 @@ from scipy.special import expit
 
 from epibind.analysis.prediction.bins import BIN
 from epibind.analysis.prediction.features import WORST_SCORE, Columns, Tracks
-from epibind.analysis.prediction.labels import BOUND, SUMMIT, UNBOUND, CellType
+from epibind.analysis.prediction.labels import BOUND, REGION, SUMMIT, UNBOUND, CellType
 from epibind.genome.cuts import Cuts
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array, kernel
@@ -20,23 +19,32 @@ _CONTEXT = range(-4, 6)
 """Five bins make one classifier's input, and six such inputs are pooled."""
 
 _SEEN, _POOLED = 5, 6
-_ROUNDS = 5
-_STRATA = 20
+_ROUNDS, _STRATA = 5, 20
+"""These are Catchitt's defaults."""
+
 _MOST_POSITIVES = 3000
+"""More would slow the fit, whose cost grows with the square of its many features."""
+
 _KILOBASE = 1000 // BIN
 
 
-def catchitt_columns(tracks: Tracks, scorers: Mapping[str, Scorer]) -> Columns:
-    for name, values in _own_columns(tracks, scorers):
-        for step in _CONTEXT:
-            yield (f"{name}{step:+}" if step else name), np.roll(values, -step)
+def _motif_columns(tracks: Tracks, name: str, scorer: Scorer) -> Columns:
+    best, _, odds = tracks.motif(scorer)
+    yield from _in_context(f"{name}:best", best)
+    yield from _in_context(f"{name}:sum", np.log2(odds[0] + 2**WORST_SCORE))
 
 
-def _own_columns(tracks: Tracks, scorers: Mapping[str, Scorer]) -> Columns:
-    for name, scorer in scorers.items():
-        best, _, odds = tracks.motif(scorer)
-        yield f"{name}:best", best
-        yield f"{name}:sum", np.log2(odds[0] + 2**WORST_SCORE)
+def _context_columns(tracks: Tracks) -> Columns:
+    for name, values in _accessibility_columns(tracks):
+        yield from _in_context(name, values)
+
+
+def _in_context(name: str, values: Array) -> Columns:
+    for step in _CONTEXT:
+        yield (f"{name}{step:+}" if step else name), np.roll(values, -step)
+
+
+def _accessibility_columns(tracks: Tracks) -> Columns:
     if tracks.evidence.accessibility is None:
         return
     signal, mean = tracks.signal, tracks.evidence.mean_level
@@ -63,11 +71,15 @@ class CatchittClassifier:
     """Two Gaussian classes trained by conditional likelihood: logistic regression on x and x^2."""
 
     weights: Array
-    """By round."""
+    """A row for each round."""
 
     name: ClassVar = "catchitt"
     least_positive: ClassVar = BOUND
-    columns = staticmethod(catchitt_columns)
+    pad: ClassVar = 11_500
+    """Its widest feature reads 10 kb, and then 1 kb of the result, to either side."""
+    peak_margins: ClassVar = (0, REGION - BIN)
+    motif_columns = staticmethod(_motif_columns)
+    context_columns = staticmethod(_context_columns)
     labels = staticmethod(CellType.region_labels)
 
     @classmethod
@@ -78,9 +90,9 @@ class CatchittClassifier:
         share = min(_MOST_POSITIVES / counts[positive].sum(), 1)
 
         def drawn(rates: Array | float, among: Array) -> Array:
-            """As if from all bins, for which a row may stand."""
-            due = rates * counts * among
-            return np.maximum(due, 1) * (rng.random(len(due)) < due)
+            """Draw weights as if from all bins, for many of which a row may stand."""
+            expected = rates * counts * among
+            return np.maximum(expected, 1) * (rng.random(len(expected)) < expected)
 
         size = share * counts[positive].sum()
         weights = drawn(share, positive) + drawn(10 * size / counts[negative].sum(), negative)
@@ -90,7 +102,7 @@ class CatchittClassifier:
                 int
             )
             bound, unbound = (
-                np.bincount(strata, counts * own, _STRATA) for own in (positive, negative)
+                np.bincount(strata, counts * rows, _STRATA) for rows in (positive, negative)
             )
             rates = np.minimum(4 * share * np.maximum(bound, 1) / np.maximum(unbound, 1), 1)
             weights += drawn(rates[strata], negative) * (rates[0] / rates)[strata]
@@ -113,7 +125,7 @@ class CatchittClassifier:
         return cls(np.array(rounds))
 
     def probabilities(self, features: Array) -> Array:
-        """That the region which starts at the bin holds a site."""
+        """Give the probability that the region which starts at the bin holds a site."""
         seen = self.weights[:, 1:].reshape(len(self.weights), -1, _SEEN)
         unseen = len(_CONTEXT) - _SEEN
         # One product serves every round and every pooled bin.
@@ -146,7 +158,7 @@ def _inputs(features: Array) -> Array:
 
 @kernel
 def _runs(bins: Array) -> Array:
-    """By bin: how often the value changes, and its longest runs of rises and of falls."""
+    """Count each bin's changes of value, and its longest runs of rises and of falls."""
     found = np.zeros((3, len(bins)))
     for row in range(len(bins)):
         rises = falls = 0

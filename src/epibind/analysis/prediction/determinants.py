@@ -25,9 +25,14 @@ from epibind.stats.folds import assign_folds, evenly_spaced, out_of_fold
 from epibind.stats.svm import svm_scores
 
 MOST_SITES, LEAST_SITES = 4000, 20
+"""The most fix an AUROC to 0.01; the least leave each held-out set a few sites."""
+
 MAP_REACH, MAP_STEP = 1000, 50
+"""A heat map shows the nucleosomes to either side of a site."""
+
 _COUNT_REACH, _SEQUENCE_REACH = 500, 100
 _REPEATS, _FOLDS = 4, 5
+"""The windows and the twenty held-out sets follow Mahony et al. (2014)."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,12 +54,17 @@ class Determinants(Result, package="determinants"):
         return len(self.sites.filter(set="a")), len(self.sites.filter(set="b"))
 
     @property
-    def performance(self) -> pl.DataFrame:
-        """The best first. Evidence separates if it beats chance by four standard errors."""
+    def least_auroc(self) -> float:
+        """Give the AUROC that separates: four standard errors above chance."""
         a, b = self.sizes
-        auroc, error = pl.col("auroc"), np.sqrt((a + b + 1) / (12 * a * b))
+        return float(0.5 + 4 * np.sqrt((a + b + 1) / (12 * a * b)))
+
+    @property
+    def performance(self) -> pl.DataFrame:
+        """List the kinds of evidence, the best first."""
+        auroc = pl.col("auroc")
         means = self.repeats.group_by("evidence").agg(auroc.mean(), sd=auroc.std())
-        return means.with_columns(separates=auroc > 0.5 + 4 * error).sort(
+        return means.with_columns(separates=auroc > self.least_auroc).sort(
             "auroc", "evidence", descending=True
         )
 
@@ -70,7 +80,7 @@ class Determinants(Result, package="determinants"):
 
 
 def centres(sites: pl.DataFrame) -> pl.DataFrame:
-    """Each distinct summit or middle as one base; of very many, the strongest."""
+    """Give each distinct summit or middle as one base; of very many, the strongest."""
     centre = pl.coalesce("summit", (pl.col("start") + pl.col("end")) // 2)
     table = sites.select(
         "chrom", start=centre, end=centre + 1, strength=pl.coalesce("signal", "score")
@@ -95,17 +105,17 @@ def find_determinants(
 ) -> Determinants:
     """`both` are centres. Tracks are taken one at a time, so that only one is in memory."""
     parts = [
-        own.filter(~overlaps_any(own, other)).with_columns(set=pl.lit(name))
-        for own, other, name in zip(both, both[::-1], "ab", strict=True)
+        one.filter(~overlaps_any(one, other)).with_columns(set=pl.lit(name))
+        for one, other, name in zip(both, both[::-1], "ab", strict=True)
     ]
     sites = pl.concat(parts)
     sequences = fetch_windows(genome, _around(sites, _SEQUENCE_REACH))
     usable = np.flatnonzero(2 * sequences.composition[:, N] < sequences.lengths)
     sites, sequences = sites[usable], sequences.take(usable)
     labels, dropped = (sites["set"] == "a").to_numpy(), sum(map(len, both)) - len(sites)
-    notes = [f"{dropped:,} sites are in both sets or have no sequence, and were left out."] * (
-        dropped > 0
-    )
+    notes = []
+    if dropped:
+        notes.append(f"{dropped:,} sites are in both sets or have no sequence, and were left out.")
     if min(labels.sum(), (~labels).sum()) < LEAST_SITES:
         raise InputError(
             " ".join(
@@ -118,25 +128,30 @@ def find_determinants(
             )
         )
 
+    if any(motif.learned for motif in motifs):
+        notes.append("A motif that was learned from these same sites tells them apart too well.")
+
     maps = {name: _binned(signal, sites) for name, signal in tracks}
     middle = slice((MAP_REACH - _COUNT_REACH) // MAP_STEP, (MAP_REACH + _COUNT_REACH) // MAP_STEP)
-    counts = {name: own[:, middle].sum(axis=1) for name, own in maps.items()}
+    counts = {name: steps[:, middle].sum(axis=1) for name, steps in maps.items()}
     announce("Counting words and matches")
     evidence = {
         "tracks": {
-            name: np.arcsinh(5 * own / max(np.abs(own).mean(), 1e-12))
-            for name, own in counts.items()
+            name: np.arcsinh(5 * sums / max(np.abs(sums).mean(), 1e-12))
+            for name, sums in counts.items()
         },
         "4-mers": word_counts(sequences),
         "motifs": {
-            name: own for motif in motifs for name, own in motif_measures(motif, sequences).items()
+            name: values
+            for motif in motifs
+            for name, values in motif_measures(motif, sequences).items()
         },
     }
-    evidence = {kind: own for kind, own in evidence.items() if own}
+    evidence = {kind: columns for kind, columns in evidence.items() if columns}
     groups = overlap_groups(_around(sites, _SEQUENCE_REACH))
     jobs = [
-        (np.column_stack(list(own.values())), [seed, repeat])
-        for own in evidence.values()
+        (np.column_stack(list(columns.values())), [seed, repeat])
+        for columns in evidence.values()
         for repeat in range(_REPEATS)
     ]
     results = iter(
@@ -151,8 +166,8 @@ def find_determinants(
         raise InputError("The sites overlap too much to hold any out. Give separate sites.")
     features = [
         (kind, name, Curve.labelled(values, labels).auroc)
-        for kind, own in evidence.items()
-        for name, values in own.items()
+        for kind, columns in evidence.items()
+        for name, values in columns.items()
     ]
     return Determinants(
         names,

@@ -1,6 +1,7 @@
 """What ChIP peaks say of each bin."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,13 @@ from epibind.runtime.jit import Array
 
 UNBOUND, AMBIGUOUS, BOUND, SUMMIT = range(4)
 NEAR_SUMMIT = 200
+"""Within this distance of a summit, a bin is neither the site nor clearly unbound."""
+
+RIGHT_WITHIN = 100
+"""A predicted peak is right if its summit lies this close to a real one."""
+
 REGION = 200
+"""Catchitt labels regions of this length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +29,20 @@ class CellType:
     peaks: pl.DataFrame
     relaxed: pl.DataFrame | None
 
-    @property
+    @cached_property
     def summits(self) -> pl.DataFrame:
-        """The middle stands in for a missing one."""
+        """Give each peak's summit as one base. The middle stands in for a missing one."""
         summit = pl.coalesce("summit", (pl.col("start") + pl.col("end")) // 2)
         return self.peaks.select("chrom", start=summit, end=summit + 1)
 
     def without_footprints(self) -> "CellType":
         return replace(self, evidence=replace(self.evidence, bias=None))
+
+    def near_summit(self, bins: pl.DataFrame) -> Array:
+        """Tell for each bin whether a peak predicted at its middle would be right."""
+        middle = pl.col("start") + BIN // 2
+        reach = bins.with_columns(start=middle - RIGHT_WITHIN, end=middle + RIGHT_WITHIN + 1)
+        return _marked([(reach, self.summits, SUMMIT)]) == SUMMIT
 
     def bin_labels(self, bins: pl.DataFrame) -> Array:
         """Bins beside a known summit are bound, which is to say that they do not hold the site."""
@@ -38,10 +51,10 @@ class CellType:
         around = pl.concat([near, self.peaks["chrom", "start", "end"]])
         located = pl.concat([self.peaks["summit"].is_not_null()] * 2)
         marks = [(self.relaxed, AMBIGUOUS), (around, AMBIGUOUS), (around.filter(located), BOUND)]
-        return _marked([(bins, own, label) for own, label in (*marks, (summits, SUMMIT))])
+        return _marked([(bins, marked, label) for marked, label in (*marks, (summits, SUMMIT))])
 
     def region_labels(self, bins: pl.DataFrame) -> Array:
-        """Catchitt's, of the 200 bp that start at each bin. Bound takes half a bin's overlap."""
+        """Label the 200 bp from each bin as Catchitt does. Bound takes half a bin's overlap."""
         regions = bins.with_columns(end=pl.col("start") + REGION)
         inner = regions.with_columns(pl.col("start") + BIN // 2 - 1, pl.col("end") - BIN // 2 + 1)
         marks = [(regions, self.relaxed, AMBIGUOUS), (regions, self.peaks, AMBIGUOUS)]

@@ -14,13 +14,16 @@ from epibind.motifs.scanning.territory import Territory
 from epibind.stats.folds import evenly_spaced
 
 _NEAR, _FAR = 50, 500
+"""A match this near a summit is bound, and one this far from any peak is not."""
+
 _PIECE, _PIECES = 100_000, 1000
+"""A hundred megabases hold more unbound matches than are used."""
 
 
 def bound_and_unbound(
     peaks: pl.DataFrame, motif: Motif, genome: Genome
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The centres of matches at peaks and far from any, on contigs that have peaks.
+    """Give the centres of matches at peaks and far from any, on contigs that have peaks.
 
     Both are drawn evenly, since choosing the best would itself set them apart.
     """
@@ -42,5 +45,5 @@ def bound_and_unbound(
         centre = (start + end) // 2
         sets.append(hits.select("chrom", start=centre, end=centre + 1).unique(maintain_order=True))
     sets[1] = sets[1].filter(~overlaps_any(sets[1], peaks.with_columns(start - _FAR, end + _FAR)))
-    bound, unbound = (own[evenly_spaced(len(own), MOST_SITES)] for own in sets)
+    bound, unbound = (found[evenly_spaced(len(found), MOST_SITES)] for found in sets)
     return bound, unbound

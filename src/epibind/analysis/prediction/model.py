@@ -1,108 +1,116 @@
-"""A trained predictor: its motifs, the inputs that it needs, and its classifier."""
+"""A trained predictor: what it reads of the sequence, the inputs that it needs, its classifier."""
 
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
-from epibind.analysis.prediction.bins import Block
-from epibind.analysis.prediction.catchitt import CatchittClassifier
-from epibind.analysis.prediction.evidence import Evidence
-from epibind.analysis.prediction.features import Tracks
-from epibind.analysis.prediction.summit_classifier import SummitClassifier
+from epibind.analysis.prediction.adaptation import Reference
+from epibind.analysis.prediction.calling import Thresholds
+from epibind.analysis.prediction.feature_set import (
+    SETUPS,
+    Classifier,
+    FeatureSet,
+    kind_of,
+    scorers_of,
+)
+from epibind.analysis.prediction.sequence_fit import FoldFits
 from epibind.genome.alphabet import METHYL
 from epibind.motifs.motif import Motif
-from epibind.motifs.scoring import Scorer
-from epibind.runtime.jit import Array
-
-Classifier = SummitClassifier | CatchittClassifier
-SETUPS: dict[str, type[Classifier]] = {"summits": SummitClassifier, "catchitt": CatchittClassifier}
-_PADS = {"summits": 2000, "catchitt": 11_500}
-
-
-def kind_of(feature: str) -> str:
-    return re.split(r"\d*:", feature)[0]
-
-
-def scorers_of(motifs: Sequence[Motif], kind: str = "motif") -> dict[str, Scorer]:
-    return {f"{kind}{number}": motif.scorer().compiled() for number, motif in enumerate(motifs, 1)}
-
-
-def block_features(
-    setup: type[Classifier], evidence: Evidence, scorers: Mapping[str, Scorer], pieces: pl.DataFrame
-) -> tuple[Block, dict[str, Array], Array]:
-    """The block, its own bins' features, and which of those bins have any sequence."""
-    block = Block(pieces, _PADS[setup.name])
-    tracks = Tracks(evidence, block)
-    columns = {
-        name: values[block.rows].astype(np.float32)
-        for name, values in setup.columns(tracks, scorers)
-    }
-    return block, columns, tracks.composition[0][block.rows] > 0
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
     features: list[str]
     classifier: Classifier
-    thresholds: Array
-    precisions: Array
-    """Held out, of the bins at or above each threshold; both rise."""
+    thresholds: Thresholds
+    """As measured on held-out data."""
+    reference: Reference | None = None
+    """With this, it can be adapted to the quality of another sample's accessibility."""
 
     def needs(self, kinds: Collection[str]) -> bool:
         return any(kind_of(name) in kinds for name in self.features)
 
-    def threshold_for(self, precision: float) -> float:
-        return float(self.thresholds[self.precisions >= precision].min(initial=np.inf))
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "features": self.features,
+            "classifier": self.classifier.to_dict(),
+            "thresholds": self.thresholds.probabilities.tolist(),
+            "precisions": self.thresholds.precisions.tolist(),
+            "reference": self.reference and self.reference.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any], setup: type[Classifier]) -> Self:
+        features = list(map(str, stored["features"]))
+        return cls(
+            features,
+            setup.from_dict(stored["classifier"], len(features)),
+            Thresholds(*np.array([stored["thresholds"], stored["precisions"]], float)),
+            stored["reference"] and Reference.from_dict(stored["reference"]),
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class BindingModel:
+    factor: str
     motifs: list[Motif]
+    fits: FoldFits
     predictors: list[Predictor]
     """The first; and if that reads footprints, one for tracks, which cannot show them."""
+    reads_ranks: bool = True
+    """Whether accessibility is read as ranks, or as ratios to the most open chromatin."""
+
+    @cached_property
+    def feature_set(self) -> FeatureSet:
+        return FeatureSet(type(self.predictors[0].classifier), scorers_of(self.motifs), self.fits)
 
     @property
     def needs(self) -> list[str]:
-        inputs = [
-            kind for kind in ("accessibility", "methylation") if self.predictors[0].needs([kind])
-        ]
-        methylated = any(motif.alphabet == METHYL for motif in self.motifs)
-        return inputs + ["methylation"] * (methylated and "methylation" not in inputs)
+        first = self.predictors[0]
+        needed = {
+            "accessibility": first.needs(["accessibility"]),
+            "methylation": first.needs(["methylation"])
+            or any(motif.alphabet == METHYL for motif in self.motifs),
+        }
+        return [kind for kind, is_needed in needed.items() if is_needed]
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "factor": self.factor,
             "setup": self.predictors[0].classifier.name,
             "needs": ["genome", *self.needs],
+            "reads_ranks": self.reads_ranks,
             "motifs": [motif.to_dict() for motif in self.motifs],
-            "predictors": [
-                {
-                    "features": own.features,
-                    "classifier": own.classifier.to_dict(),
-                    "thresholds": own.thresholds.tolist(),
-                    "precisions": own.precisions.tolist(),
-                }
-                for own in self.predictors
-            ],
+            "predictors": [predictor.to_dict() for predictor in self.predictors],
+            "fits": self.fits.to_dict(),
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        predictors = [
-            Predictor(
-                list(map(str, own["features"])),
-                SETUPS[stored["setup"]].from_dict(own["classifier"], len(own["features"])),
-                *np.array([own["thresholds"], own["precisions"]], float),
-            )
-            for own in stored["predictors"]
-        ]
-        if not predictors or not stored["motifs"]:
+        if stored.get("format_version") == 1:
+            stored = _from_version_1(stored)
+        setup = SETUPS[stored["setup"]]
+        if not stored["predictors"]:
             raise ValueError("it is empty")
-        return cls([Motif.from_dict(own) for own in stored["motifs"]], predictors)
+        return cls(
+            factor=str(stored["factor"]),
+            motifs=list(map(Motif.from_dict, stored["motifs"])),
+            fits=FoldFits.from_dict(stored["fits"]),
+            predictors=[Predictor.from_dict(entry, setup) for entry in stored["predictors"]],
+            reads_ranks=bool(stored["reads_ranks"]),
+        )
 
     def __repr__(self) -> str:
-        names = ", ".join(motif.label for motif in self.motifs)
-        return f"<BindingModel of {names}: needs {', '.join(['genome', *self.needs])}>"
+        return f"<BindingModel of {self.factor}: needs {', '.join(['genome', *self.needs])}>"
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    return stored | {
+        "factor": stored["motifs"][0]["name"] or stored["motifs"][0]["id"],
+        "reads_ranks": False,
+        "fits": FoldFits.none().to_dict(),
+        "predictors": [entry | {"reference": None} for entry in stored["predictors"]],
+    }

@@ -5,7 +5,7 @@ mistakes for sites, and a sample of the rest, each with the number of bins that 
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -13,16 +13,32 @@ import numpy as np
 import polars as pl
 
 from epibind.analysis.prediction.bins import BIN, partitions
+from epibind.analysis.prediction.feature_set import BinFeatures, Classifier, FeatureSet, kind_of
+from epibind.analysis.prediction.folds import FOLDS, with_folds
 from epibind.analysis.prediction.labels import SUMMIT, CellType
-from epibind.analysis.prediction.model import Classifier, block_features, kind_of
-from epibind.motifs.scoring import Scorer
+from epibind.analysis.prediction.sequence_fit import SequenceFit
+from epibind.genome.intervals import overlaps_any
+from epibind.genome.placement import left_out
+from epibind.genome.tiles import tiles
+from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
 from epibind.stats.folds import evenly_spaced
 
 _ROWS, _VALUES = 300_000, 40_000_000
+"""A pool of this size takes 160 MB, and holds a yeast genome whole."""
+
+_MOST_SITES = 10_000
+"""So many sites measure average precision to about 0.005, and more are not trained on."""
+
+_HARD_RATE = 15
+"""A bin is sure to be kept once the pilot gives it one chance in this many."""
+
 _PILOT_SITES, _PILOT_PIECE = 1500, 2000
+"""A pilot need only be rough: its mistakes are repaired by the weights."""
+
+_ROW_FIELDS = ("features", "labels", "counts", "folds", "cells", "starts", "near_summit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,126 +49,161 @@ class Pool:
     counts: Array
     folds: Array
     cells: Array
+    starts: Array
+    near_summit: Array
+    nested: Mapping[str, Array]
+    """The learned features, with a column for each fold: by fits that never saw that fold either."""
 
     @classmethod
     def joined(cls, parts: Sequence["Pool"]) -> "Pool":
-        arrays = (
-            np.concatenate([getattr(own, field.name) for own in parts]) for field in fields(cls)[1:]
-        )
-        return cls(parts[0].names, *arrays)
+        arrays = {
+            field: np.concatenate([getattr(part, field) for part in parts]) for field in _ROW_FIELDS
+        }
+        nested = {
+            name: np.vstack([part.nested[name] for part in parts]) for name in parts[0].nested
+        }
+        return cls(parts[0].names, **arrays, nested=nested)
 
     def rows(self, kept: Array) -> Self:
-        return type(self)(
-            self.names, *(getattr(self, field.name)[kept] for field in fields(self)[1:])
-        )
+        arrays = {field: getattr(self, field)[kept] for field in _ROW_FIELDS}
+        nested = {name: values[kept] for name, values in self.nested.items()}
+        return replace(self, **arrays, nested=nested)
 
     def only(self, wanted: Callable[[str], bool]) -> Self:
-        columns = [index for index, name in enumerate(self.names) if wanted(name)]
-        return replace(
-            self, names=[self.names[at] for at in columns], features=self.features[:, columns]
-        )
+        names = list(filter(wanted, self.names))
+        features = self.features[:, list(map(self.names.index, names))]
+        nested = {name: values for name, values in self.nested.items() if name in names}
+        return replace(self, names=names, features=features, nested=nested)
 
     def of_kinds(self, kinds: Collection[str]) -> Self:
         return self.only(lambda name: kind_of(name) in kinds)
 
-    def fit(self, setup: type[Classifier], seed: int) -> Classifier:
-        return setup.fit(self.names, self.features, self.labels, self.counts, seed)
+    def fit(
+        self, setup: type[Classifier], seed: int, rows: Array, tested: int | None = None
+    ) -> Classifier:
+        """Train on some `rows`, with features that owe nothing to the `tested` fold."""
+        features = self.features[rows]
+        if tested is not None:
+            for name, by_fold in self.nested.items():
+                features[:, self.names.index(name)] = by_fold[rows, tested]
+        return setup.fit(self.names, features, self.labels[rows], self.counts[rows], seed)
 
 
 @dataclass(frozen=True, eq=False)
 class Sampler:
-    setup: type[Classifier]
-    scorers: Mapping[str, Scorer]
+    features: FeatureSet
+    inner_fits: Mapping[int, Mapping[int, SequenceFit]]
     seed: int
     rate: float = 1.0
-    site_rate: float = 1.0
     hard_rate: float = 0.0
     pilots: Sequence[tuple[list[str], Classifier]] = ()
 
     def collect(self, cell: CellType, number: int, pieces: pl.DataFrame, step: str) -> Pool:
-        parts = list(enumerate(partitions(pieces)))
-        found = ordered_map(partial(self._sample, cell, number), parts)
-        return Pool.joined(list(tracked(found, step, len(parts))))
+        parts = list(enumerate(partitions(pieces.sort("fold", "chrom", "start"))))
+        found = tracked(ordered_map(partial(self._sample, cell, number), parts), step, len(parts))
+        return Pool.joined([pool for pools in found for pool in pools])
 
-    def _sample(self, cell: CellType, number: int, part: tuple[int, pl.DataFrame]) -> Pool:
-        block, columns, known = block_features(self.setup, cell.evidence, self.scorers, part[1])
-        labels, hardness = self.setup.labels(cell, block.bins), np.zeros(len(known))
-        for names, pilot in self.pilots:
-            hardness = np.maximum(
-                hardness, pilot.probabilities(np.column_stack([columns[name] for name in names]))
+    def _sample(self, cell: CellType, number: int, part: tuple[int, pl.DataFrame]) -> list[Pool]:
+        rng, pools = np.random.default_rng([self.seed, number, part[0]]), []
+        for found in self.features.of_pieces(cell.evidence, part[1]):
+            labels, hardness = self.features.setup.labels(cell, found.block.bins), np.zeros(1)
+            for names, pilot in self.pilots:
+                hardness = np.maximum(hardness, pilot.probabilities(found.matrix(names)))
+            chances = np.minimum(self.rate + self.hard_rate * hardness + (labels == SUMMIT), 1)
+            kept = np.flatnonzero(found.known & (rng.random(len(labels)) < chances))
+            if not len(kept):
+                continue
+            bins = found.block.bins[kept]
+            pools.append(
+                Pool(
+                    names=list(found.columns),
+                    features=np.column_stack([values[kept] for values in found.columns.values()]),
+                    labels=labels[kept],
+                    counts=1 / chances[kept],
+                    folds=np.full(len(kept), found.fold, np.int8),
+                    cells=np.full(len(kept), number, np.int16),
+                    starts=bins["start"].to_numpy(),
+                    near_summit=cell.near_summit(bins),
+                    nested=self._nested(cell, found, kept),
+                )
             )
-        chances = np.where(
-            labels == SUMMIT, self.site_rate, np.minimum(self.rate + self.hard_rate * hardness, 1)
-        )
-        kept = known & (
-            np.random.default_rng([self.seed, number, part[0]]).random(len(known)) < chances
-        )
-        features = np.column_stack([values[kept] for values in columns.values()])
-        folds = part[1]["fold"].to_numpy()[block.owners[kept]]
-        return Pool(
-            list(columns),
-            features,
-            labels[kept],
-            1 / chances[kept],
-            folds,
-            np.full(len(folds), number, np.int16),
-        )
+        return pools
+
+    def _nested(self, cell: CellType, found: BinFeatures, kept: Array) -> dict[str, Array]:
+        if not (fits := self.inner_fits.get(found.fold)):
+            return {}
+        by_fold = self.features.of_fits(cell.evidence, found.block.bins[kept], fits)
+        by_fold[found.fold] = {name: found.columns[name][kept] for name in by_fold[min(fits)]}
+        return {
+            name: np.column_stack([by_fold[fold][name] for fold in range(FOLDS)])
+            for name in by_fold[found.fold]
+        }
 
 
 def collect_pool(cells: Sequence[CellType], pieces: pl.DataFrame, sampler: Sampler) -> Pool:
-    """`pieces` are what may be trained or tested on, each with its fold."""
-    first = sampler.collect(
-        cells[0], 0, pieces.head(1).with_columns(end=pl.col("start") + 1), "Computing features"
-    )
-    budget = min(_ROWS, _VALUES // len(first.names))
+    """Sample each cell type's bins from the `pieces`, each of which has a fold."""
+    probe = pieces.head(1).with_columns(end=pl.col("start") + 1)
+    width = len(next(sampler.features.of_pieces(cells[0].evidence, probe)).columns)
+    # At worst every feature is learned, and so is held once more for each fold.
+    room = min(_ROWS, _VALUES // (2 * width)) / len(cells) ** 0.5
     pools = []
     for number, cell in enumerate(cells):
-        # A contig without any peak was most likely left out of the peak file.
-        own = pieces.filter(pl.col("chrom").is_in(cell.peaks["chrom"].unique().implode()))
-        bins, room = int((own["end"] - own["start"]).sum()) / BIN, budget / len(cells) ** 0.5
+        covered = pieces.filter(pl.col("chrom").is_in(cell.peaks["chrom"].unique().implode()))
+        sites = overlaps_any(cell.summits, covered).sum()
+        if not sites:
+            raise InputError(f"No peak of {cell.name} lies in what is trained on. Check its file.")
+        chosen = _holding_enough_sites(covered, sites)
+        summits = cell.summits.filter(overlaps_any(cell.summits, chosen))
+        bins, thinned = int((chosen["end"] - chosen["start"]).sum()) / BIN, sampler
         if bins > room:
-            sites = min(room / 8 / len(cell.peaks), 1)
-            pilots = _pilots(cell, own, bins, sampler)
-            hard = min(room / 2 / len(cell.peaks), 30)
-            chosen = replace(
-                sampler, rate=room / bins, site_rate=sites, hard_rate=hard, pilots=pilots
+            thinned = replace(
+                sampler,
+                rate=room / bins / 2,
+                hard_rate=min(room / 2 / len(summits), _HARD_RATE),
+                pilots=_pilots(cell, chosen, bins, replace(sampler, inner_fits={})),
             )
-        else:
-            chosen = sampler
         step = f"Computing features of {cell.name}" if len(cells) > 1 else "Computing features"
-        pools.append(chosen.collect(cell, number, own, step))
+        pool = thinned.collect(cell, number, chosen, step)
+        seen = (pool.labels == SUMMIT).sum()
+        distinct = summits.select("chrom", pl.col("start") // BIN).n_unique()
+        left_out(distinct - seen, distinct, "summits", "lie where the genome has only N")
+        pools.append(replace(pool, counts=pool.counts * sites / len(summits)))
     return Pool.joined(pools)
+
+
+def _holding_enough_sites(pieces: pl.DataFrame, sites: int) -> pl.DataFrame:
+    """Keep an even share of each fold's pieces."""
+    parts, share = pieces.partition_by("fold"), _MOST_SITES / sites
+    return pl.concat(
+        part[evenly_spaced(len(part), int(np.ceil(share * len(part))))] for part in parts
+    )
 
 
 def _pilots(
     cell: CellType, pieces: pl.DataFrame, bins: float, sampler: Sampler
 ) -> list[tuple[list[str], Classifier]]:
-    """Rough models from a few summits and stretches; the baselines have other hard cases."""
-    summits = cell.summits.filter(pl.col("chrom").is_in(pieces["chrom"].unique().implode()))
-    start = pl.col("start") // BIN * BIN
-    at_sites = summits[evenly_spaced(len(summits), _PILOT_SITES)].with_columns(
-        start=start, end=start + BIN
+    """Train rough models on a few summits and stretches; the baselines have other hard cases."""
+    start, summits = pl.col("start") // BIN * BIN, cell.summits
+    summits = summits.filter(overlaps_any(summits, pieces))
+    at_sites = summits[evenly_spaced(len(summits), _PILOT_SITES)].select(
+        "chrom", start=start, end=start + BIN
     )
-    anywhere = pieces.with_columns(start=pl.int_ranges("start", "end", _PILOT_PIECE)).explode(
-        "start"
-    )
-    anywhere = anywhere[evenly_spaced(len(anywhere), _PILOT_SITES)].select(
-        "chrom", "start", end=pl.min_horizontal(pl.col("start") + _PILOT_PIECE, "end")
-    )
+    anywhere = tiles(pieces, _PILOT_PIECE)
+    anywhere = anywhere[evenly_spaced(len(anywhere), _PILOT_SITES)]
     sites, others = (
         sampler.collect(
-            cell, 0, own.with_columns(fold=0).sort("chrom", "start"), "Training a pilot model"
+            cell, 0, with_folds(part, sampler.features.fits.layout), "Training a pilot model"
         )
-        for own in (at_sites, anywhere)
+        for part in (at_sites, anywhere)
     )
     others = others.rows(others.labels != SUMMIT)
-    if not len(sites.labels) or not len(others.labels):
-        return []
     pool = Pool.joined(
         [
-            replace(own, counts=own.counts * total / len(own.counts))
-            for own, total in ((sites, len(summits)), (others, bins))
+            replace(part, counts=part.counts * total / len(part.counts))
+            for part, total in ((sites, len(summits)), (others, bins))
         ]
     )
     views = [pool, pool.of_kinds(["motif"]), pool.of_kinds(["accessibility"])]
-    return [(view.names, view.fit(sampler.setup, sampler.seed)) for view in views if view.names]
+    rows = np.ones(len(pool.labels), bool)
+    setup = sampler.features.setup
+    return [(view.names, view.fit(setup, sampler.seed, rows)) for view in views if view.names]

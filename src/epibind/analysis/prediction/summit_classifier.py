@@ -6,13 +6,23 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import expit
 
-from epibind.analysis.prediction.features import summit_columns
+from epibind.analysis.prediction.bins import BIN
+from epibind.analysis.prediction.features import context_columns, motif_columns
 from epibind.analysis.prediction.labels import AMBIGUOUS, SUMMIT, CellType
 from epibind.runtime.jit import Array
 from epibind.stats.additive import Additive
+from epibind.stats.logistic import fit_logistic
+
+MOTIF_SCORE = "motif1:best"
+
+_ENOUGH_POSITIVES = 50
+"""With fewer, a model of all features often ranks worse than the motif, so it leans on that."""
 
 _MOST_POSITIVES = 5000
+"""A model of a hundred or so weights gains nothing from more."""
+
 _BENDS_BY_ROUND = (0, 3, 3)
+"""The first round has seen no hard negatives, so it stays linear."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +31,11 @@ class SummitClassifier:
 
     name: ClassVar = "summits"
     least_positive: ClassVar = SUMMIT
-    columns = staticmethod(summit_columns)
+    pad: ClassVar = 2000
+    """Its widest feature reads 1.5 kb to either side."""
+    peak_margins: ClassVar = (BIN, BIN)
+    motif_columns = staticmethod(motif_columns)
+    context_columns = staticmethod(context_columns)
     labels = staticmethod(CellType.bin_labels)
 
     @classmethod
@@ -40,27 +54,23 @@ class SummitClassifier:
             rates = np.where(positive, share, at_random + 10 * share * hardness)
             chances = np.minimum(rates * counts, 1) * (labels != AMBIGUOUS)
             rows = np.flatnonzero(rng.random(len(labels)) < chances)
-            fitted = cls(
-                Additive.fit(features[rows], positive[rows], counts[rows] / chances[rows], bends)
-            )
+            weights = counts[rows] / chances[rows]
+            additive = Additive.fit(features[rows], positive[rows], weights, bends)
             if number < len(_BENDS_BY_ROUND):
-                hardness = fitted.probabilities(features)
-        return fitted
+                hardness = cls(additive).probabilities(features)
+        trust = min(kept / _ENOUGH_POSITIVES, 1) if len(names) > 1 else 0
+        if MOTIF_SCORE in names and trust < 1:
+            column = names.index(MOTIF_SCORE)
+            line = fit_logistic(features[rows][:, [column]], positive[rows], np.ones(1), weights)
+            additive = additive.towards_line(column, line, trust)
+        return cls(additive)
 
     def probabilities(self, features: Array) -> Array:
         return expit(self.additive.log_odds(features))
 
     def to_dict(self) -> dict[str, Any]:
-        own = self.additive
-        return {
-            "intercept": own.intercept,
-            "knots": own.knots.tolist(),
-            "heights": own.heights.tolist(),
-        }
+        return self.additive.to_dict()
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any], width: int) -> Self:
-        knots, heights = (np.array(stored[name], float) for name in ("knots", "heights"))
-        if knots.ndim != 2 or knots.shape != heights.shape or len(knots) != width:
-            raise ValueError("its curves do not match its features")
-        return cls(Additive(float(stored["intercept"]), knots, heights))
+        return cls(Additive.from_dict(stored, width))

@@ -1,31 +1,31 @@
 """Training a predictor, and measuring it only on what it never saw."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from epibind.analysis.prediction.held_out import (
-    FOLDS,
-    NEVER_TESTED,
-    curve_of,
-    held_out_scores,
-    require_sites,
-    with_folds,
+from epibind.analysis.prediction.adaptation import (
+    ACCESSIBILITY_KINDS,
+    Reference,
+    Scorecard,
+    survey_size,
+    take_surveys,
 )
+from epibind.analysis.prediction.bins import BIN
+from epibind.analysis.prediction.calling import PeakOdds, Thresholds, peak_rows
+from epibind.analysis.prediction.cross_fitting import cross_fit
+from epibind.analysis.prediction.feature_set import Classifier, FeatureSet, kind_of, scorers_of
+from epibind.analysis.prediction.folds import UNTRAINED, FoldPlan
+from epibind.analysis.prediction.held_out import curve_of, held_out_scores, require_sites
 from epibind.analysis.prediction.labels import AMBIGUOUS, SUMMIT, CellType
-from epibind.analysis.prediction.model import (
-    BindingModel,
-    Classifier,
-    Predictor,
-    kind_of,
-    scorers_of,
-)
+from epibind.analysis.prediction.model import BindingModel, Predictor
 from epibind.analysis.prediction.pool import Pool, Sampler, collect_pool
-from epibind.analysis.prediction.transfer import learned_motifs, transfer_table
+from epibind.analysis.prediction.summit_classifier import MOTIF_SCORE, SummitClassifier
+from epibind.analysis.prediction.transfer import COMPARED, compared_motifs, transfer_table
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.jit import Array
@@ -34,8 +34,17 @@ from epibind.runtime.progress import tracked
 from epibind.runtime.results import Result
 from epibind.stats.curves import Curve, calibration
 
-FULL = "all evidence"
-_KINDS = ("motif", "sequence", "accessibility", "footprint", "methylation")
+FULL, MOTIF_ONLY = "all evidence", "motif only"
+
+_LOST_WITHOUT = {
+    "motif": ("motif", "tuned", "footprint"),
+    "sequence model": ("words", "tuned"),
+    "sequence": ("sequence",),
+    "accessibility": ACCESSIBILITY_KINDS,
+    "footprint": ("footprint",),
+    "methylation": ("methylation",),
+}
+"""Each evidence has its own kind of feature first, and then the kinds that depend on it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,13 +56,14 @@ class Training(Result, package="predict_train"):
     transfer: pl.DataFrame | None
     """Average precision within and across cell types."""
     held_out: str
+    cell_types: list[str]
     notes: list[str]
 
     @property
     def performance(self) -> pl.DataFrame:
         rows = [
-            (name, own.average_precision, own.auc_pr, own.auroc)
-            for name, own in self.curves.items()
+            (name, curve.average_precision, curve.auc_pr, curve.auroc)
+            for name, curve in self.curves.items()
         ]
         return pl.DataFrame(
             rows, ["evidence", "average_precision", "auc_pr", "auroc"], orient="row"
@@ -61,6 +71,7 @@ class Training(Result, package="predict_train"):
 
     def summary(self) -> dict[str, Any]:
         return {
+            "factor": self.model.factor,
             "motifs": [motif.label for motif in self.model.motifs],
             "needs": ["genome", *self.model.needs],
             "held_out": self.held_out,
@@ -78,59 +89,131 @@ def train_predictor(
     cells: Sequence[CellType],
     motifs: list[Motif],
     territory: Territory,
+    *,
+    factor: str,
     test_chroms: Collection[str],
     setup: type[Classifier],
     seed: int,
 ) -> Training:
-    pieces, held_out = with_folds(territory, cells, test_chroms)
-    learned, notes = learned_motifs(cells, pieces, seed)
-    scorers = scorers_of(motifs) | scorers_of(list(learned.values()), "learned")
-    everything = collect_pool(cells, pieces, Sampler(setup, scorers, seed))
-    require_sites(everything, cells)
-    pool = everything.only(lambda name: "learned" not in name)
-    present = {kind_of(name) for name in pool.names}
-    # Footprints are read at motif sites and from the accessibility, so they go with either.
-    variants = {FULL: present, "accessibility only": present & {"accessibility"}} | {
-        f"without {kind}": present
-        - {kind}
-        - ({"footprint"} if kind in ("motif", "accessibility") else set())
-        for kind in _KINDS
-        if kind in present
-    }
-    variants = {name: kinds for name, kinds in variants.items() if kinds}
-    work = ordered_map(partial(_cross_validate, pool, setup, seed), variants.values())
-    scores = dict(zip(variants, tracked(work, "Training and testing", len(variants)), strict=True))
-    scores["motif only"] = pool.features[:, pool.names.index("motif1:best")]
-    if len(motifs) > 1 or setup.least_positive != SUMMIT:
-        scores["motif only"] = _cross_validate(pool, setup, seed, {"motif"})
-    curves = {name: curve_of(pool, own, setup) for name, own in scores.items()}
+    """Train on all but the `test_chroms`, and measure on those or else by cross-validation."""
+    plan = FoldPlan.of(territory, cells, test_chroms)
+    nested = cross_fit(cells, motifs, plan, words=setup is SummitClassifier, seed=seed)
+    features = FeatureSet(setup, scorers_of(nested.motifs), nested.fits)
+    compared, notes = compared_motifs(cells, plan, seed)
+    scorers = {**features.scorers, **scorers_of(list(compared.values()), COMPARED)}
+    sampler = Sampler(replace(features, scorers=scorers), nested.inner, seed)
+    everything = collect_pool(cells, plan.pieces, sampler)
+    require_sites(everything, cells, plan.tested)
+    pool = everything.only(lambda name: kind_of(name) != COMPARED)
 
-    predictors = []
-    for name in [FULL, "without footprint"][: 1 + ("footprint" in present)]:
-        view = pool.of_kinds(variants[name])
-        view = view.rows(view.folds == NEVER_TESTED) if test_chroms else view
-        predictors.append(Predictor(view.names, view.fit(setup, seed), *_precisions(curves[name])))
-    judged = (pool.folds != NEVER_TESTED) & (pool.labels != AMBIGUOUS)
-    calibrated = calibration(
-        scores[FULL][judged], pool.labels[judged] >= setup.least_positive, pool.counts[judged]
-    )
-    transfer = (
-        transfer_table(everything, cells, list(learned), setup, seed) if len(cells) > 1 else None
-    )
+    variants = _variants(pool.names, setup)
+    validate = partial(_cross_validate, pool, plan, setup, seed)
+    work = tracked(ordered_map(validate, variants.values()), "Training and testing", len(variants))
+    scores = dict(zip(variants, work, strict=True))
+    is_tested = np.isfinite(scores[FULL])
+    curves = {name: curve_of(pool, values, setup) for name, values in scores.items()}
+    if variants.get(MOTIF_ONLY) == [MOTIF_SCORE]:  # one score ranks without any fit
+        raw = pool.features[:, pool.names.index(MOTIF_SCORE)]
+        curves[MOTIF_ONLY] = curve_of(pool, raw, setup, is_tested)
+
+    saved = [name for name in (FULL, "without footprint") if name in variants]
+    baseline = curves.get(MOTIF_ONLY, curves[FULL])
+    if setup is SummitClassifier and baseline.average_precision > curves[FULL].average_precision:
+        saved, scores[FULL], curves[FULL] = [MOTIF_ONLY], scores[MOTIF_ONLY], curves[MOTIF_ONLY]
+        curves = {name: curve for name, curve in curves.items() if "without" not in name}
+        notes.append(
+            "The other evidence did not help on held-out data, so the model is the motif alone."
+        )
+    views = [(pool.only(variants[name].__contains__), scores[name]) for name in saved]
+    if setup is SummitClassifier:
+        predictors = _summit_predictors(views, cells, features, seed)
+    else:
+        predictors = [
+            Predictor(view.names, _final_fit(view, setup, seed), Thresholds.of_curve(curves[FULL]))
+            for view, _ in views
+        ]
     if any(cell.peaks["summit"].has_nulls() for cell in cells):
         notes.append("Peaks without a summit were taken at their middle, which blurs the track.")
-    return Training(BindingModel(motifs, predictors), curves, calibrated, transfer, held_out, notes)
+    judged = is_tested & (pool.labels != AMBIGUOUS)
+    is_positive = pool.labels[judged] >= setup.least_positive
+    return Training(
+        model=BindingModel(factor, nested.motifs, nested.fits, predictors),
+        curves=curves,
+        calibration=calibration(scores[FULL][judged], is_positive, pool.counts[judged]),
+        transfer=transfer_table(everything, cells, list(compared), plan.tested, setup, seed),
+        held_out=plan.description,
+        cell_types=[cell.name for cell in cells],
+        notes=notes,
+    )
+
+
+def _variants(names: list[str], setup: type[Classifier]) -> dict[str, list[str]]:
+    """Name the sets of evidence that are compared, each with its features."""
+
+    def of_kinds(kinds: set[str]) -> list[str]:
+        return [name for name in names if kind_of(name) in kinds]
+
+    present = set(map(kind_of, names))
+    variants = {FULL: names, "accessibility only": of_kinds({"accessibility"})}
+    for name, lost in _LOST_WITHOUT.items():
+        if lost[0] in present:
+            variants[f"without {name}"] = of_kinds(present.difference(lost))
+    variants[MOTIF_ONLY] = of_kinds({"motif"})
+    if setup is SummitClassifier and "motif" in present and "motif2:best" not in names:
+        variants[MOTIF_ONLY] = [MOTIF_SCORE]
+    return {name: features for name, features in variants.items() if features}
 
 
 def _cross_validate(
-    pool: Pool, setup: type[Classifier], seed: int, kinds: Collection[str]
+    pool: Pool, plan: FoldPlan, setup: type[Classifier], seed: int, features: list[str]
 ) -> Array:
-    view = pool.of_kinds(kinds)
-    return held_out_scores(view, np.ones(len(view.labels), bool), range(FOLDS), setup, seed)
+    return held_out_scores(pool.only(features.__contains__), plan.tested, setup, seed)
 
 
-def _precisions(curve: Curve) -> tuple[Array, Array]:
-    """Where precision reaches a new high, with one false call added for caution."""
-    precisions = (curve.true / (curve.true + curve.false + 1))[:0:-1].round(2)
-    rising = np.diff(np.maximum.accumulate(precisions), prepend=0) > 0
-    return curve.thresholds[:0:-1][rising].astype(float), precisions[rising]
+def _final_fit(pool: Pool, setup: type[Classifier], seed: int) -> Classifier:
+    return pool.fit(setup, seed, pool.folds != UNTRAINED)
+
+
+def _scorecard(pool: Pool, seed: int) -> Scorecard:
+    classifier = _final_fit(pool, SummitClassifier, seed)
+    assert isinstance(classifier, SummitClassifier)
+    return Scorecard(pool.names, classifier.additive)
+
+
+def _summit_predictors(
+    views: list[tuple[Pool, Array]], cells: Sequence[CellType], features: FeatureSet, seed: int
+) -> list[Predictor]:
+    """Train a predictor on each view, and calibrate its peaks by the view's held-out scores."""
+    pool, cards = views[0][0], [_scorecard(view, seed) for view, _ in views]
+    calibrations = [_calibrated_peaks(pool, scores) for _, scores in views]
+    predictors = [
+        Predictor(card.features, SummitClassifier(card.additive), thresholds)
+        for card, (_, thresholds) in zip(cards, calibrations, strict=True)
+    ]
+    if not predictors[0].needs(["accessibility"]):
+        return predictors
+    blind = _scorecard(pool.only(lambda name: kind_of(name) not in ACCESSIBILITY_KINDS), seed)
+    bases = survey_size(BIN * pool.counts.sum() / pool.counts[pool.labels == SUMMIT].sum())
+    measures = [
+        [
+            (survey.contrast, survey.site_ratio)
+            for survey in take_surveys(cards, blind, features, cell.evidence, bases)
+        ]
+        for cell in cells
+    ]
+    return [
+        replace(predictor, reference=odds and Reference(blind, odds, bases, *means.tolist()))
+        for predictor, (odds, _), means in zip(
+            predictors, calibrations, np.mean(measures, axis=0), strict=True
+        )
+    ]
+
+
+def _calibrated_peaks(pool: Pool, held_out: Array) -> tuple[PeakOdds | None, Thresholds]:
+    """Learn how often held-out peaks are right, and so the thresholds for these cells."""
+    rows = peak_rows(pool.starts, held_out)
+    rows = rows[pool.near_summit[rows] | (pool.labels[rows] != AMBIGUOUS)]
+    probabilities, is_right, counts = held_out[rows], pool.near_summit[rows], pool.counts[rows]
+    if odds := PeakOdds.fit(probabilities, is_right, counts):
+        return odds, odds.thresholds(probabilities, counts)
+    return None, Thresholds.of_curve(Curve.labelled(probabilities, is_right, counts))

@@ -49,6 +49,13 @@ def determinants(
         tracks: A sheet with the columns sample and reads: alignments, bigWig or bedGraph.
         motifs: Up to 20 motifs: motifs.json, another motif file, or jaspar:NAME_OR_ID.
         motif: Only the motif with this name or id.
+
+    Writes:
+        performance.tsv: Each kind of `evidence` with its mean `auroc` and `sd` over 20 held-out
+            sets, and whether it `separates` the sets by four standard errors.
+        features.tsv: Each `feature` of each `evidence` with its own `auroc`, which is above 0.5
+            where it is higher in the first set.
+        sites.tsv: The sites used: `chrom`, `position`, and `set` (a or b).
     """
     from epibind.analysis.prediction.determinants import centres, find_determinants
     from epibind.analysis.prediction.matches import bound_and_unbound
@@ -70,7 +77,9 @@ def determinants(
         else Study.read(tracks, ["reads"]).tracks()
     )
     # Declared as DNase, reads are counted at their 5' ends whatever they are.
-    files = {name: SignalFiles.open(own, CutOptions(assay="dnase")) for name, own in named.items()}
+    files = {
+        name: SignalFiles.open(paths, CutOptions(assay="dnase")) for name, paths in named.items()
+    }
     plain = load_genome(genome)
     source, first = load_genome(plain, methylation), load_placed(sites_a, plain)
     if sites_b is None:
@@ -81,7 +90,7 @@ def determinants(
     else:
         both = centres(first), centres(load_placed(sites_b, plain))
         names = name_of(sites_a, "set a"), name_of(sites_b, "set b")
-    signals = ((name, own.read(plain)) for name, own in files.items())
+    signals = ((name, opened.read(plain)) for name, opened in files.items())
     found = find_determinants(
         both,
         names if len(set(names)) > 1 else ("set a", "set b"),

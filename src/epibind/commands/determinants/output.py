@@ -3,13 +3,10 @@
 from epibind.analysis.prediction.determinants import Determinants
 from epibind.commands.determinants import text
 from epibind.commands.shared.outputs import Presentation
-from epibind.plotting.conclusion import Conclusion
 
 OUTPUT = Presentation(
     Determinants,
-    conclusion=lambda result: Conclusion(
-        text.determinants_headline(result), text.determinants_lead(result), result.notes
-    ),
+    conclusion=text.conclusion,
     report="report:determinants_report",
     files={
         "performance.tsv": lambda result: result.performance,

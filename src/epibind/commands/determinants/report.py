@@ -1,46 +1,51 @@
 """The report on what separates two sets of sites."""
 
 import numpy as np
+import polars as pl
 from matplotlib.figure import Figure
 
 from epibind.analysis.prediction.determinants import MAP_REACH, Determinants
-from epibind.commands.determinants import text
 from epibind.plotting.figure import GREY, SERIES, panels, plot
 from epibind.plotting.report import Report
 
 _MOST_MAPS, _MAP_ROWS = 8, 150
+"""So many maps fit across a page, and so many rows down one."""
 
 
 def determinants_report(found: Determinants) -> Report:
-    plots = {"areas": area_plot(found)} | ({"maps": map_plot(found)} if found.maps else {})
-    clearest = found.features.group_by("evidence", maintain_order=True).head(5).to_dicts()
-    return Report(
-        "determinants/report.html",
-        plots,
-        {"found": found, "text": text, "clearest": clearest},
-    )
+    plots = {"areas": area_plot(found), "roc": roc_plot(found)}
+    if found.maps:
+        plots["maps"] = map_plot(found)
+    separating = found.performance.filter("separates")["evidence"].implode()
+    features = found.features.filter(pl.col("evidence").is_in(separating))
+    clearest = features.group_by("evidence", maintain_order=True).head(5).to_dicts()
+    return Report("determinants/report.html", plots, {"found": found, "clearest": clearest})
 
 
 @plot
 def area_plot(found: Determinants) -> Figure:
-    figure, (roc, areas) = panels([2.6], 2, right=1.2)
-    roc.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-    areas.axhline(0.5, color=GREY, linestyle=":", linewidth=1)
-    for index, ((kind, curve), colour) in enumerate(
-        zip(found.curves.items(), SERIES, strict=False)
-    ):
-        roc.plot(curve.false_positive_rate, curve.recall, color=colour, label=kind.capitalize())
-        own = found.repeats.filter(evidence=kind)["auroc"]
-        areas.scatter(index + np.linspace(-0.15, 0.15, len(own)), own, 12, colour)
-    roc.set(title="Held-out ROC", xlabel="False positive rate", ylabel="Recall")
-    roc.legend(loc="lower right")
-    areas.set(
-        title="Each held-out set",
-        ylabel="AUROC",
+    figure, (axes,) = panels([2.4], width=5)
+    axes.axhline(50, color=GREY, linestyle=":", linewidth=1)
+    for index, (kind, colour) in enumerate(zip(found.curves, SERIES, strict=False)):
+        areas = 100 * found.repeats.filter(evidence=kind)["auroc"]
+        axes.scatter(index + np.linspace(-0.15, 0.15, len(areas)), areas, 12, colour)
+    axes.set(
+        ylabel="Pairs told apart (%)",
         xlim=(-0.5, len(found.curves) - 0.5),
-        ylim=(min(0.3, found.repeats["auroc"].to_numpy().min()), 1.02),
+        ylim=(min(30, 100 * found.repeats["auroc"].to_numpy().min() - 2), 102),
     )
-    areas.set_xticks(range(len(found.curves)), [kind.capitalize() for kind in found.curves])
+    axes.set_xticks(range(len(found.curves)), [kind.capitalize() for kind in found.curves])
+    return figure
+
+
+@plot
+def roc_plot(found: Determinants) -> Figure:
+    figure, (axes,) = panels([2.6], width=4)
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+    for (kind, curve), colour in zip(found.curves.items(), SERIES, strict=False):
+        axes.plot(curve.false_positive_rate, curve.recall, color=colour, label=kind.capitalize())
+    axes.set(xlabel="False positive rate", ylabel="Recall")
+    axes.legend(loc="lower right")
     return figure
 
 

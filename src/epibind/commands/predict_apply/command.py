@@ -18,7 +18,6 @@ from epibind.commands.options import (
     Threads,
     WithReport,
 )
-from epibind.runtime.errors import InputError
 from epibind.runtime.options import Input, Range
 
 if TYPE_CHECKING:
@@ -49,13 +48,22 @@ def predict_apply(
     Args:
         model: A model.json from `predict train`.
         regions: Only these intervals.
-        precision: The share of peaks that should be true, going by held-out data.
+        precision: The share of peaks that should be true, if the cells hold as much of the
+            factor as in training.
+
+    Writes:
+        binding.bigwig: For each 50 bp bin, the probability that it holds a summit; 0 in
+            mitochondria, and where there is no sequence.
+        peaks.narrowPeak: Runs of bins that reach the precision, widened by a bin. The signal is the
+            best probability, and the q-value one minus the precision of peaks at least as likely.
+        summary.json: The number of `peaks`, the probability that they reach (`threshold`), and the
+            `accessibility_weight`, which is 1 for a sample as good as that of training.
     """
     from epibind.analysis.prediction.applying import Prediction, require_inputs
     from epibind.analysis.prediction.bins import binned_territory
     from epibind.analysis.prediction.model import BindingModel
     from epibind.commands.shared.cuts import load_placed
-    from epibind.commands.shared.inputs import choose_contigs, load_genome
+    from epibind.commands.shared.inputs import as_paths, choose_contigs, load_genome, stem_of
     from epibind.commands.shared.signals import SignalFiles, load_evidence
     from epibind.formats.stored_json import BINDING_MODEL
     from epibind.runtime.progress import remark
@@ -64,7 +72,7 @@ def predict_apply(
     evidence = {"accessibility": accessibility, "methylation": methylation}
     if not isinstance(model, BindingModel):
         model = BINDING_MODEL.read(model, BindingModel.from_dict)
-    given = [kind for kind, own in evidence.items() if own is not None]
+    given = [kind for kind, data in evidence.items() if data is not None]
     require_inputs(model, given)
     remark(
         *(
@@ -81,9 +89,9 @@ def predict_apply(
     source = load_genome(genome)
     within = None if regions is None else load_placed(regions, source)
     territory = binned_territory(source, within, choose_contigs(source, chroms))
-    if not territory.size:
-        raise InputError("No region lies on the chosen --chroms.")
     known = load_evidence(source, methylation if "methylation" in model.needs else None, files)
     known.require_coverage(territory)
-    prediction = Prediction(model, known, territory, precision)
-    return replace(prediction, threads=threads, scheduler=scheduler)
+    known.remark_on_gaps(territory)
+    prediction = Prediction.of(model, known, territory, precision)
+    sample = stem_of(as_paths(accessibility)[0]) if accessibility else None
+    return replace(prediction, sample=sample, threads=threads, scheduler=scheduler)

@@ -9,7 +9,6 @@ from epibind.commands.shared.outputs import Presentation
 from epibind.formats.bigwig import Steps, write_bigwig
 from epibind.formats.intervals import write_narrowpeak
 from epibind.genome.intervals import by_contig
-from epibind.plotting.conclusion import Conclusion
 
 
 def _steps(prediction: Prediction) -> Iterator[Steps]:
@@ -23,7 +22,7 @@ def _steps(prediction: Prediction) -> Iterator[Steps]:
 
 OUTPUT = Presentation(
     Prediction,
-    conclusion=lambda result: Conclusion(text.prediction_headline(result), notes=result.notes),
+    conclusion=text.conclusion,
     report="report:prediction_report",
     files={
         "binding.bigwig": lambda result: partial(

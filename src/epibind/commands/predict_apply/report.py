@@ -5,7 +5,6 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from epibind.analysis.prediction.applying import Prediction
-from epibind.commands.predict_apply import text
 from epibind.plotting.figure import BLUE, panels, plot
 from epibind.plotting.report import Report
 
@@ -16,7 +15,7 @@ def prediction_report(prediction: Prediction) -> Report:
     return Report(
         "predict_apply/report.html",
         plots,
-        {"prediction": prediction, "text": text, "best": best},
+        {"prediction": prediction, "best": best},
     )
 
 

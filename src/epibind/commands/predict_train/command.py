@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 def predict_train(
     sheet: Sheet | None = None,
     *,
-    motifs: Motifs,
     genome: Genome,
+    motifs: Motifs | None = None,
     output: OutputFolder = None,
     peaks: Table | None = None,
     relaxed_peaks: Table | None = None,
@@ -52,52 +52,56 @@ def predict_train(
 
     Args:
         sheet: Several cell types: condition, peaks, relaxed_peaks, accessibility and methylation.
+        motifs: Up to 20 motifs: motifs.json, another motif file, or jaspar:NAME_OR_ID. By default
+            one is discovered in the peaks.
         peaks: The factor's conservative peaks, best with summits.
         relaxed_peaks: Where it is unclear whether the factor binds.
         motif: Only the motif with this name or id.
-        factor: Only this factor's rows of the sheet.
+        factor: The factor's name. Of a sheet, only its rows are used.
         test_chroms: Never train on these, and measure on them. By default it cross-validates.
         regions: Only these intervals.
         setup: Predict the bins that hold a summit, or 200 bp regions as Catchitt does.
+
+    Writes:
+        model.json: The model, for `predict apply`. It lists the inputs that it `needs`.
+        performance.tsv: For each set of `evidence`, the held-out `average_precision`, the area
+            under the precision-recall curve (`auc_pr`) and `auroc`, over bins of 50 bp.
+        transfer.tsv: With several cell types, the `average_precision` of a model `trained_on` one
+            and `tested_on` another. The `setting` is within or across, and `motifs` is given,
+            pwm_plain or lslim_methyl.
+        summary.json: The `factor`, `motifs` and `needs`; what was `held_out`, with its
+            `held_out_positives`; and the tables above.
     """
     from epibind.analysis.prediction.bins import binned_territory
-    from epibind.analysis.prediction.labels import CellType
-    from epibind.analysis.prediction.model import SETUPS
+    from epibind.analysis.prediction.cross_fitting import marked_if_learned
+    from epibind.analysis.prediction.feature_set import SETUPS
     from epibind.analysis.prediction.training import train_predictor
-    from epibind.commands.predict_train.inputs import COLUMNS, CellFiles, cell_files, pooled_peaks
+    from epibind.commands.predict_train.inputs import CellFiles, cell_files, factor_name, load_cells
     from epibind.commands.shared.cuts import load_placed
     from epibind.commands.shared.inputs import choose_contigs, few_motifs, load_genome
-    from epibind.commands.shared.signals import SignalFiles, load_evidence
 
     options = CutOptions(**reading)
-    alone = dict(zip(COLUMNS, (peaks, relaxed_peaks, accessibility, methylation), strict=True))
-    if (peaks is None) if sheet is None else any(own is not None for own in alone.values()):
-        raise OptionError("Give either a sheet, or --peaks with that cell type's other files.")
-    if sheet is None:
-        given, relaxed = ([] if own is None else [own] for own in (peaks, relaxed_peaks))
-        files = [CellFiles("The cell type", given, relaxed, accessibility, methylation)]
-    else:
+    if motifs is None and (motif is not None or setup == "catchitt"):
+        raise OptionError(f"{'--motif' if motif else '--setup catchitt'} needs --motifs.")
+    alone = peaks, relaxed_peaks, accessibility, methylation
+    if sheet is not None and all(given is None for given in alone):
         files = cell_files(sheet, factor)
-    chosen = few_motifs(motifs, motif, files[0].methylation is not None)
-    signals = [
-        SignalFiles.open(own.accessibility, options) if own.accessibility else None for own in files
-    ]
+    elif sheet is None and peaks is not None:
+        relaxed = [] if relaxed_peaks is None else [relaxed_peaks]
+        files = [CellFiles("", [peaks], relaxed, accessibility, methylation)]
+    else:
+        raise OptionError("Give either a sheet, or --peaks with that cell type's other files.")
+    chosen = [] if motifs is None else few_motifs(motifs, motif, files[0].methylation is not None)
     source = load_genome(genome)
     trained, tested = choose_contigs(source, chroms), choose_contigs(source, test_chroms) or []
     within = None if regions is None else load_placed(regions, source)
     territory = binned_territory(source, within, trained and trained + tested)
-    labels = [
-        (
-            pooled_peaks(own.peaks, source),
-            pooled_peaks(own.relaxed_peaks, source) if own.relaxed_peaks else None,
-        )
-        for own in files
-    ]
-    cells = [
-        CellType(own.name, load_evidence(source, own.methylation, signal), *tables)
-        for own, signal, tables in zip(files, signals, labels, strict=True)
-    ]
-    if len({tuple(cell.evidence.kinds) for cell in cells}) > 1:
-        cells = [cell.without_footprints() for cell in cells]
-    training = train_predictor(cells, chosen, territory, tested, SETUPS[setup], seed)
-    return training
+    return train_predictor(
+        load_cells(files, territory, options),
+        list(map(marked_if_learned, chosen)),
+        territory,
+        factor=factor or factor_name(chosen, files[0]),
+        test_chroms=tested,
+        setup=SETUPS[setup],
+        seed=seed,
+    )

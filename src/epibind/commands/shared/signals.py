@@ -39,7 +39,7 @@ class SignalFiles:
             return Steps.collect(self.files, genome.lengths)
         names = ContigNames(genome.lengths).mapping(self.files.contig_lengths)
         return BigWigSignal(
-            self.files.file.path.absolute(), {own: name for name, own in names.items()}
+            self.files.file.path.absolute(), {chrom: name for name, chrom in names.items()}
         )
 
 
