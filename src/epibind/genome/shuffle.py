@@ -18,7 +18,7 @@ def shuffle_dinucleotides(sequences: Sequences, rng: np.random.Generator) -> Seq
     blocks = [block.letters for _, block in sequences.blocks()]
     seeds = rng.integers(1 << 62, size=len(blocks))
     shuffled = ordered_map(_shuffle_block, zip(blocks, seeds, strict=True))
-    return replace(sequences, letters=np.concatenate(list(shuffled)))
+    return replace(sequences, letters=np.concatenate(list(shuffled)), level_codes=None)
 
 
 def _shuffle_block(partition: tuple[Array, int]) -> Array:

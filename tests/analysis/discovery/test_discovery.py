@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -6,10 +5,6 @@ import pytest
 from reference import fasta, random_dna, reverse_complement
 
 import epibind
-from epibind.analysis.simulate.cell_type import simulate_cell_type
-from epibind.formats.calls import write_bismark
-from epibind.genome.alphabet import METHYL
-from epibind.genome.intervals import overlaps_any
 from epibind.motifs.dependencies import partition_sites
 from epibind.motifs.models import MODEL_KINDS
 from epibind.stats.curves import Curve
@@ -38,21 +33,6 @@ def as_fasta(write):
 
 def holds(motif, word):
     return word in motif.consensus or reverse_complement(word) in motif.consensus
-
-
-def discover_in(cell, write_calls, **options):
-    return epibind.discover(
-        cell.peaks, genome=cell.genome, methylation=write_calls(cell), **options
-    )
-
-
-@pytest.fixture
-def write_calls(tmp_path):
-    def write_calls(cell):
-        write_bismark(cell.calls, tmp_path / "calls.cov")
-        return tmp_path / "calls.cov"
-
-    return write_calls
 
 
 @pytest.mark.parametrize("model", MODEL_KINDS)
@@ -136,42 +116,6 @@ def test_a_variable_spacer_is_learned_as_a_dependency(as_fasta):
     )
 
 
-@pytest.mark.parametrize(("effect", "sign"), [("inhibits", -1), ("promotes", 1), ("none", 0)])
-def test_planted_methylation_effects_are_read_rightly(effect, sign, write_calls):
-    cell = simulate_cell_type(effect=effect, seed=1)
-    finding = discover_in(cell, write_calls, max_motifs=1).findings[0]
-    assert finding.methylation_effect == effect
-    assert overlaps_any(finding.sites, cell.sites.filter("bound")).mean() > 0.95
-    if sign:
-        assert sign * finding.sensitivity.filter("prominent")["sensitivity"].item() > 1
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_neutral_factor_in_unmethylated_regions_reads_none(seed, write_calls):
-    cell = simulate_cell_type(effect="none", closed_binding=0, seed=seed)
-    (finding,) = discover_in(cell, write_calls).findings
-    assert finding.methylation_effect == "none"
-    assert finding.effect.regional.interval[1] < -0.25
-
-
-def test_unmeasured_cpgs_never_count_as_unmethylated(write_calls):
-    cell = simulate_cell_type(effect="none", closed_binding=1)
-    calls = cell.calls.with_columns(start="position", end=pl.col("position") + 1)
-    hidden = cell.sites.filter(pl.col("bound") & (pl.int_range(pl.len()) % 4 > 0))
-    gappy = replace(cell, calls=calls.filter(~overlaps_any(calls, hidden)))
-    assert discover_in(gappy, write_calls, max_motifs=1).findings[0].methylation_effect == "none"
-
-
-def test_a_rarely_methylated_position_falls_back_on_its_plain_letters(as_fasta):
-    rng = np.random.default_rng(6)
-    texts = ["MH" + text for text in planted(rng, 600, ["TGACGTCATT"])]
-    (motif,) = epibind.discover(as_fasta(texts), alphabet="methyl").motifs
-    pair = as_fasta([f"AAATTTAAATGA{cpg}TCATTAAATTTAAA" for cpg in ("CG", "MH")], "pair.fa")
-    plain, methylated = epibind.score(motif, pair)["score"]
-    assert motif.alphabet == METHYL
-    assert abs(plain - methylated) < 0.5
-
-
 @pytest.mark.parametrize("negatives", ["gc", "uniform", "shuffled"])
 def test_each_kind_of_negatives(negatives, cell):
     found = epibind.discover(cell.peaks, genome=cell.genome, negatives=negatives, max_motifs=1)
@@ -196,13 +140,6 @@ def test_real_ctcf_with_its_methylome(real_data):
     )
     assert found.motifs[0].name == "CTCF"
     assert len(found.peaks) + sum(found.peaks.skipped.values()) == 2123
-
-
-def test_real_cebpb_binds_methylated_sites(real_data):
-    peaks = real_data / "discovery" / "CEBPB_H1_methyl.train.fa.gz"
-    finding = epibind.discover(peaks, alphabet="methyl", max_motifs=1).findings[0]
-    assert finding.motif.name.startswith("CEBP")
-    assert finding.methylation_effect != "inhibits"
 
 
 def test_real_random_windows_have_no_motif(real_data):

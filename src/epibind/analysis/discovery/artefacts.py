@@ -1,36 +1,68 @@
-"""Patterns that are enriched over shuffles in any real DNA, bound or not.
+"""Patterns that are enriched in many sets of real DNA, bound or not."""
 
-Shuffling destroys interspersed repeats, simple repeats and faint higher-order composition. A
-candidate with the look of one of these is a motif only if its sites gather at the summits.
-"""
+from enum import StrEnum
 
 import numpy as np
 
-from epibind.analysis.discovery.sites import Sites
-from epibind.motifs.motif import CORE_BITS
+from epibind.analysis.discovery.sites import Excess, SiteProfile
+from epibind.analysis.discovery.width import WIDEST_ADAPTED
+from epibind.genome.alphabet import C, G
+from epibind.motifs.motif import CORE_BITS, column_bits
 
 _MARGIN = 24
-_REPEAT_BITS = 0.05
-_SIMPLE_CORRELATION = 0.35
-_SIMPLE_COLUMNS = 7.5
-_SHARP_COLUMNS = 6
-_SHARP_BITS = 0.9
-_WIDE, _SHARP_BITS_IF_WIDE = 28, 1.4
+"""A site's surroundings are the outer half of this many letters on each side."""
+
+_COPY_BITS, _CENTRAL_COPY_BITS = 0.05, 0.3
+"""Sites whose surroundings agree this well lie in copies of a repeat. If they gather at summits,
+a few may, as CTCF's do in rodents; the pattern is set aside only if most do."""
+
+_LEAST_FOLD, _LEAST_EXCESS = 3.5, 0.15
+"""Words of unbound human DNA reach 3.2 times their rate in its shuffles. Less is a motif only if it
+adds this share of the sequences, as a short one in long sequences does."""
+
+_PERIODIC_CORRELATION, _PERIODIC_COLUMNS = 0.35, 7.5
+"""A simple repeat matches itself when shifted. Short motifs, such as the GC box, do too, so in a
+strongly enriched one the match must be worth this many columns."""
+
+_ISLAND_CPG = 0.05
+"""The CpGs per letter at which a CpG island usually begins."""
 
 
-def artefact_kind(sites: Sites) -> str | None:
-    frequencies, bits = sites.profile(_MARGIN)
+class Artefact(StrEnum):
+    SIMPLE_REPEAT = "a simple repeat"
+    ALU = "an interspersed repeat"
+    LONGER_REPEAT = "part of a longer repeat"
+    CPG_ISLAND = "the composition of CpG islands"
+    BIAS = "no more enriched than unbound DNA often is over its shuffles"
+
+
+def is_in_copies(excess: Excess, central: bool) -> bool:
+    """Say whether the sites are alike beyond the reach of the widest motif."""
     far = _MARGIN // 2
-    if max(bits[:far].mean(), bits[-far:].mean()) > _REPEAT_BITS + 1 / len(sites):
-        return "part of a longer repeat"
-    # A wide model has room to blend scraps of many repeats.
-    least = _SHARP_BITS_IF_WIDE if sites.width >= _WIDE else _SHARP_BITS
-    if np.sort(bits)[-_SHARP_COLUMNS:].mean() < least:
-        return "a faint bias in composition"
-    first, last = np.flatnonzero(bits > CORE_BITS / 2)[[0, -1]]
-    profile = frequencies[first : last + 1] - 0.25
-    periodicity = max((profile[lag:] * profile[:-lag]).sum() for lag in range(1, 5))
-    # Short motifs, such as a GC box, may well resemble themselves; long ones do not.
-    if periodicity / (profile**2).sum() > max(_SIMPLE_CORRELATION, _SIMPLE_COLUMNS / len(profile)):
-        return "a simple repeat"
-    return None
+    bits = excess.sites.profile(far + max((WIDEST_ADAPTED - excess.sites.width) // 2, 0)).bits
+    least = _CENTRAL_COPY_BITS if central else _COPY_BITS
+    return bool(max(bits[:far].mean(), bits[-far:].mean()) > least + 1 / len(excess.sites))
+
+
+def shuffling_artefact(excess: Excess) -> Artefact | None:
+    """Say what a pattern looks like, if shuffling alone could have made it seem enriched."""
+    correlation, columns = _periodicity(excess.sites.profile(_MARGIN))
+    is_periodic = correlation > _PERIODIC_CORRELATION
+    if excess.peak_share >= _LEAST_FOLD * excess.negative_share:
+        is_long = correlation * columns > _PERIODIC_COLUMNS
+        return Artefact.SIMPLE_REPEAT if is_periodic and is_long else None
+    if excess.peak_share - excess.negative_share >= _LEAST_EXCESS and not is_periodic:
+        return None
+    letters = excess.sites.letters(_MARGIN)
+    if np.mean((letters[:, :-1] == C) & (letters[:, 1:] == G)) > _ISLAND_CPG:
+        return Artefact.CPG_ISLAND
+    return Artefact.SIMPLE_REPEAT if is_periodic else Artefact.BIAS
+
+
+def _periodicity(profile: SiteProfile) -> tuple[float, int]:
+    """Give the informative columns' best correlation with a shift of themselves, and their number."""
+    bits = column_bits(profile.frequencies, profile.composition)[_MARGIN:-_MARGIN]
+    first, last = _MARGIN + np.flatnonzero(bits >= min(CORE_BITS / 2, bits.max()))[[0, -1]]
+    centred = profile.frequencies[first : last + 1] - 0.25
+    best = max((centred[lag:] * centred[:-lag]).sum() for lag in range(1, 5))
+    return float(best / (centred**2).sum()), len(centred)

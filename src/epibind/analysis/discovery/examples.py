@@ -1,8 +1,9 @@
 """What a motif is trained on: weighted sequences, and where in them a site is expected."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from epibind.genome.alphabet import N
 from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 from epibind.runtime.jit import Array
+
+FOLDS = 4
+"""The search learns from two folds and tests on the other two; the final model holds one out."""
 
 _HALF_BOUND = 0.9
 """The share of peaks that are stronger than the one that counts as half bound."""
@@ -24,6 +28,8 @@ class Examples:
     """Each sequence's weight as an example of binding."""
     unbound: Array
     """Each sequence's weight as an example of no binding."""
+    room: int = 0
+    """How many letters at each end are not the sequence's, but room for a site to overhang it."""
 
     @classmethod
     def from_peaks(cls, peaks: Regions) -> Self:
@@ -47,7 +53,7 @@ class Examples:
         return replace(self, sequences=self.sequences.unmethylated())
 
     def erased(self, places: Array) -> Self:
-        """With N at the given places of the sequences' letters."""
+        """Write N at the given places of the sequences' letters, in a copy."""
         letters = self.sequences.letters.copy()
         letters[places] = N
         return replace(self, sequences=replace(self.sequences, letters=letters))
@@ -62,20 +68,43 @@ class Examples:
         return [self._with(block, rows) for rows, block in self.sequences.blocks()]
 
     def _with(self, sequences: Sequences, rows: Array | slice) -> Self:
-        return type(self)(sequences, self.anchors[rows], self.bound[rows], self.unbound[rows])
+        by_row = self.anchors[rows], self.bound[rows], self.unbound[rows]
+        return type(self)(sequences, *by_row, room=self.room)
 
 
-class Split(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class TwoSets:
+    """Peaks and their negatives, each dealt into `FOLDS` folds."""
+
     peaks: Examples
     negatives: Examples
-    test_peaks: Examples
-    test_negatives: Examples
+    peak_folds: Array
+    negative_folds: Array
 
-    def unmethylated(self) -> "Split":
-        return Split(*map(Examples.unmethylated, self))
+    def __iter__(self) -> Iterator[Examples]:
+        return iter((self.peaks, self.negatives))
 
-    def erased(self, places: list[Array]) -> "Split":
-        return Split(*map(Examples.erased, self, places))
+    def only(self, folds: Sequence[int]) -> Self:
+        dealt = self.peak_folds, self.negative_folds
+        return self.take(*(np.flatnonzero(np.isin(each, folds)) for each in dealt))
+
+    def take(self, peaks: Array, negatives: Array) -> Self:
+        return type(self)(
+            peaks=self.peaks.take(peaks),
+            negatives=self.negatives.take(negatives),
+            peak_folds=self.peak_folds[peaks],
+            negative_folds=self.negative_folds[negatives],
+        )
+
+    def without(self, folds: Sequence[int]) -> Self:
+        return self.only([fold for fold in range(FOLDS) if fold not in folds])
+
+    def erased(self, places: Callable[[Examples], Array]) -> Self:
+        return self.changed(lambda part: part.erased(places(part)))
+
+    def changed(self, change: Callable[[Examples], Examples]) -> Self:
+        """Apply one change to both sets, so that it cannot set them apart."""
+        return replace(self, peaks=change(self.peaks), negatives=change(self.negatives))
 
 
 @dataclass(frozen=True)

@@ -1,105 +1,97 @@
-"""From enriched words to a plain PWM that covers its sites."""
+"""From an enriched word or a known matrix to a plain PWM that covers its sites.
+
+A PWM is estimated by counting the letters of its enriched sites, and those are then found anew.
+Unlike training against the negatives, that works on a dozen sites.
+"""
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from epibind.analysis.discovery.blends import unblended
 from epibind.analysis.discovery.centrality import is_central
-from epibind.analysis.discovery.examples import Examples, PositionPrior
-from epibind.analysis.discovery.negatives import flanks
-from epibind.analysis.discovery.parameters import Family
-from epibind.analysis.discovery.seeds import WORD, enriched_words
-from epibind.analysis.discovery.sites import call_sites
-from epibind.analysis.discovery.training import Fit, train
-from epibind.analysis.discovery.width import informative_columns
-from epibind.motifs.models import UNIFORM
+from epibind.analysis.discovery.examples import Examples, PositionPrior, TwoSets
+from epibind.analysis.discovery.seeds import enriched_words
+from epibind.analysis.discovery.sites import Excess, Sites
+from epibind.analysis.discovery.training import Fit
+from epibind.analysis.discovery.width import WIDEST_ADAPTED, informative_columns
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.stats.folds import evenly_spaced
 
-_NEGATIVE_WEIGHT = 1.5
-_FLANK_WEIGHT = 2.5
 _SEEDS = 8
-_SUMMIT_REACH = 50
-_SEED_MARGIN = 3
-_SEED_PEAKS = 1000
-_SEED_LETTERS = 500_000
+_SEED_LETTERS = 150_000
+_SEED_MARGIN = 2
+_SEED_ROUNDS = 2
+_LOOK_AROUND = 20
+_FLAT = PositionPrior(flat=1)
+NEAR_SUMMIT = PositionPrior(spread=25, flat=0.3)
+"""Sites of real ChIP-seq sets have spreads of 10 to 20 bp. This allows for poorer summits."""
 
 
-def training_set(
-    peaks: list[Examples], negatives: list[Examples], fit: Fit | None = None
-) -> list[Examples]:
-    """Peaks, negatives and, if the fit's sites keep close to the summit, the peaks' flanks.
+class Seed(NamedTuple):
+    pwm: Fit
+    excess: Excess
 
-    All come and go as blocks, so that no letters are copied.
+
+def seed_subset(sets: TwoSets) -> TwoSets:
+    """Take few enough to try many seeds on. Strong peaks are the likeliest to be bound directly."""
+    count = max(int(_SEED_LETTERS / sets.peaks.sequences.lengths.mean()), 1)
+    if np.ptp(sets.peaks.bound) == 0:
+        peaks = evenly_spaced(len(sets.peaks), count)
+    else:
+        peaks = np.argsort(-sets.peaks.bound, kind="stable")[:count]
+    return sets.take(peaks, evenly_spaced(len(sets.negatives), count))
+
+
+def grow_seeds(sets: TwoSets) -> list[Seed]:
+    """Make a short PWM of each enriched word.
+
+    Those whose sites gather at the summits come first, then the most enriched.
     """
-    weight = sum(block.bound.sum() for block in peaks)
-    each = _NEGATIVE_WEIGHT * weight / sum(map(len, negatives))
-    blocks = [*peaks, *(replace(block, unbound=each * block.unbound) for block in negatives)]
-    if fit and fit.prior.flat < 0.5:
-        reach = int(3 * fit.prior.spread) + fit.family.width // 2
-        each = _FLANK_WEIGHT * weight / sum(map(len, peaks)) / 2
-        sides = ordered_map(partial(flanks, reach=reach), peaks)
-        blocks += [replace(block, unbound=each * block.unbound) for block in sides if len(block)]
-    return blocks
+    subset = seed_subset(sets)
+    seeds = ordered_map(partial(_grow_seed, subset), enriched_words(sets, subset, _SEEDS))
+    return sorted(seeds, key=lambda seed: (seed.pwm.prior.is_flat, -seed.excess.z_score))
 
 
-def seed_subset(peaks: Examples, negatives: Examples) -> tuple[Examples, Examples]:
-    """Few enough to try many seeds on. Strong peaks are the likeliest to be bound directly."""
-    strongest = np.argsort(-peaks.bound, kind="stable")[: max(len(peaks) // 5, _SEED_PEAKS // 2)]
-    if np.ptp(peaks.bound) == 0:
-        strongest = np.arange(len(peaks))
-    count = int(np.clip(_SEED_LETTERS / peaks.sequences.lengths.mean(), 1, _SEED_PEAKS))
-    chosen = strongest[evenly_spaced(len(strongest), count)]
-    return peaks.take(chosen), negatives.take(
-        evenly_spaced(len(negatives), max(len(chosen), count // 2))
+def _grow_seed(sets: TwoSets, word: Array) -> Seed:
+    margins = (_SEED_MARGIN, _SEED_MARGIN), (0, 0)
+    fit = Fit.of_matrix(
+        np.pad(0.1 + 0.6 * np.eye(4)[word], margins, constant_values=0.25), NEAR_SUMMIT
     )
+    for _ in range(_SEED_ROUNDS):
+        fit = counted(Excess.of(fit, sets).sites, fit.prior)
+    fit = with_fitting_prior(fit, sets.peaks)
+    return Seed(fit, Excess.of(fit, sets))
 
 
-def grow_seeds(everything: list[Examples], peaks: Examples, negatives: Examples) -> list[Fit]:
-    """A short PWM from each word enriched in `everything`, trained on the subset.
-
-    Those whose sites gather at the summits come first, then those that fit best.
-    """
-    subset = training_set(peaks.blocks, negatives.blocks)
-    words = enriched_words(
-        [(subset, _SUMMIT_REACH), (everything, _SUMMIT_REACH), (everything, None)], _SEEDS
-    )
-    seeds = ordered_map(partial(_grow_seed, peaks, subset), words)
-    return sorted(seeds, key=lambda fit: (fit.prior.is_flat, fit.loss))
+def counted(sites: Sites, prior: PositionPrior) -> Fit:
+    """Make the PWM of these sites. A column that is like their surroundings scores nothing."""
+    return Fit.of_matrix(sites.profile(_LOOK_AROUND).odds[_LOOK_AROUND:-_LOOK_AROUND], prior)
 
 
-def _grow_seed(peaks: Examples, examples: list[Examples], word: Array) -> Fit:
-    fit = Fit(Family("pwm", WORD, UNIFORM), {"letter": 2.5 * (np.eye(4)[word] - 0.25)})
-    fit = train(fit.reframed(-_SEED_MARGIN, WORD + _SEED_MARGIN), examples, rounds=1, steps=8)
-    return train(_with_due_prior(fit, peaks), examples, rounds=1, steps=8)
-
-
-def _with_due_prior(fit: Fit, peaks: Examples) -> Fit:
-    """Left to itself, a position prior narrows around chance matches; it needs a reason."""
+def with_fitting_prior(fit: Fit, peaks: Examples) -> Fit:
+    """Keep the prior flat unless sites gather: left alone, it narrows around chance matches."""
     if not is_central(fit.scorer, peaks):
-        return replace(fit, prior=PositionPrior(flat=1))
-    return replace(fit, prior=PositionPrior()) if fit.prior.is_flat else fit
+        return replace(fit, prior=_FLAT)
+    return replace(fit, prior=NEAR_SUMMIT) if fit.prior.is_flat else fit
 
 
-def shaped(fit: Fit, peaks: Examples, negatives: Examples, width: int | None) -> Fit:
-    """Shift, widen or trim a plain PWM until it covers its sites.
-
-    It learns only from the peaks where it has a site, or it would bend towards the others' motifs.
-    """
-    fit = _with_due_prior(fit, peaks)
-    for step in range(3):
-        sites = unblended(call_sites(fit, peaks, negatives)[0])
+def shaped(fit: Fit, sets: TwoSets, width: int | None, widest: int, rounds: int) -> Fit:
+    """Shift, widen or trim a plain PWM until it covers its sites."""
+    fit = with_fitting_prior(fit, sets.peaks)
+    for _ in range(rounds):
+        sites = unblended(Excess.of(fit, sets).sites)
         if not len(sites):
             break
-        if step:
-            fit = fit.reframed(*informative_columns(sites, width))
-        fit = train(
-            fit,
-            training_set(peaks.take(sites.rows).blocks, negatives.blocks, fit),
-            rounds=1,
-            steps=10,
-        )
+        profile, prior = sites.profile(max(_LOOK_AROUND, width or 0)), fit.prior
+        columns = informative_columns(profile.bits, width, min(widest, WIDEST_ADAPTED))
+        if not prior.is_flat:
+            distances = sites.starts + sites.width // 2 - sets.peaks.anchors[sites.rows]
+            prior = prior.refitted(
+                distances, np.ones(len(sites)), sites.sequences.lengths[sites.rows]
+            )
+        fit = Fit.of_matrix(profile.odds[columns], prior)
     return fit

@@ -1,71 +1,98 @@
 """The sequences that peaks are told apart from."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from epibind.analysis.discovery.examples import Examples
-from epibind.genome.background import Tiles, gc_strata, match_strata
+from epibind.genome.background import Tiles, cpg_strata, gc_strata, match_strata, sample_genome
 from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 from epibind.genome.shuffle import shuffle_dinucleotides
+from epibind.genome.source import Genome
 from epibind.runtime.jit import Array
-from epibind.stats.folds import evenly_spaced
 
 _ENOUGH = 3000
+"""So many negatives measure a rate of chance matches of 1% to within a fifth of itself."""
+
 _MOST_PER_PEAK = 20
+"""Beyond this, the peaks' own number limits what a test can tell."""
+
+_SAMPLE_PER_PEAK_LETTER = 50
+_SAMPLE_LETTERS = (30_000_000, 150_000_000)
+"""A sample must be large to hold partners for CpG islands, which are 1% of a mammal's genome."""
+
+_NATURAL_SHARE = 0.75
+"""Among so many real windows, the quirks of a few shuffles are too diluted to pass for motifs."""
+
+
+class Matching(StrEnum):
+    NONE = "random"
+    GC = "GC-matched"
+    GC_AND_CPG = "CpG- and GC-matched"
 
 
 class Negatives(NamedTuple):
     examples: Examples
-    held_out: Array
+    partners: Array
+    """The row of the peak that each stands beside."""
     description: str
     natural: bool
-    """Whether most are real DNA, with its repeats, and not shuffles."""
+    """Whether nearly all are real DNA, with its repeats, and not shuffles."""
+
+
+def genome_sample(peaks: Regions, genome: Genome, rng: np.random.Generator) -> Regions:
+    """Sample enough of the genome for partners, away from the peaks if their places are known."""
+    letters = np.clip(_SAMPLE_PER_PEAK_LETTER * len(peaks.sequences.letters), *_SAMPLE_LETTERS)
+    avoid = None if peaks.genome is None else peaks.table
+    return sample_genome(genome, avoid, int(letters), rng)
+
+
+def genome_tiles(peaks: Regions, genome: Genome, rng: np.random.Generator) -> Tiles:
+    """Cut such a sample into windows as long as the longest peak."""
+    return Tiles(genome_sample(peaks, genome, rng), int(peaks.sequences.lengths.max()))
 
 
 def draw_negatives(
-    peaks: Examples, held_out: Array, kind: str, sample: Regions | None, rng: np.random.Generator
+    peaks: Examples, tiles: Tiles | None, matching: Matching, rng: np.random.Generator
 ) -> Negatives:
-    """Partners for each peak, of its length and in its fold; several each if peaks are few.
+    """Draw a partner of its length for each peak, or several if peaks are few.
 
-    Where the genome has no partner left for a peak, its shuffle stands in.
+    Without tiles, or where they have no partner left for a peak, its shuffle stands in.
     """
     rows = np.tile(np.arange(len(peaks)), min(-(-_ENOUGH // len(peaks)), _MOST_PER_PEAK))
-    lengths = peaks.sequences.lengths[rows]
     parts, drawn = [], np.zeros(len(rows), bool)
-    if sample is not None and kind != "shuffled":
-        tiles = Tiles(sample, int(lengths.max()))
-        wanted, offered = gc_strata(peaks.sequences.composition)[rows], gc_strata(tiles.composition)
-        chosen = match_strata(wanted * (kind == "gc"), offered * (kind == "gc"), rng)
+    if tiles is not None:
+        wanted, offered = _strata(peaks.sequences, tiles, matching)
+        chosen = match_strata(wanted[rows], offered, rng)
         drawn = chosen >= 0
-        parts.append(tiles.take(chosen[drawn], lengths[drawn]))
+        parts.append(tiles.take(chosen[drawn], peaks.sequences.lengths[rows[drawn]]))
     if not drawn.all():
         parts.append(shuffle_dinucleotides(peaks.sequences.take(rows[~drawn]), rng))
     rows = np.concatenate([rows[drawn], rows[~drawn]])
-    counts = {
-        f"{'GC-matched' if kind == 'gc' else 'random'} genomic windows": drawn.sum(),
-        "dinucleotide shuffles": (~drawn).sum(),
-    }
+    counts = {f"{matching} genomic windows": drawn.sum(), "dinucleotide shuffles": (~drawn).sum()}
     return Negatives(
-        Examples.unbound_only(Sequences.concatenate(parts), peaks.anchors[rows]),
-        held_out[rows],
-        " and ".join(f"{count:,} {name}" for name, count in counts.items() if count),
-        natural=bool(drawn.mean() > 0.9),
+        examples=Examples.unbound_only(Sequences.concatenate(parts), peaks.anchors[rows]),
+        partners=rows,
+        description=" and ".join(f"{count:,} {name}" for name, count in counts.items() if count),
+        natural=bool(drawn.mean() > _NATURAL_SHARE),
     )
 
 
-def given_negatives(background: Regions, held_out: Array, most: int) -> Negatives:
-    rows = evenly_spaced(len(background), most)
-    examples = Examples.unbound_only(background.sequences, background.anchors).take(rows)
-    return Negatives(examples, held_out[rows], f"{len(rows):,} background sequences", natural=True)
+def _strata(peaks: Sequences, tiles: Tiles, matching: Matching) -> tuple[Array, Array]:
+    if matching is Matching.GC_AND_CPG:
+        return cpg_strata(peaks.letters, peaks.starts, peaks.composition), tiles.cpg_strata
+    if matching is Matching.GC:
+        return gc_strata(peaks.composition), gc_strata(tiles.composition)
+    return np.zeros(len(peaks), int), np.zeros(len(tiles), int)
 
 
 def flanks(peaks: Examples, reach: int) -> Examples:
-    """The stretches on either side of each summit's neighbourhood, where there is room.
+    """Cut the stretches on either side of each summit's neighbourhood, where there is room.
 
     They share the peak's kind of DNA but rarely its site, so they stop a motif from learning
-    what merely sets real or open DNA apart from the other negatives.
+    what merely sets real DNA apart from shuffles.
     """
     rows = np.tile(np.arange(len(peaks)), 2)
     starts = np.concatenate([peaks.anchors - 4 * reach, peaks.anchors + 2 * reach])

@@ -34,6 +34,7 @@ class Candidates(NamedTuple):
     """Log2 of odds times prior."""
     priors: Array
     sites: Array
+    """Letters, by position and window."""
     contexts: Array
 
 
@@ -56,7 +57,8 @@ def _block_candidates(scorer: Scorer, by_distance: Array, keep: int, block: Exam
     owners = np.repeat(np.arange(len(block)), np.diff(bounds))
     sites = sequences.windows(owners, starts, reverse, scorer.width)
     contexts = contexts_of(sites, scorer.model.order, len(scorer.background))
-    return Candidates(block, bounds, owners, starts, reverse, bits, priors, sites, contexts)
+    columns = (np.ascontiguousarray(part.T) for part in (sites, contexts))
+    return Candidates(block, bounds, owners, starts, reverse, bits, priors, *columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,8 @@ class Objective:
 
     family: Family
     candidates: list[Candidates]
+    expected: Array | float = 0.0
+    """The prior's mean of each parameter."""
 
     def __call__(self, vector: Array) -> tuple[float, Array]:
         parameters = vector[:-2]
@@ -72,9 +76,11 @@ class Objective:
         odds = Scorer(model, self.family.background).odds
         parts = ordered_map(partial(_block_loss, odds, *vector[-2:]), self.candidates)
         loss, by_odds, by_offsets = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
-        pull = self.family.precisions * parameters
+        pull = self.family.precisions * (parameters - self.expected)
         gradient = self.family.gradient(model, by_odds / self.family.background) + pull
-        return float(loss + pull @ parameters / 2), np.concatenate([gradient, by_offsets])
+        return float(loss + pull @ (parameters - self.expected) / 2), np.concatenate(
+            [gradient, by_offsets]
+        )
 
 
 def _block_loss(
@@ -100,13 +106,13 @@ def _best_windows(
     prior_bits = np.log2(by_distance)
     for row in range(count):
         first = kept_bounds[row]
-        own = scores[bounds[row] : bounds[row + 1]]
+        row_scores = scores[bounds[row] : bounds[row + 1]]
         found, floor, mass = 0, -np.inf, 0.0
-        for start in range(len(own) - width):
+        for start in range(len(row_scores) - width):
             distance = abs(start - expected[row])
             mass += 2 * by_distance[distance]
             for strand in range(2):
-                value = own[start, strand] + prior_bits[distance]
+                value = row_scores[start, strand] + prior_bits[distance]
                 if value > floor:
                     found = min(found + 1, keep)
                     slot = first + found - 1
@@ -139,39 +145,41 @@ def _loss_and_gradient(
     bound: Array,
     unbound: Array,
 ) -> tuple[float, Array, Array]:
-    width, lags = odds.shape[:2]
-    by_odds, by_offsets = np.zeros(odds.shape), np.zeros(2)
-    most = np.diff(bounds).max()
-    factors, shares = np.empty((most, width)), np.empty(most)
-    rate, loss = np.exp(site_rate), 0.0
+    """Windows run along the inner loops, where no step waits for the one before."""
+    width, lags, _, size = odds.shape
+    count = len(priors)
+    factors, shares = np.zeros((width, count)), np.exp(site_rate) * priors
+    for at in range(width):
+        factor, letters = factors[at], sites[at]
+        for lag in range(min(lags, max(at, 1))):
+            table, before = odds[at, lag].ravel(), contexts[at - lag]
+            for window in range(count):
+                factor[window] += table[np.uint64(before[window] * size + letters[window])]
+        for window in range(count):
+            shares[window] *= factor[window]
+
+    loss, by_offsets = 0.0, np.zeros(2)
     for row in range(len(bounds) - 1):
         total = 1.0
-        for slot in range(bounds[row + 1] - bounds[row]):
-            window = np.uint64(bounds[row] + slot)
-            share = rate * priors[window]
-            for at in range(width):
-                factor, letter = 0.0, sites[window, at]
-                for lag in range(min(lags, max(at, 1))):
-                    factor += odds[at, lag, contexts[window, np.uint64(at - lag)], letter]
-                factors[slot, at] = factor
-                share *= factor
-            shares[slot] = share
-            total += share
+        for window in range(bounds[row], bounds[row + 1]):
+            total += shares[window]
         logit = intercept + SLOPE * np.log(total)
         softplus = max(logit, 0.0) + np.log1p(np.exp(-abs(logit)))
         weight = bound[row] + unbound[row]
         loss += weight * softplus - bound[row] * logit
         by_logit = weight * np.exp(logit - softplus) - bound[row]
         by_offsets[0] += by_logit
-        by_logit *= SLOPE
-        by_offsets[1] += by_logit * (total - 1) / total
-        for slot in range(bounds[row + 1] - bounds[row]):
-            window = np.uint64(bounds[row] + slot)
-            by_score = by_logit * shares[slot] / total
-            if by_score == 0:
-                continue
-            for at in range(width):
-                step, letter = by_score / factors[slot, at], sites[window, at]
-                for lag in range(min(lags, max(at, 1))):
-                    by_odds[at, lag, contexts[window, np.uint64(at - lag)], letter] += step
+        by_offsets[1] += SLOPE * by_logit * (total - 1) / total
+        for window in range(bounds[row], bounds[row + 1]):
+            shares[window] *= SLOPE * by_logit / total
+
+    by_odds = np.zeros(odds.shape)
+    for at in range(width):
+        steps, letters = factors[at], sites[at]
+        for window in range(count):
+            steps[window] = shares[window] / steps[window]
+        for lag in range(min(lags, max(at, 1))):
+            table, before = by_odds[at, lag].ravel(), contexts[at - lag]
+            for window in range(count):
+                table[np.uint64(before[window] * size + letters[window])] += steps[window]
     return loss, by_odds, by_offsets

@@ -80,7 +80,7 @@ class Family:
         """The prior's inverse variance for each parameter."""
         return self.pack(
             {
-                name: np.full((self.width, size), _PRECISIONS[name.rstrip("12345")])
+                name: np.full((self.width, size), _precision(name))
                 for name, size in self._sizes.items()
             }
         )
@@ -150,6 +150,12 @@ class Family:
             sums = np.bincount(cells.ravel(), by_logit[:, used].ravel(), self.width * size)
             effects[name] = sums.reshape(self.width, size)
         return effects
+
+
+def _precision(effect: str) -> float:
+    """A longer context is seen less often, and is held back more."""
+    name = effect.rstrip("12345")
+    return _PRECISIONS[name] * int(effect.removeprefix(name) or 1)
 
 
 def _through_softmax(probabilities: Array, gradient: Array) -> Array:

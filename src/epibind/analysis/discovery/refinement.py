@@ -1,80 +1,75 @@
-"""Train a candidate as the chosen model, over the data's own alphabet."""
+"""Train a PWM as the chosen model, to tell peaks from negatives."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from epibind.analysis.discovery.examples import Split
-from epibind.analysis.discovery.fitting import training_set
+from epibind.analysis.discovery.examples import Examples, TwoSets
+from epibind.analysis.discovery.negatives import flanks
 from epibind.analysis.discovery.parameters import Family
-from epibind.analysis.discovery.search import Candidate
 from epibind.analysis.discovery.settings import Settings
-from epibind.analysis.discovery.sites import likeliest_windows
+from epibind.analysis.discovery.sites import Sites
 from epibind.analysis.discovery.training import Fit, train
-from epibind.motifs.comparison import Library
 from epibind.motifs.dependencies import mutual_information
 from epibind.motifs.models import UNIFORM, split_background
-from epibind.runtime.jit import Array
-from epibind.stats.curves import Curve
-from epibind.stats.enrichment import best_threshold
+from epibind.runtime.parallel import ordered_map
+
+_ROUNDS, _STEPS = 2, 20
+"""Longer training gave no lower error."""
+
+_FEW_SITES = 100
+"""With this many sites, the letters' prior is centred halfway between the PWM and zero. With few,
+a prior at zero would wipe the motif out; with many, one at the PWM holds the model back."""
+
+_INTERCEPT, _SITE_RATE = -5.5, 9.0
+"""Training ends near these on every real set, and so starts there."""
+
+_NEGATIVE_WEIGHT = 1.5
+_FLANK_WEIGHT = 2.5
+"""The total weight of the negatives, and of the flanks, for each unit of the peaks'."""
 
 
-@dataclass(frozen=True, eq=False)
-class Refined:
-    fit: Fit
-    threshold: float
-    curve: Curve
-    """Of held-out sequences, by the model as it stood before it saw them."""
-
-
-def facing_its_match(candidate: Candidate, library: Library) -> Candidate:
-    """On the strand that its best known match is written on."""
-    matches = library.matches(candidate.sites.outline.frequencies)
-    if not (matches and matches[0].reverse):
-        return candidate
-    sites = replace(candidate.sites, reverse=~candidate.sites.reverse)
-    return replace(candidate, pwm=candidate.pwm.reverse_complement(), sites=sites)
-
-
-def refine(
-    candidate: Candidate,
-    others: list[Candidate],
-    whole: Split,
-    settings: Settings,
-    share: float | None,
-) -> Refined:
-    """The other candidates' matches are hidden from it."""
-    data = whole
-    for other in others:
-        data = data.erased(other.claimed)
-    background = split_background(UNIFORM, share)
-    width = candidate.sites.width
-    family = Family(settings.model, width, background, settings.order, settings.distance)
-    fit = _promoted(candidate.pwm, family, candidate.sites.letters())
-    fit = train(
-        fit, training_set(data.peaks.blocks, data.negatives.blocks, fit), rounds=2, steps=20
-    )
-    held_out = whole.test_peaks, whole.test_negatives
-    curve = Curve.of(*(fit.scorer.best_sites(part.sequences).score for part in held_out))
-    peaks = data.peaks.blocks + data.test_peaks.blocks
-    negatives = data.negatives.blocks + data.test_negatives.blocks
-    fit = train(fit, training_set(peaks, negatives, fit), rounds=2, steps=20)
-    threshold = best_threshold(*(likeliest_windows(fit, part)[2] for part in (peaks, negatives)))
-    return Refined(fit, threshold, curve)
-
-
-def _promoted(pwm: Fit, family: Family, sites: Array) -> Fit:
-    """A richer model that starts out scoring as the PWM does.
+def promoted(pwm: Fit, sites: Sites, settings: Settings, methylated_share: float | None) -> Fit:
+    """Give a model of the chosen kind that starts out scoring as the PWM does.
 
     A Slim position starts by favouring the earlier positions that it most resembles in `sites`;
     from equal weights, the optimiser settles on poorer ones.
     """
+    background = split_background(UNIFORM, methylated_share)
+    family = Family(settings.model, pwm.family.width, background, settings.order, settings.distance)
     effects = pwm.effects
     if family.lags:
-        information = mutual_information(sites, 4)
+        information = mutual_information(sites.letters(), 4)
         positions = np.arange(family.width)[:, None]
         earlier = positions - 1 - np.arange(family.lags)
         shared = np.where(earlier >= 0, information[positions, earlier], 0)
         relative = shared / np.maximum(shared.max(axis=1, keepdims=True), 1e-9)
         effects = effects | {"predecessor": 2 * (relative - 0.5)}
-    return replace(pwm, family=family, effects=effects)
+    return Fit(
+        family=family,
+        effects=effects,
+        prior=pwm.prior,
+        intercept=_INTERCEPT,
+        site_rate=_SITE_RATE,
+        expected={"letter": effects["letter"] * _FEW_SITES / (_FEW_SITES + len(sites))},
+    )
+
+
+def refined(fit: Fit, sets: TwoSets, natural: bool) -> Fit:
+    """Train further. Shuffles, unlike `natural` negatives, need the help of the peaks' flanks."""
+    peaks, negatives = sets
+    weight = peaks.bound.sum()
+    blocks = [
+        *peaks.blocks,
+        *_weighed(negatives.blocks, _NEGATIVE_WEIGHT * weight / len(negatives)),
+    ]
+    if not natural and fit.prior.flat < 0.5:
+        reach = int(3 * fit.prior.spread) + fit.family.width // 2
+        sides = list(ordered_map(partial(flanks, reach=reach), peaks.blocks))
+        blocks += _weighed(sides, _FLANK_WEIGHT * weight / (2 * len(peaks)))
+    return train(fit, blocks, rounds=_ROUNDS, steps=_STEPS)
+
+
+def _weighed(negatives: list[Examples], each: float) -> list[Examples]:
+    return [replace(block, unbound=each * block.unbound) for block in negatives if len(block)]

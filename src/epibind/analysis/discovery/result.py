@@ -1,17 +1,20 @@
 """What discovery returns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from epibind.analysis.discovery.settings import Settings
 from epibind.analysis.discovery.significance import Enrichment
-from epibind.analysis.methylation.effect import MethylationEffect
-from epibind.analysis.methylation.sensitivity import SENSITIVITY_SCHEMA, summarise_sensitivity
+from epibind.analysis.enrichment.context import MotifContext
+from epibind.analysis.methylation.binding import EFFECT_SCHEMA, MethylationEffect
+from epibind.analysis.methylation.sensitivity import SENSITIVITY_SCHEMA
 from epibind.genome.regions import Regions
 from epibind.motifs.comparison import Match
+from epibind.motifs.families import Identity
 from epibind.motifs.motif import Motif
 from epibind.runtime.jit import Array
 from epibind.runtime.results import Result
@@ -30,6 +33,44 @@ SITE_SCHEMA = {
 }
 
 
+def were_moved(peaks: Regions) -> bool:
+    """Say whether `call-peaks` moved summits onto a motif, which it marks in their names."""
+    return peaks.table["name"].str.ends_with("_on_motif").any()
+
+
+class Centrality(StrEnum):
+    """Where in the peaks a motif's sites lie."""
+
+    CENTRAL = "central"
+    SCATTERED = "scattered"
+    SNAPPED = "summits were moved onto the motif"
+    READS = "reads have no summit"
+
+
+class Support(NamedTuple):
+    """What the test found, and what the site threshold gives."""
+
+    p_value: float
+    threshold: float
+    peak_share: float
+    negative_share: float
+    centrality: Centrality
+
+    @property
+    def site_fdr(self) -> float:
+        return min(self.negative_share / self.peak_share, 1.0) if self.peak_share else 1.0
+
+    def summary(self) -> dict[str, Any]:
+        judged = self.centrality in (Centrality.CENTRAL, Centrality.SCATTERED)
+        return {
+            "site_threshold": round(self.threshold, 4),
+            "site_fdr": round(self.site_fdr, 4),
+            "peak_share": round(self.peak_share, 4),
+            "background_share": round(self.negative_share, 4),
+            "central": self.centrality is Centrality.CENTRAL if judged else None,
+        }
+
+
 @dataclass(frozen=True, eq=False)
 class Finding:
     """One significant motif."""
@@ -42,6 +83,8 @@ class Finding:
     site_letters: Array
     sensitivity: pl.DataFrame | None
     effect: MethylationEffect | None
+    identity: Identity = field(default=Identity(), kw_only=True)
+    support: Support | None = field(default=None, kw_only=True)
 
     @property
     def match(self) -> Match | None:
@@ -57,7 +100,7 @@ class Finding:
 
     @property
     def p_value(self) -> float:
-        return self.enrichment.p_value
+        return (self.support or self.enrichment).p_value
 
     @property
     def methylation_effect(self) -> str:
@@ -65,9 +108,6 @@ class Finding:
 
     def summary(self) -> dict[str, Any]:
         motif, match = self.motif, self.match
-        methylation = None
-        if self.effect and self.sensitivity is not None:
-            methylation = self.effect.summary() | summarise_sensitivity(self.sensitivity)
         return {
             "id": motif.id,
             "name": motif.name,
@@ -78,12 +118,14 @@ class Finding:
             "best_match_id": match and match.motif.id,
             "best_match_similarity": match and match.similarity,
             "other_matches": [other.motif.name for other in self.other_matches],
+            **self.identity.summary(),
             "p_value": self.p_value,
             "sites": len(self.sites),
+            **(self.support.summary() if self.support else {}),
             "held_out": self.enrichment._asdict()
             | {"auroc": self.curve.auroc, "auc_pr": self.curve.auc_pr},
             "methylation_effect": self.methylation_effect,
-            "methylation": methylation,
+            "methylation": self.effect and self.effect.summary(),
         }
 
 
@@ -93,9 +135,15 @@ class Discovery(Result, package="discover"):
     """Ranked; empty if no motif is significant."""
     peaks: Regions
     negatives: str
-    set_aside: dict[str, str]
-    """Enriched patterns that look like features of any DNA: their consensus, and why."""
+    set_aside: Mapping[str, str]
+    """Enriched patterns that look like features of any DNA: their name or consensus, and why."""
     settings: Settings
+    context: MotifContext | None = field(default=None, kw_only=True)
+    """Known motifs, spacing and genes. It is None where only the motifs were asked for."""
+    label: str | None = field(default=None, kw_only=True)
+    """The factor and its condition, as far as they are known."""
+    given: bool = field(default=False, kw_only=True)
+    """Whether the motifs are the user's, which are reported even if they are not enriched."""
 
     @property
     def motifs(self) -> list[Motif]:
@@ -111,6 +159,27 @@ class Discovery(Result, package="discover"):
         tables = [f.sensitivity for f in self.findings if f.sensitivity is not None]
         return pl.concat([pl.DataFrame(schema=SENSITIVITY_SCHEMA), *tables])
 
+    @property
+    def methylation(self) -> pl.DataFrame:
+        tables = [finding.effect.table for finding in self.findings if finding.effect]
+        return pl.concat([pl.DataFrame(schema=EFFECT_SCHEMA), *tables])
+
+    @property
+    def known_motifs(self) -> pl.DataFrame | None:
+        return self.context.known.table if self.context else None
+
+    @property
+    def spacing(self) -> pl.DataFrame | None:
+        return self.context.spacing.table if self.context else None
+
+    @property
+    def nearest_genes(self) -> pl.DataFrame | None:
+        return self.context.genes.table if self.context and self.context.genes else None
+
+    @property
+    def summits_were_moved(self) -> bool:
+        return were_moved(self.peaks)
+
     def summary(self) -> dict[str, Any]:
         skipped = self.peaks.skipped
         return {
@@ -124,6 +193,7 @@ class Discovery(Result, package="discover"):
             },
             "negatives": self.negatives,
             "set_aside": self.set_aside,
+            **(self.context.summary() if self.context else {}),
         }
 
     def __repr__(self) -> str:

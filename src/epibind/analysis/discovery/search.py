@@ -1,107 +1,190 @@
-"""Find motifs one after another, testing each on peaks that it has not seen.
+"""Find motifs one after another, and test each on peaks that did not shape it.
 
 The search uses PWMs over plain letters. A richer model would blend unrelated motifs into one. And
 peaks lie in unmethylated regions whatever binds them, so unmethylated CG would pass as a motif.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from epibind.analysis.discovery.artefacts import artefact_kind
+from epibind.analysis.discovery.artefacts import Artefact, is_in_copies, shuffling_artefact
 from epibind.analysis.discovery.centrality import is_central
-from epibind.analysis.discovery.examples import Examples, Split
-from epibind.analysis.discovery.fitting import grow_seeds, seed_subset, shaped, training_set
+from epibind.analysis.discovery.examples import Examples, TwoSets
+from epibind.analysis.discovery.fitting import NEAR_SUMMIT, counted, grow_seeds, shaped
+from epibind.analysis.discovery.preparation import Prepared
+from epibind.analysis.discovery.repeats import CommonRepeats
 from epibind.analysis.discovery.settings import Settings
-from epibind.analysis.discovery.significance import Enrichment, held_out_enrichment
-from epibind.analysis.discovery.sites import Sites, call_sites, covered_letters
+from epibind.analysis.discovery.significance import EnrichmentTest, p_value_of
+from epibind.analysis.discovery.sites import Eraser, Excess, Sites
 from epibind.analysis.discovery.training import Fit
-from epibind.motifs.comparison import is_variant
+from epibind.motifs.comparison import Library, is_variant
+from epibind.motifs.motif import Motif
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
 
-_LEAST_SOUGHT = 3
-"""Even if one motif is asked for, its neighbours are found, so that it does not absorb them."""
+_HALVES = ((0, 1), (2, 3))
+_SPARE_ROUNDS = 3
+"""Rounds that may be spent on repeats and on variants of earlier motifs."""
 
-_RETRIES = 2
-_REPEAT_REACH = 20
+_REPEAT_REACH = 300
+"""About a short interspersed element's length: one copy holds many words that would each take a round to set aside."""
+
+_LEAST_SHARE = 0.01
+"""A further motif must add this share of the sequences. Less is often one clone, misread."""
+
+_RIVAL_STRENGTH = 0.6
+"""A weaker motif hardly changes a model, and hiding it would only leave peaks without any site."""
+
+_PART_LIKENESS = 0.55
+"""A half-site correlates with its whole motif at about 0.7, and an unrelated motif at under 0.5."""
+
+
+class Proposal(NamedTuple):
+    pwm: Fit
+    p_value: float
+    """It allows for the search."""
+    strength: float
+    """The z-score, scaled to all peaks."""
+    unseen_fold: int
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A PWM, and its held-out test."""
-
     pwm: Fit
+    matrix: Fit
+    """The same columns, counted in all folds."""
     sites: Sites
-    threshold: float
-    """The evidence that makes a site."""
-    enrichment: Enrichment
-    claimed: list[Array]
-    """For each part of the split, the letters that its matches cover."""
+    p_value: float
+    strength: float
+    unseen_fold: int
+    """A fold that had no part in training the PWM."""
+    central: bool
+
+    @property
+    def eraser(self) -> Eraser:
+        return Eraser.of(self.matrix, self.sites)
+
+    def vies_with(self, later: "Candidate") -> bool:
+        """Say whether a later motif could draw this one's model away, and is not part of it."""
+        likeness = Library([self.sites.outline]).similarities(later.sites.outline.frequencies)
+        return later.strength > _RIVAL_STRENGTH * self.strength and likeness.max() < _PART_LIKENESS
 
 
 class Search:
-    def __init__(self, data: Split, settings: Settings, natural: bool) -> None:
-        """`natural` says that the negatives are real DNA, and so have repeats too."""
-        self._data = data.unmethylated()
-        self._settings, self._natural = settings, natural
+    def __init__(self, data: Prepared, settings: Settings) -> None:
+        self._settings, self._natural = settings, data.natural
+        self._has_summits = not data.every_peak.room
+        self._widest = (
+            int(np.median(data.tested.peaks.sequences.lengths)) - 2 * data.every_peak.room
+        )
+        self._common = CommonRepeats.of(data.tested, settings.p_value)
+        self._interspersed: list[Eraser] = []
+        self.sets = data.tested.changed(Examples.unmethylated).erased(self._common.places)
+        self._known: list[Fit] = []
+        self._library_size = 0
         self.candidates: list[Candidate] = []
-        self.near_misses: list[Candidate] = []
-        """PWMs that were not significant."""
-        self.set_aside: dict[str, str] = {}
-        """The consensus of each enriched pattern that is not a motif, and why."""
+        """Best first: those that gather at the summits, and then the most enriched."""
+        self.set_aside = dict(self._common.enriched)
+        """Each enriched pattern that is not a motif, and why."""
 
-    def run(self) -> None:
-        """Stops at the first PWM that is not significant."""
-        retries = _RETRIES
-        while len(self.candidates) < max(self._settings.max_motifs, _LEAST_SOUGHT):
+    def suggest(self, motifs: Sequence[Motif], library_size: int) -> None:
+        """Try these known motifs too, which were picked from a library of that size."""
+        self._known = [Fit.of_matrix(motif.frequencies, NEAR_SUMMIT) for motif in motifs]
+        self._library_size = library_size
+
+    def repeat_places(self, examples: Examples) -> Array:
+        """Give the letters of the repeats that were set aside."""
+        hidden = [self._common, *self._interspersed]
+        return np.concatenate([repeat.places(examples) for repeat in hidden])
+
+    def run(self, sought: int) -> None:
+        for _ in range(sought + _SPARE_ROUNDS):
             announce(f"Searching for motif {len(self.candidates) + 1}")
-            before = self._data
-            if candidate := self._next_candidate():
-                self.candidates.append(candidate)
-            # Search again only if repeats, now erased, may have hidden the first motif.
-            elif self._data is before or self.candidates or not retries:
-                return
-            else:
-                retries -= 1
-
-    def _next_candidate(self) -> Candidate | None:
-        peaks, negatives, test_peaks, test_negatives = self._data
-        subset = seed_subset(peaks, negatives)
-        for seed in grow_seeds(training_set(peaks.blocks, negatives.blocks), *subset):
-            if not self._rejected(seed, call_sites(seed, *subset)[0], peaks):
+            before = self.sets
+            proposals = [*self._known_proposal(), *self._novel_proposal()]
+            for proposal in sorted(proposals, key=lambda each: -each.strength):
+                if self._accept(proposal):
+                    break
+            if self.sets is before or len(self.candidates) == sought:
                 break
+        self.candidates.sort(key=lambda each: (not each.central, -each.strength))
+
+    def best_guess(self) -> Fit | None:
+        """Give the best PWM of all the peaks, untested."""
+        seed = self._best_seed(self.sets)
+        return seed and self._shaped(seed, self.sets)
+
+    def _known_proposal(self) -> Iterator[Proposal]:
+        """Yield the best known matrix, if it is significant. It owes nothing to the peaks."""
+        if not self._known:
+            return
+        test = EnrichmentTest(self.sets)
+        scores = {pwm: test.z_score(pwm) for pwm in self._known}
+        # Half of the allowed error goes to the library, and a quarter to each half of the peaks.
+        p_values = {pwm: p_value_of(z, 2 * self._library_size) for pwm, z in scores.items()}
+        self._known = [pwm for pwm in scores if p_values[pwm] <= self._settings.p_value]
+        if self._known:
+            best = max(self._known, key=scores.__getitem__)
+            yield Proposal(best, p_values[best], scores[best], unseen_fold=0)
+
+    def _novel_proposal(self) -> Iterator[Proposal]:
+        """Yield a PWM of one half of the peaks, if the other half finds it significant."""
+        for learning, testing in (_HALVES, _HALVES[::-1]):
+            if seed := self._best_seed(self.sets.only(learning)):
+                pwm = self._shaped(seed, self.sets.only(learning))
+                z_score = EnrichmentTest(self.sets.only(testing)).z_score(pwm)
+                if (p_value := p_value_of(z_score, 4)) <= self._settings.p_value:
+                    yield Proposal(pwm, p_value, np.sqrt(2) * z_score, testing[0])
+                    return
+
+    def _best_seed(self, sets: TwoSets) -> Fit | None:
+        for seed, excess in grow_seeds(sets):
+            is_new = len(excess.sites) and not self._repeats_a_motif(excess.sites)
+            if is_new and not self._bias(excess, central=not seed.prior.is_flat):
+                return seed
+        return None
+
+    def _accept(self, proposal: Proposal) -> bool:
+        """Shape the PWM and erase its matches. Say whether it is a new motif."""
+        if proposal.pwm in self._known:
+            self._known.remove(proposal.pwm)
+        pwm = self._shaped(proposal.pwm, self.sets.without([proposal.unseen_fold]))
+        excess = Excess.of(pwm, self.sets)
+        if not len(sites := excess.sites):
+            return False
+        matrix = counted(sites, pwm.prior)
+        central = self._has_summits and is_central(proposal.pwm.scorer, self.sets.peaks)
+        artefact = self._bias(excess, central)
+        if is_in_copies(excess, central):
+            artefact = Artefact.LONGER_REPEAT
+        if artefact:
+            self._set_aside(matrix, sites, artefact)
+            return False
+        is_minor = self.candidates and excess.peak_share - excess.negative_share < _LEAST_SHARE
+        is_new = not (is_minor or self._repeats_a_motif(sites))
+        self.sets = self.sets.erased(Eraser.of(matrix, sites).places)
+        if is_new:
+            self.candidates.append(Candidate(pwm, matrix, sites, *proposal[1:], central=central))
+        return is_new
+
+    def _bias(self, excess: Excess, central: bool) -> Artefact | None:
+        """Any real DNA differs from its shuffles, but not at the summits in particular."""
+        return None if central or self._natural else shuffling_artefact(excess)
+
+    def _shaped(self, pwm: Fit, sets: TwoSets) -> Fit:
+        return shaped(pwm, sets, self._settings.width, self._widest, rounds=2)
+
+    def _repeats_a_motif(self, sites: Sites) -> bool:
+        return any(is_variant(sites.outline, kept.sites.outline) for kept in self.candidates)
+
+    def _set_aside(self, pwm: Fit, sites: Sites, artefact: Artefact) -> None:
+        self.set_aside[sites.outline.consensus] = artefact
+        if artefact is Artefact.LONGER_REPEAT:
+            eraser = Eraser.of(pwm, sites, _REPEAT_REACH)
+            self._interspersed.append(eraser)
         else:
-            return None
-        pwm = shaped(seed, peaks, negatives, self._settings.width)
-        sites, threshold = call_sites(pwm, peaks, negatives)
-        enrichment = held_out_enrichment(pwm, threshold, test_peaks, test_negatives)
-        if len(sites) and enrichment.p_value > self._settings.p_value:
-            self.near_misses.append(Candidate(pwm, sites, threshold, enrichment, []))
-            return None
-        if self._rejected(pwm, sites, test_peaks):
-            return None
-        return Candidate(pwm, sites, threshold, enrichment, self._erase(pwm, sites))
-
-    def _rejected(self, fit: Fit, sites: Sites, peaks: Examples) -> bool:
-        """Whether a fit repeats a motif or is an artefact. If so, its matches are erased."""
-        if not len(sites):
-            return True
-        if any(is_variant(sites.outline, kept.sites.outline) for kept in self.candidates):
-            self._erase(fit, sites)
-            return True
-        kind = None if self._natural else artefact_kind(sites)
-        if kind and not is_central(fit.scorer, peaks):
-            self.set_aside[sites.outline.consensus] = kind
-            self._erase(fit, sites, _REPEAT_REACH if "repeat" in kind else 0)
-            return True
-        return False
-
-    def _erase(self, fit: Fit, sites: Sites, reach: int = 0) -> list[Array]:
-        """Erase the core of every match as good as the weaker of these sites."""
-        least = float(np.quantile(fit.scorer.score_sites(sites.letters()), 0.02))
-        core = sites.outline.core
-        columns = range(core.start - reach, core.stop + reach)
-        covered = [covered_letters(part, fit.scorer, least, columns) for part in self._data]
-        self._data = self._data.erased(covered)
-        return covered
+            eraser = Eraser.of(pwm, sites)
+        self.sets = self.sets.erased(eraser.places)

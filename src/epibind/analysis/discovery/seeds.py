@@ -1,23 +1,22 @@
 """Starting points: the words that most set bound sequences apart."""
 
-from functools import partial, reduce
-
 import numpy as np
 
-from epibind.analysis.discovery.examples import Examples
-from epibind.genome.alphabet import UNMETHYLATED, N, reverse_complement
+from epibind.analysis.discovery.examples import TwoSets
+from epibind.genome.alphabet import N, reverse_complement
 from epibind.runtime.jit import Array, kernel
-from epibind.runtime.parallel import ordered_map
 
 WORD = 7
 _MAX_SHIFT = 2
+_SUMMIT_REACH = 50
 
 
-def enriched_words(views: list[tuple[list[Examples], int | None]], count: int) -> list[Array]:
-    """The best words in any view, none of which nearly repeats a better one on either strand.
+def enriched_words(sets: TwoSets, strongest: TwoSets, count: int) -> list[Array]:
+    """List the best words, none of which nearly repeats a better one on either strand.
 
-    A view is blocks of examples, and how far from their anchors to look.
+    A word may stand out near the summits of the strongest peaks, near all summits, or anywhere.
     """
+    views = [(strongest, _SUMMIT_REACH), (sets, _SUMMIT_REACH), (sets, None)]
     excess = np.max([_excess(*view) for view in views], axis=0)
     kept: list[Array] = []
     for code in np.argsort(-excess, kind="stable")[: 50 * count]:
@@ -30,17 +29,16 @@ def enriched_words(views: list[tuple[list[Examples], int | None]], count: int) -
     return kept
 
 
-def _excess(blocks: list[Examples], reach: int | None) -> Array:
-    """For each word, by how many standard errors it is commoner in bound sequences."""
-    bound, unbound = reduce(np.add, ordered_map(partial(_weigh_block, reach), blocks)).T
-    unbound *= sum(b.bound.sum() for b in blocks) / sum(b.unbound.sum() for b in blocks)
-    return (bound - unbound) / np.sqrt(bound + unbound + 1)
-
-
-def _weigh_block(reach: int | None, block: Examples) -> Array:
-    sequences = (block.around_anchors(reach) if reach else block).sequences
-    weights = np.column_stack([block.bound, block.unbound])
-    return _weigh_words(sequences.letters, sequences.bounds, weights)
+def _excess(sets: TwoSets, reach: int | None) -> Array:
+    """Give for each word by how many standard errors it is commoner in the peaks."""
+    counts, letters = [], []
+    for part in sets:
+        sequences = (part.around_anchors(reach) if reach else part).sequences
+        counts.append(_count_words(sequences.letters, sequences.bounds))
+        letters.append(len(sequences.letters))
+    ratio = letters[0] / letters[1]
+    # The square root evens out the noise of counts, so that rare words do not win by chance.
+    return 2 * (np.sqrt(counts[0] + 0.5) - np.sqrt(ratio * counts[1] + 0.5)) / np.sqrt(1 + ratio)
 
 
 @kernel
@@ -55,20 +53,19 @@ def _alike(word: Array, other: Array) -> bool:
 
 
 @kernel
-def _weigh_words(letters: Array, bounds: Array, weights: Array) -> Array:
-    """Sum the weights of the sequences that hold each word or its reverse complement."""
-    sums = np.zeros((4**WORD, 2))
+def _count_words(letters: Array, bounds: Array) -> Array:
+    """Count the sequences that hold each word or its reverse complement."""
+    counts = np.zeros(4**WORD, np.int64)
     last_seen = np.full(4**WORD, -1)
     for row in range(len(bounds) - 1):
         forward = reverse = run = 0
         for letter in letters[bounds[row] : bounds[row + 1]]:
             run = 0 if letter == N else run + 1
-            plain = UNMETHYLATED[letter] & 3
-            forward = (forward * 4 + plain) % 4**WORD
-            reverse = reverse // 4 + (3 - plain) * 4 ** (WORD - 1)
+            plain = np.int64(letter & 3)
+            forward = (forward << 2 | plain) & (4**WORD - 1)
+            reverse = reverse >> 2 | (3 - plain) << 2 * (WORD - 1)
             code = min(forward, reverse)
             if run >= WORD and last_seen[code] != row:
                 last_seen[code] = row
-                sums[code, 0] += weights[row, 0]
-                sums[code, 1] += weights[row, 1]
-    return sums
+                counts[code] += 1
+    return counts

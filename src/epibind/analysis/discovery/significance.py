@@ -1,13 +1,22 @@
-"""A candidate's enrichment in held-out peaks."""
+"""Whether a motif sets peaks apart from negatives, beyond what their composition does."""
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
-from epibind.analysis.discovery.examples import Examples
-from epibind.analysis.discovery.sites import Sites
+from epibind.analysis.discovery.examples import TwoSets
+from epibind.analysis.discovery.objective import find_candidates
 from epibind.analysis.discovery.training import Fit
-from epibind.stats.enrichment import fisher_p_value
+from epibind.genome.alphabet import C, G, N
+from epibind.genome.background import count_cpgs
+from epibind.genome.sequences import Sequences
+from epibind.runtime.jit import Array
+from epibind.stats.enrichment import LEAST_P_VALUE, fisher_p_value
+from epibind.stats.logistic import fit_logistic, log_odds
+
+_RIDGE = 0.3
+"""It keeps a weight finite where the sets are perfectly apart, and hardly counts otherwise."""
 
 
 class Enrichment(NamedTuple):
@@ -20,15 +29,59 @@ class Enrichment(NamedTuple):
     def p_value(self) -> float:
         return fisher_p_value(*self)
 
+    @property
+    def peak_share(self) -> float:
+        return self.peaks_with_site / self.peaks
 
-def held_out_enrichment(
-    fit: Fit, threshold: float, peaks: Examples, negatives: Examples
-) -> Enrichment:
-    """Neither the fit nor the threshold has seen these sequences, so the search costs nothing."""
-    shorter, longer = sorted(np.median(part.sequences.lengths) for part in (peaks, negatives))
-    if longer > 1.05 * shorter:  # longer sequences hold more matches by chance
-        peaks, negatives = (part.around_anchors(int(shorter) // 2) for part in (peaks, negatives))
-    hits, false_hits = (
-        len(Sites.likeliest(fit, part).at_least(threshold)) for part in (peaks, negatives)
-    )
-    return Enrichment(hits, len(peaks), false_hits, len(negatives))
+    @property
+    def negative_share(self) -> float:
+        return self.negatives_with_site / self.negatives
+
+
+class EnrichmentTest:
+    """A logistic regression of the set on each sequence's evidence for a site.
+
+    The evidence sums the odds of all windows under the position prior. So it needs no threshold,
+    and a match near the summit counts for more. GC, CpG and length are allowed for.
+    """
+
+    def __init__(self, sets: TwoSets) -> None:
+        shorter, longer = sorted(np.median(part.sequences.lengths) for part in sets)
+        # Were length alone to tell the sets apart, it would leave the motif nothing to explain.
+        if longer > 1.05 * shorter:
+            sets = sets.changed(lambda part: part.around_anchors(int(shorter) // 2))
+        self._blocks = [block for part in sets for block in part.blocks]
+        self._covariates = np.vstack([_covariates(part.sequences) for part in sets])
+        self._labels = np.arange(len(self._covariates)) < len(sets.peaks)
+        self._without_motif = self._fitted(self._covariates)[0]
+
+    def z_score(self, fit: Fit) -> float:
+        """Give the signed root of the likelihood-ratio statistic."""
+        odds = np.concatenate(
+            [
+                np.bincount(block.owners, np.exp2(block.bits), len(block.examples))
+                for block in find_candidates(self._blocks, fit.scorer, fit.prior)
+            ]
+        )
+        evidence = np.log1p(np.exp(fit.site_rate) * odds)
+        with_motif, weight = self._fitted(np.column_stack([self._covariates, evidence]))
+        return float(np.sign(weight) * np.sqrt(2 * max(with_motif - self._without_motif, 0)))
+
+    def _fitted(self, features: Array) -> tuple[float, float]:
+        """Give the penalised log likelihood, and the last feature's weight."""
+        weights = fit_logistic(features, self._labels, np.full(features.shape[1], _RIDGE))
+        margins = np.where(self._labels, 1, -1) * log_odds(features, weights)
+        penalty = _RIDGE * np.sum((weights[1:] * features.std(axis=0)) ** 2) / 2
+        return float(-np.logaddexp(0, -margins).sum() - penalty), float(weights[-1])
+
+
+def p_value_of(z_score: float, tests: int) -> float:
+    """Give the one-sided p-value, corrected for `tests` tests by Bonferroni's rule."""
+    return float(np.clip(tests * ndtr(-z_score), LEAST_P_VALUE, 1))
+
+
+def _covariates(sequences: Sequences) -> Array:
+    known = sequences.composition[:, :N].sum(axis=1) + 1
+    gc = sequences.composition[:, [C, G]].sum(axis=1) / known
+    cpg = count_cpgs(sequences) / known
+    return np.column_stack([gc, gc**2, cpg, np.sqrt(cpg), np.log(known)])

@@ -2,19 +2,45 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from epibind.analysis.discovery.examples import Examples
+from epibind.analysis.discovery.examples import Examples, TwoSets
 from epibind.analysis.discovery.objective import find_candidates
+from epibind.analysis.discovery.threshold import clearest_excess
 from epibind.analysis.discovery.training import Fit
 from epibind.genome.alphabet import UNMETHYLATED, N
 from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif, column_bits, count_letters
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
-from epibind.stats.enrichment import best_threshold
+
+_PSEUDO_SITES = 1.0
+_WEAK_QUANTILE = 0.02
+"""The very weakest sites owe their place to the position prior, and would erase too much."""
+
+
+class SiteProfile(NamedTuple):
+    """The letters of aligned sites, and the composition of the DNA around them."""
+
+    counts: Array
+    composition: Array
+
+    @property
+    def frequencies(self) -> Array:
+        counts = self.counts + _PSEUDO_SITES * self.composition
+        return counts / counts.sum(axis=1, keepdims=True)
+
+    @property
+    def odds(self) -> Array:
+        return self.frequencies / self.composition
+
+    @property
+    def bits(self) -> Array:
+        """Give each column's information, less twice what that many random letters would show."""
+        by_chance = 3 / np.log(2) / (self.counts.sum(axis=1) + _PSEUDO_SITES)
+        return column_bits(self.frequencies, self.composition) - by_chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +52,20 @@ class Sites:
     reverse: Array
     evidence: Array
     """Log2 of the site's odds times its position's prior; -inf if the sequence has no window."""
+    room: int = 0
 
     @classmethod
     def likeliest(cls, fit: Fit, examples: Examples) -> Self:
         windows = likeliest_windows(fit, examples.blocks)
-        return cls(examples.sequences, fit.family.width, np.arange(len(examples)), *windows)
+        return cls(
+            examples.sequences, fit.family.width, np.arange(len(examples)), *windows, examples.room
+        )
+
+    @classmethod
+    def best_scoring(cls, scorer: Scorer, examples: Examples) -> Self:
+        """Take each sequence's best match, wherever it lies. Its evidence is its score."""
+        best = scorer.best_sites(examples.sequences)
+        return cls(examples.sequences, scorer.width, np.arange(len(examples)), *best, examples.room)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -47,24 +82,33 @@ class Sites:
         starts, width = self.starts - margin, self.width + 2 * margin
         return self.sequences.windows(self.rows, starts, self.reverse, width)
 
-    def core_places(self) -> Array:
-        """Where the sites' cores lie in the sequences' letters."""
-        starts = self.sequences.starts[self.rows] + self.starts
-        return _places(self.sequences, starts, self.reverse, self.width, self.outline.core)
+    def plain_letters(self, margin: int = 0) -> Array:
+        """Give `letters` without methylation, and with N where a site overhangs its read."""
+        letters = UNMETHYLATED[self.letters(margin)]
+        if self.room:
+            columns = np.arange(-margin, self.width + margin)
+            at = self.starts[:, None] + np.where(self.reverse[:, None], columns[::-1], columns)
+            ends = self.sequences.lengths[self.rows, None] - self.room
+            letters[(at < self.room) | (at >= ends)] = N
+        return letters
 
-    def profile(self, margin: int) -> tuple[Array, Array]:
-        """By column, plain letter frequencies and bits beyond chance over the outermost columns."""
-        counts = count_letters(UNMETHYLATED[self.letters(margin)], 4) + 0.25
-        outer = counts[: margin // 2].sum(axis=0) + counts[-margin // 2 :].sum(axis=0)
-        totals = counts.sum(axis=1)
-        frequencies = counts / totals[:, None]
-        # Twice the bits that a column of that many random letters shows on average.
-        return frequencies, column_bits(frequencies, outer / outer.sum()) - 3 / np.log(2) / totals
+    def places(self, columns: range) -> Array:
+        """Give where these columns of the sites lie in the sequences' letters."""
+        starts = self.sequences.starts[self.rows] + self.starts
+        return _places(self.sequences, starts, self.reverse, self.width, columns)
+
+    def profile(self, margin: int) -> SiteProfile:
+        """Count the plain letters of the sites, and of `margin` columns on each side."""
+        counts = count_letters(self.plain_letters(margin), 4)
+        outer = counts[: margin // 2].sum(axis=0) + counts[-margin // 2 :].sum(axis=0) + 1
+        if self.room:  # a read ends before the outer columns
+            outer = counts[:margin].sum(axis=0) + counts[-margin:].sum(axis=0) + 1
+        return SiteProfile(counts, (outer + outer[::-1]) / (2 * outer.sum()))
 
     @cached_property
     def outline(self) -> Motif:
         """A nameless plain PWM of these sites."""
-        return Motif.from_counts("", "", count_letters(UNMETHYLATED[self.letters()], 4))
+        return Motif.from_counts("", "", count_letters(self.plain_letters(), 4) + 1e-9)
 
 
 def likeliest_windows(fit: Fit, blocks: list[Examples]) -> tuple[Array, Array, Array]:
@@ -82,24 +126,46 @@ def likeliest_windows(fit: Fit, blocks: list[Examples]) -> tuple[Array, Array, A
     return starts, reverse, evidence
 
 
-def call_sites(fit: Fit, peaks: Examples, negatives: Examples) -> tuple[Sites, float]:
+class Excess(NamedTuple):
     """The peaks' sites above the threshold that best tells them from the negatives."""
-    sites = Sites.likeliest(fit, peaks)
-    threshold = best_threshold(sites.evidence, Sites.likeliest(fit, negatives).evidence)
-    return sites.at_least(threshold), threshold
+
+    sites: Sites
+    z_score: float
+    peak_share: float
+    negative_share: float
+
+    @classmethod
+    def of(cls, fit: Fit, sets: TwoSets) -> Self:
+        best, by_chance = (Sites.likeliest(fit, part) for part in sets)
+        threshold, z_score = clearest_excess(best.evidence, by_chance.evidence)
+        sites, false_sites = best.at_least(threshold), by_chance.at_least(threshold)
+        return cls(sites, z_score, len(sites) / len(best), len(false_sites) / len(by_chance))
 
 
-def covered_letters(
-    examples: Examples, scorer: Scorer, least_score: float, columns: range
-) -> Array:
-    """The places in the examples' letters that the given columns of any match cover."""
-    starts, reverse = scorer.matches(examples.sequences, least_score)
-    return _places(examples.sequences, starts, reverse, scorer.width, columns)
+@dataclass(frozen=True, eq=False)
+class Eraser:
+    """Some columns of every match to a motif, to be hidden from the motifs that come after it."""
+
+    scorer: Scorer
+    least_score: float
+    columns: range
+
+    @classmethod
+    def of(cls, fit: Fit, sites: Sites, reach: int = 0) -> Self:
+        """Take the core, and `reach` letters each side, of matches as good as the weaker sites."""
+        least = float(np.quantile(fit.scorer.score_sites(sites.letters()), _WEAK_QUANTILE))
+        core = sites.outline.core
+        return cls(fit.scorer, least, range(core.start - reach, core.stop + reach))
+
+    def places(self, examples: Examples) -> Array:
+        starts, reverse = self.scorer.matches(examples.sequences, self.least_score)
+        return _places(examples.sequences, starts, reverse, self.scorer.width, self.columns)
 
 
 def _places(
     sequences: Sequences, starts: Array, reverse: Array, width: int, columns: range
 ) -> Array:
     firsts = starts + np.where(reverse, width - columns.stop, columns.start)
-    places = (firsts[:, None] + np.arange(len(columns))).clip(0, len(sequences.letters) - 1).ravel()
-    return places[sequences.letters[places] != N]
+    rows = np.searchsorted(sequences.bounds, starts, side="right")[:, None]
+    places = firsts[:, None] + np.arange(len(columns))
+    return places.clip(sequences.bounds[rows - 1], sequences.bounds[rows] - 1).ravel()

@@ -10,8 +10,12 @@ from scipy.optimize import minimize
 from epibind.analysis.discovery.examples import Examples, PositionPrior
 from epibind.analysis.discovery.objective import Candidates, Objective, find_candidates
 from epibind.analysis.discovery.parameters import Effects, Family
+from epibind.motifs.models import UNIFORM
+from epibind.motifs.motif import plain_frequencies
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
+
+_SOFTENING = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +25,16 @@ class Fit:
     prior: PositionPrior = field(default_factory=PositionPrior)
     intercept: float = -1.0
     site_rate: float = 0.0
-    loss: float = np.inf
+    expected: Effects = field(default_factory=dict)
+    """Where the prior of the effects is centred; at zero for those that are left out."""
+
+    @classmethod
+    def of_matrix(cls, frequencies: Array, prior: PositionPrior) -> Self:
+        """Start from a known matrix, softened so that no letter rules a site out."""
+        plain = plain_frequencies(frequencies)
+        logits = np.log(plain / plain.sum(axis=1, keepdims=True) + _SOFTENING)
+        letter = logits - logits.mean(axis=1, keepdims=True)
+        return cls(Family("pwm", len(letter), UNIFORM), {"letter": letter}, prior)
 
     @property
     def vector(self) -> Array:
@@ -30,13 +43,6 @@ class Fit:
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.family.model(self.vector[:-2]), self.family.background)
-
-    def reframed(self, start: int, end: int) -> Self:
-        """The same motif over its columns `start` to `end`, which may lie beyond it."""
-        margins = ((max(-start, 0), max(end - self.family.width, 0)), (0, 0))
-        columns = slice(max(start, 0), max(start, 0) + end - start)
-        effects = {name: np.pad(part, margins)[columns] for name, part in self.effects.items()}
-        return replace(self, family=replace(self.family, width=end - start), effects=effects)
 
     def reverse_complement(self) -> Self:
         """Of a plain PWM."""
@@ -47,7 +53,7 @@ def train(fit: Fit, examples: list[Examples], *, rounds: int, steps: int) -> Fit
     for _ in range(rounds):
         candidates = find_candidates(examples, fit.scorer, fit.prior)
         result = minimize(
-            Objective(fit.family, candidates),
+            Objective(fit.family, candidates, fit.family.pack(fit.expected)),
             fit.vector,
             jac=True,
             method="L-BFGS-B",
@@ -59,7 +65,6 @@ def train(fit: Fit, examples: list[Examples], *, rounds: int, steps: int) -> Fit
             prior=fit.prior if fit.prior.is_flat else _refitted_prior(fit, candidates),
             intercept=float(result.x[-2]),
             site_rate=float(result.x[-1]),
-            loss=float(result.fun),
         )
     return fit
 

@@ -3,28 +3,27 @@
 import numpy as np
 
 from epibind.analysis.discovery.settings import NARROWEST
-from epibind.analysis.discovery.sites import Sites
+from epibind.runtime.jit import Array
 
 WIDEST_ADAPTED = 32
-_LOOK_AROUND = 20
 _PRICE_BITS = 0.04
 _PADDING = 2
+_LEAST_BITS = 0.01
 
 
-def informative_columns(sites: Sites, width: int | None) -> tuple[int, int]:
-    """The first column to keep and the one after the last, counted from the motif's start.
+def informative_columns(bits: Array, width: int | None, widest: int) -> slice:
+    """Choose the stretch whose columns hold the most information, each paying a fixed price.
 
-    The stretch whose columns hold the most information, each paying a fixed price, and a margin.
-    Given a `width`, the most informative stretch of that width.
+    Faint columns just beside it are kept too. Given a `width`, the stretch is that wide.
     """
-    margin = max(_LOOK_AROUND, width or 0)
-    _, bits = sites.profile(margin)
     gains = np.concatenate([[0], np.cumsum(bits - _PRICE_BITS)])
-    spans = [width] if width else range(NARROWEST, WIDEST_ADAPTED + 1)
+    spans = [width] if width else range(NARROWEST, widest + 1)
     _, first, span = max(
         (gain, first, span)
         for span in spans
         for first, gain in enumerate(gains[span:] - gains[:-span])
     )
-    pad = 0 if width else min(_PADDING, (WIDEST_ADAPTED - span) // 2)
-    return first - margin - pad, first + span - margin + pad
+    room = 0 if width else min(_PADDING, (widest - span) // 2)
+    kept = np.flatnonzero(bits > _LEAST_BITS)
+    kept = kept[(kept >= first - room) & (kept < first + span + room)]
+    return slice(kept.min(initial=first), kept.max(initial=first + span - 1) + 1)

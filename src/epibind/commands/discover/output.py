@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from epibind.analysis.discovery.result import Discovery
-from epibind.analysis.evaluation.survey import Survey
+from epibind.analysis.discovery.survey import Survey
 from epibind.commands.discover import survey_text, text
 from epibind.commands.shared.outputs import Content, Presentation
 from epibind.formats.motifs.meme import write_meme
@@ -20,11 +20,17 @@ MOTIF_FILES: dict[str, Callable[[Discovery], Content]] = {
 
 OUTPUT = Presentation(
     Discovery,
-    conclusion=lambda found: Conclusion(
-        text.headline(found), [*text.lead(found), *text.input_sentences(found)]
-    ),
+    conclusion=text.conclusion,
     report="report:discovery_report",
-    files=MOTIF_FILES,
+    files=MOTIF_FILES
+    | {
+        "sites.ucsc.bed": lambda found: found.sites,
+        "methylation.tsv": lambda found: found.methylation,
+        "known_motifs.tsv": lambda found: found.known_motifs,
+        "spacing.tsv": lambda found: found.spacing,
+        "pairs.tsv": lambda found: found.context.spacing.pairs if found.context else None,
+        "peaks.tsv": lambda found: found.nearest_genes,
+    },
 )
 SHEET_OUTPUT = Presentation(
     Survey,

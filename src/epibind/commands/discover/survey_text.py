@@ -1,13 +1,26 @@
 """A sheet's discoveries in plain words, for the report and the terminal."""
 
-from epibind.analysis.evaluation.survey import Survey
+import polars as pl
+
+from epibind.analysis.discovery.survey import Survey
+from epibind.commands.shared.known_text import listed
 
 EFFECTS = {
-    "inhibits": "appears to inhibit binding in {}",
-    "promotes": "appears to promote binding in {}",
-    "none": "shows no effect in {}",
+    "inhibits": "inhibits binding in {}",
+    "promotes": "promotes binding in {}",
+    "mixed": "does both, at different positions, in {}",
+    "avoids": "is rare at bound sites, without being shown to block them, in {}",
+    "none": "does not prevent binding in {}",
     "undetermined": "cannot be judged in {}",
 }
+PRESENCES = {
+    "found": "found",
+    "enriched": "enriched",
+    "absent": "not enriched",
+    "undetermined": "cannot tell",
+    "not_in_library": "none is known",
+}
+_MOST_NAMED = 6
 
 
 def headline(survey: Survey) -> str:
@@ -20,12 +33,27 @@ def lead(survey: Survey) -> list[str]:
     datasets = survey.datasets
     with_motif = (datasets["motifs"] > 0).sum()
     sentences = [f"A motif was found in {with_motif:,} of {_counted(len(datasets), 'data set')}."]
+    sentences += _factor_sentences(datasets)
     counts = dict(datasets["methylation_effect"].value_counts().rows())
     if parts := [text.format(f"{counts[key]:,}") for key, text in EFFECTS.items() if key in counts]:
-        listed = ", ".join(parts[:-1]) + " and " * (len(parts) > 1) + parts[-1]
-        sentences.append(f"Methylation of the main motif's site {listed}.")
+        sentences.append(f"Methylation of the main motif's site {listed(parts)}.")
+    return sentences
+
+
+def _factor_sentences(datasets: pl.DataFrame) -> list[str]:
+    presence = pl.col("factor_motif")
+    if not len(checked := datasets.filter(presence != "not_in_library")):
+        return []
+    there = checked.filter(presence.is_in(["found", "enriched"]))
+    sentences = [
+        f"The factor's known motif is there in {len(there):,} of the {len(checked):,} whose factor "
+        "has one."
+    ]
+    if names := checked.filter(presence == "absent")["name"].to_list():
+        more = [f"{len(names) - _MOST_NAMED} more"] if names[_MOST_NAMED:] else []
+        sentences.append(f"It is not enriched in {listed([*names[:_MOST_NAMED], *more])}.")
     return sentences
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

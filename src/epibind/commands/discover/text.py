@@ -1,94 +1,146 @@
 """Discovery's findings in plain words, for the report and the terminal."""
 
-import numpy as np
+from collections import defaultdict
 
-from epibind.analysis.discovery.result import Discovery, Finding
-from epibind.analysis.methylation.effect import LEAST_SITES, MethylationEffect
+from epibind.analysis.discovery.result import Discovery, Finding, Centrality, Support
+from epibind.analysis.discovery.threshold import SITE_FDR
+from epibind.commands.discover import methylation_text
+from epibind.commands.shared import known_text
+from epibind.commands.shared.known_library import library_advice
+from epibind.plotting.conclusion import Conclusion
 from epibind.plotting.numbers import p_value_text
 
-_VERDICTS = {
-    "inhibits": "Methylation of the site goes with less binding: it appears to inhibit.",
-    "promotes": "Methylation of the site goes with more binding: it appears to promote.",
-    "none": "The site's own methylation shows no effect beyond that of its surroundings.",
-    "undetermined": "These data cannot tell whether methylation of the site matters.",
-}
+
+def conclusion(found: Discovery) -> Conclusion:
+    headline = _headline(found)
+    if found.label:
+        headline = f"{found.label}: {_lower_first(headline)}"
+    return Conclusion(headline, _lead(found), _notes(found))
 
 
-def headline(found: Discovery) -> str:
+def name_of(finding: Finding) -> str:
+    return known_text.short_name(finding.identity) or finding.motif.consensus
+
+
+def is_enriched(finding: Finding, found: Discovery) -> bool:
+    return finding.p_value <= found.settings.p_value
+
+
+def _headline(found: Discovery) -> str:
     if not found.findings:
+        if found.context and (groups := found.context.known.groups):
+            family = known_text.family_phrase(groups[0].identity)
+            return f"No motif could be learned, but that of {family} is enriched"
         return "No motif found"
     first = found.findings[0]
-    if first.match:
-        return f"The main motif resembles that of {first.match.motif.name}"
-    return f"The main motif, {first.motif.consensus}, is not in the library"
+    if found.given:
+        verb = "is" if is_enriched(first, found) else "is not shown to be"
+        motif = f"The motif of {first.motif.name} {verb} enriched"
+    elif first.identity:
+        motif = f"The main motif is that of {known_text.family_phrase(first.identity)}"
+    else:
+        motif = f"The main motif, {first.motif.consensus}, is not in the library"
+    if first.effect:
+        return f"{motif}; {_lower_first(methylation_text.headline(first.effect))}"
+    return motif
 
 
-def lead(found: Discovery) -> list[str]:
+def _lead(found: Discovery) -> list[str]:
+    context = known_text.context_sentences(found.context) if found.context else []
     if not found.findings:
         return [
-            f"Nothing in these {len(found.peaks):,} sequences sets them apart from "
-            f"{found.negatives} in a held-out test at p ≤ {found.settings.p_value:g}. The factor "
-            "may bind indirectly, or the peaks may be too few or too noisy."
+            f"No pattern passed the test (p ≤ {found.settings.p_value:g}) in these "
+            f"{len(found.peaks):,} sequences, against {found.negatives}. The factor may bind "
+            "indirectly, or the peaks may be too few or too noisy.",
+            *context,
         ]
     first, *others = found.findings
-    sentences = [enrichment_sentence(first)]
+    sentences = [share_sentence(first, found)]
     if first.effect:
-        sentences.append(_VERDICTS[first.effect.verdict])
-        sentences += regional_sentences(first.effect)
-    if others:
-        sentences.append(f"Also enriched: {', '.join(other.motif.name for other in others)}.")
-    return sentences
+        sentences += methylation_text.lead(first.effect)
+    elif not found.given:
+        factor = found.context.factor.factor if found.context and found.context.factor else None
+        sentences.append(known_text.members_sentence(first.identity, factor))
+    if names := [name_of(other) for other in others if is_enriched(other, found)]:
+        sentences.append(f"Also found: {'; '.join(names)}.")
+    return [sentence for sentence in [*sentences, *context] if sentence]
 
 
-def enrichment_sentence(finding: Finding) -> str:
-    hits, peaks, false_hits, negatives = finding.enrichment
+def _notes(found: Discovery) -> list[str]:
+    notes = library_advice(found.motifs, found.context.known.library) if found.context else []
+    if found.findings and found.summits_were_moved:
+        notes.append(
+            "call-peaks moved these summits onto a motif, so sites at the summit are no evidence "
+            "of direct binding."
+        )
+    return notes
+
+
+def share_sentence(finding: Finding, found: Discovery) -> str:
+    support = support_of(finding)
+    sequences = "reads" if support.centrality is Centrality.READS else "peaks"
+    gathering = (
+        ", and it gathers at the summits" if support.centrality is Centrality.CENTRAL else ""
+    )
     return (
-        f"{finding.motif.consensus} is found in {hits / peaks:.0%} of {peaks:,} held-out peaks, "
-        f"against {false_hits / negatives:.0%} of negatives ({p_value_text(finding.p_value)})."
+        f"{finding.motif.consensus} is in {percent(support.peak_share)} of the "
+        f"{len(found.peaks):,} {sequences}, against {percent(support.negative_share)} of the "
+        f"background ({p_value_text(finding.p_value)}){gathering}."
     )
 
 
-def site_sentences(effect: MethylationEffect) -> list[str]:
-    sentences, bound = [_VERDICTS[effect.verdict]], effect.bound
-    if not (effect.site and bound.core and bound.beside):
-        return [
-            *sentences,
-            f"Only {bound.sites} sites have a measured CpG both in the core and beside it; at "
-            f"least {LEAST_SITES} are needed.",
-        ]
-    low, high = np.exp(effect.site.interval)
-    adjusted = effect.unbound and effect.unbound.contrast
-    return [
-        *sentences,
-        f"At {bound.sites:,} bound sites, CpGs in the core are {bound.core.value:.0%} methylated "
-        f"and those just beside it {bound.beside.value:.0%}.",
-        f"{'Allowing for the same contrast at unbound matches, the' if adjusted else 'The'} odds "
-        f"ratio is {np.exp(effect.site.value):.2f} (95% interval {low:.2f} to {high:.2f}, "
-        f"{p_value_text(effect.site.p_value)}).",
-    ]
+def threshold_sentence(finding: Finding) -> str:
+    support = support_of(finding)
+    if not len(finding.sites):
+        return "No score sets the peaks apart from the background, so no site is listed."
+    sentence = (
+        f"A site is a peak's best match to this logo, if it scores at least "
+        f"{support.threshold:.1f} bits. Up to {percent(support.site_fdr)} of the "
+        f"{len(finding.sites):,} sites may be chance matches (the false discovery rate)."
+    )
+    if support.site_fdr > SITE_FDR:
+        sentence += f" No threshold brings that to {SITE_FDR:.0%} without losing most real sites."
+    return sentence
 
 
-def regional_sentences(effect: MethylationEffect) -> list[str]:
-    if not (region := effect.bound.region):
-        return []
-    around = f"The DNA around bound sites is {region.value:.0%} methylated"
-    if not (effect.regional and effect.unbound and effect.unbound.region):
-        return [
-            f"{around} (95% interval {max(region.interval[0], 0):.0%} to {region.interval[1]:.0%})."
-        ]
-    low, high = (100 * limit for limit in effect.regional.interval)
-    return [
-        f"{around}, and that around unbound matches {effect.unbound.region.value:.0%} (a "
-        f"difference of {low:+.0f} to {high:+.0f} points, as a 95% interval)."
-    ]
+def centrality_sentence(finding: Finding) -> str:
+    return {
+        Centrality.CENTRAL: "The sites gather at the summits, as those of a motif that is bound "
+        "directly do.",
+        Centrality.SCATTERED: "The sites do not clearly gather at the summits. Either the summits "
+        "are imprecise or the sites few, or this is the motif of a factor that binds nearby.",
+        Centrality.SNAPPED: "The summits were moved onto a motif, so the sites' positions say "
+        "nothing about how it is bound.",
+        Centrality.READS: "Sites may overhang a read; only letters within it count in the logo.",
+    }[support_of(finding).centrality]
+
+
+def set_aside_by_reason(found: Discovery) -> dict[str, list[str]]:
+    patterns = defaultdict(list)
+    for pattern, reason in found.set_aside.items():
+        patterns[reason].append(pattern)
+    return patterns
 
 
 def input_sentences(found: Discovery) -> list[str]:
     skipped = found.peaks.skipped
-    sentences = [f"{len(found.peaks):,} peaks were used."]
+    sentences = [f"{len(found.peaks):,} sequences were used."]
     if skipped:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
         sentences.append(f"{sum(skipped.values()):,} were skipped: {reasons}.")
     if unanchored := found.peaks.table["anchor"].null_count():
         sentences.append(f"{unanchored:,} have no summit, so their middle stands in for it.")
-    return sentences
+    return [*sentences, f"The background was {found.negatives}."]
+
+
+def support_of(finding: Finding) -> Support:
+    assert finding.support is not None
+    return finding.support
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.0995 else f"{share:.1%}"
+
+
+def _lower_first(text: str) -> str:
+    return text[0].lower() + text[1:]

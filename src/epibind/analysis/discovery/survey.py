@@ -7,6 +7,7 @@ from typing import Any, Self
 import polars as pl
 
 from epibind.analysis.discovery.result import Discovery
+from epibind.motifs.families import Identity
 from epibind.motifs.motif import Motif
 from epibind.runtime.results import Result
 
@@ -23,6 +24,10 @@ _SCHEMA = {
     "methylation_effect": pl.String,
     "sensitivity_min": pl.Float64,
     "sensitivity_max": pl.Float64,
+    "family": pl.String,
+    "peak_share": pl.Float64,
+    "background_share": pl.Float64,
+    "factor_motif": pl.String,
 }
 
 
@@ -33,18 +38,18 @@ class Digest:
     row: dict[str, Any]
     motifs: list[Motif]
     sensitivity: pl.DataFrame
+    identity: Identity
+    """That of the first motif."""
 
     @classmethod
     def of(cls, found: Discovery, name: str, factor: str, condition: str | None) -> Self:
         row: dict[str, Any] = {"name": name, "factor": factor, "condition": condition}
         row |= {"peaks": len(found.peaks), "motifs": len(found.findings)}
+        if found.context and found.context.factor:
+            row["factor_motif"] = found.context.factor.presence.value
         for first in found.findings[:1]:
-            row |= {
-                "consensus": first.motif.consensus,
-                "best_match": first.match and first.match.motif.name,
-                "p_value": first.p_value,
-                "auroc": first.curve.auroc,
-            }
+            row |= first.summary() | {"name": name, "auroc": first.curve.auroc}
+            del row["methylation_effect"]
             if first.sensitivity is not None:
                 row |= {
                     "methylation_effect": first.methylation_effect,
@@ -52,7 +57,10 @@ class Digest:
                     "sensitivity_max": first.sensitivity["sensitivity"].max(),
                 }
         return cls(
-            row, found.motifs, found.sensitivity.select(pl.lit(name).alias("name"), pl.all())
+            row={column: row.get(column) for column in _SCHEMA},
+            motifs=found.motifs,
+            sensitivity=found.sensitivity.select(pl.lit(name).alias("name"), pl.all()),
+            identity=found.findings[0].identity if found.findings else Identity(),
         )
 
 
