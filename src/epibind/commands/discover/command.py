@@ -86,7 +86,7 @@ def discover(
         pairs.tsv: Whether a `first` and a `second` motif share peaks: `with_first`, `with_second`,
             `with_both`, `fold`, `p_value` and `q_value`.
         peaks.tsv: With --gtf, each peak's `chrom`, `start`, `end`, `name` and `summit`; its nearest
-            `gene`, that gene's `tss` and `gene_strand`, the `distance` (negative upstream) and the
+            `gene`, `gene_strand`, the `distance` (negative upstream) and the
             `class` (promoter or distal); and whether it has a site of each `MOTIF`.
         methylation.tsv: For each `motif` and CpG `position`: the numbers of `bound` and `unbound`
             matches, `bound_level` and `unbound_level`; the log2 odds of binding, methylated over

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from epibind.analysis.discovery.result import Discovery, Finding, Centrality
+from epibind.analysis.discovery.result import Centrality, Discovery, Finding
 from epibind.analysis.methylation.sensitivity import score_changes
 from epibind.commands.discover import methylation_text, text
 from epibind.commands.discover.methylation_report import methylation_figures

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from epibind.analysis.discovery.result import Discovery, Finding, Centrality, Support
+from epibind.analysis.discovery.result import Centrality, Discovery, Finding, Support
 from epibind.analysis.discovery.threshold import SITE_FDR
 from epibind.commands.discover import methylation_text
 from epibind.commands.shared import known_text
