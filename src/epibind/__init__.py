@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from epibind.commands.discover.command import discover
     from epibind.commands.evaluate.command import evaluate
     from epibind.commands.explain.command import explain
+    from epibind.commands.footprint_batch.command import footprint_batch
     from epibind.commands.footprint_bias.command import footprint_bias
     from epibind.commands.footprint_correct.command import footprint_correct
     from epibind.commands.footprint_diff.command import footprint_diff
@@ -56,6 +57,7 @@ __all__ = [
     "discover",
     "evaluate",
     "explain",
+    "footprint_batch",
     "footprint_bias",
     "footprint_correct",
     "footprint_diff",

@@ -42,7 +42,7 @@ class JsonFormat:
 MOTIFS = JsonFormat("epibind.motifs", 2, "Give a motifs.json as epibind wrote it.")
 BINDING_MODEL = JsonFormat("epibind.binding", 2, "Give a model.json from `epibind predict train`.")
 FOOTPRINT_MODEL = JsonFormat(
-    "epibind.footprint", 1, "Give a model.json from `epibind footprint train`."
+    "epibind.footprint", 2, "Give a model.json from `epibind footprint train`."
 )
 TRAINED_SCORE = JsonFormat(
     "epibind.methyl-score", 1, "Give a model.json from `epibind methyl-score benchmark`."

@@ -105,6 +105,10 @@ class Cuts:
     def contigs(self) -> list[str]:
         return list(self.extents)
 
+    def covers(self, intervals: pl.DataFrame) -> Array:
+        """Say for each interval whether its contig has any cut."""
+        return intervals["chrom"].is_in(self.contigs).to_numpy()
+
     def spans(self) -> pl.DataFrame:
         """List each contig up to its last cut, and say which are `mitochondrial`."""
         table = {

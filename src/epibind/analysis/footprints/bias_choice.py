@@ -16,7 +16,7 @@ from epibind.runtime.progress import announce
 
 LEAST_CUTS = 2000
 _LEAST_TO_CHECK, _PLENTY = 10_000, 100_000
-_LEAST_AGREEMENT = 0.5, 0.75
+_ROUGH_AGREEMENT, _CLOSE_AGREEMENT = 0.5, 0.75
 """With few cuts, whose own bias is only roughly known, and with plenty."""
 
 _NAKED_WINDOWS = 1_000_000
@@ -45,20 +45,20 @@ class ChosenBias:
 def choose_bias(
     cuts: Cuts, genome: Genome, given: Bias | None, sites: pl.DataFrame | None = None
 ) -> ChosenBias:
-    """`sites` are left out, or their protection would pass for the bias of their words."""
+    """Measure the bias away from the `sites`, whose protection would pass for that of their words."""
     announce("Measuring the cleavage bias")
     sample = CutSample.draw(cuts, genome, without=sites)
-    own = sample.fit(Bias.flat())
+    measured = sample.fit(Bias.flat())
     if given is None:
-        return ChosenBias(own, "sample")
+        return ChosenBias(measured, "sample")
     is_table, agreement = len(given.tables) == 1, None
     if sample.size >= _LEAST_TO_CHECK:
-        register = _register(given, own) if is_table else given.register
-        alike = own if register == AT_CUT else sample.fit(Bias.flat(register))
+        register = _register(given, measured) if is_table else given.register
+        alike = measured if register == AT_CUT else sample.fit(Bias.flat(register))
         occurrences = sample.tallies(Bias.flat(register, flanks=False))[1, 0]
         agreement = _log_correlation(given.tables[0], alike.tables[0], occurrences)
-        if agreement < _LEAST_AGREEMENT[sample.size >= _PLENTY]:
-            return ChosenBias(own, "sample", agreement)
+        if agreement < (_CLOSE_AGREEMENT if sample.size >= _PLENTY else _ROUGH_AGREEMENT):
+            return ChosenBias(measured, "sample", agreement)
         given = Bias(given.tables, register)
     if is_table:
         start = Bias(np.vstack([given.tables, Bias.flat().tables[1:]]), given.register)
@@ -67,7 +67,7 @@ def choose_bias(
 
 
 def propensity_table(cuts: Cuts, genome: Genome, mappable: pl.DataFrame | None) -> pl.DataFrame:
-    """The paper's table: each 6-mer's rate of cleavage, relative to the average."""
+    """Make the paper's table of each 6-mer's rate of cleavage, relative to the average."""
     announce("Measuring the cleavage bias")
     sample = CutSample.draw(cuts, genome, _NAKED_WINDOWS, only=mappable)
     if sample.size < LEAST_CUTS:
@@ -84,10 +84,10 @@ def word_table(bias: Bias) -> pl.DataFrame:
     return pl.DataFrame({"kmer": words, "propensity": bias.tables[0].round(5)})
 
 
-def _register(table: Bias, own: Bias) -> int:
-    """Published tables do not agree on which letter of the 6-mer is cut."""
+def _register(table: Bias, measured: Bias) -> int:
+    """Find which letter of the table's 6-mers is cut, since published tables do not agree."""
     wanted = _letter_effects(table.tables[0])
-    seen = np.vstack([_letter_effects(own.tables[index]) for index in (1, 0, 2)])
+    seen = np.vstack([_letter_effects(measured.tables[index]) for index in (1, 0, 2)])
     shifts = sorted(range(-2, 6), key=abs)
     fits = np.array([(wanted * seen[WORD + shift :][:WORD]).sum() for shift in shifts])
     return AT_CUT + shifts[int(fits.argmax())]

@@ -34,6 +34,7 @@ _PARTITION = 500_000
 class Correction(Result, package="footprint_correct"):
     """Tracks, which are computed as they are asked for."""
 
+    sample: str
     cuts: Cuts
     genome: Genome
     bias: ChosenBias

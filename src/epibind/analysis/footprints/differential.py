@@ -10,18 +10,11 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from epibind.analysis.footprints.contrasts import (
-    Change,
-    Groups,
-    accessibility,
-    change_of,
-    cluster_sums,
-    protection_terms,
-    region_folds,
-    replicate_scatter,
-    two_sided,
-)
-from epibind.analysis.footprints.library_sites import Sample, find_sites
+from epibind.analysis.footprints.accessibility_change import accessibility_change, log_deviations
+from epibind.analysis.footprints.contrasts import Contrasts
+from epibind.analysis.footprints.library_sites import find_sites
+from epibind.analysis.footprints.protection_change import BLOCKS, ProtectionSums, SiteTerms
+from epibind.analysis.footprints.samples import OpenSample, Quality
 from epibind.genome.alphabet import strand_signs
 from epibind.genome.source import Genome
 from epibind.genome.tiles import runs_of
@@ -37,15 +30,19 @@ from epibind.runtime.results import Result
 from epibind.stats.linear import q_values
 
 _PIECE = 3000
-_PARTITION = 300_000
+"""A longer region is cut up, since nearly every motif would lie in it."""
+
+_PARTITION, _PIECE_OVERHEAD = 300_000, 150
 _ALWAYS_LISTED = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Samples, and the regions and thresholds that they are compared by."""
+    """Samples, and the design, regions and threshold that they are compared by."""
 
-    samples: Sequence[Sample]
+    samples: Sequence[OpenSample]
+    design: Array
+    """By sample: a column for each condition, in order of appearance, and then any covariates."""
     genome: Genome
     territory: Territory
     p_value: float
@@ -58,18 +55,8 @@ class Panel:
         return members
 
     @property
-    def pairs(self) -> dict[tuple[str, str], Groups]:
-        members = self.conditions
-        return {(a, b): Groups(members[a], members[b]) for a, b in combinations(members, 2)}
-
-    @property
-    def replicates(self) -> list[Groups]:
-        """Each against the rest of its condition."""
-        return [
-            Groups([index], [other for other in members if other != index])
-            for members in self.conditions.values()
-            for index in members[len(members) <= 2 :]
-        ]
+    def pairs(self) -> list[tuple[str, str]]:
+        return list(combinations(self.conditions, 2))
 
     def scanner(self, motifs: Sequence[Motif]) -> Scanner:
         return Scanner.of_motifs(
@@ -77,14 +64,17 @@ class Panel:
         )
 
     def partitions(self) -> list[pl.DataFrame]:
-        return runs_of(self.territory.pieces(_PIECE), _PARTITION, 150)
+        pieces = self.territory.pieces(_PIECE).with_row_index("number")
+        return runs_of(pieces, _PARTITION, _PIECE_OVERHEAD)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Differences(Result, package="footprint_diff"):
+class FootprintDifferences(Result, package="footprint_diff"):
     factors: pl.DataFrame
     """By motif and pair of conditions, the clearest first."""
     motifs: dict[str, Motif]
+    samples: pl.DataFrame
+    """Each one's cuts in the regions, and the share of those that its background explains."""
     panel: Panel
     fdr: float
     notes: list[str]
@@ -94,7 +84,7 @@ class Differences(Result, package="footprint_diff"):
         return self.factors.filter(pl.col("q_value") < self.fdr)
 
     def site_batches(self) -> Iterator[pl.DataFrame]:
-        """The sites of the significant motifs and of the first ten, once for each such pair."""
+        """List the sites of the significant motifs and of the first ten, once for each such pair."""
         listed = self.factors.head(max(len(self.significant), _ALWAYS_LISTED))["motif", "a", "b"]
         scanner = self.panel.scanner(
             [self.motifs[name] for name in listed["motif"].unique(maintain_order=True)]
@@ -105,10 +95,7 @@ class Differences(Result, package="footprint_diff"):
 
     def summary(self) -> dict[str, Any]:
         return {
-            "samples": [
-                {"sample": own.name, "condition": own.condition, "assay": own.cuts.assay}
-                for own in self.panel.samples
-            ],
+            "samples": self.samples.to_dicts(),
             "regions": len(self.panel.territory.stretches),
             "motifs": len(self.motifs),
             "significant": self.significant[
@@ -118,98 +105,112 @@ class Differences(Result, package="footprint_diff"):
         }
 
     def __repr__(self) -> str:
-        return f"<Differences: {len(self.significant)} significant, see .factors>"
+        return f"<FootprintDifferences: {len(self.significant)} significant, see .factors>"
 
 
-def compare_conditions(panel: Panel, motifs: Sequence[Motif], fdr: float) -> Differences:
-    scanner, contrasts = panel.scanner(motifs), [*panel.pairs.values(), *panel.replicates]
-    size, partitions = len(scanner.targets), panel.partitions()
-    work = ordered_map(partial(_summarise, scanner, panel, contrasts), partitions)
-    protection, sites, members, gcs = np.zeros((len(contrasts), 7, size)), np.zeros(size), [], []
-    for sums, counts, held, gc in tracked(work, "Comparing sites", len(partitions)):
-        protection, sites = protection + sums, sites + counts
-        members.append(held)
-        gcs.append(gc)
+def compare_conditions(panel: Panel, motifs: Sequence[Motif], fdr: float) -> FootprintDifferences:
+    """Test each motif's protection and accessibility, for each pair of conditions."""
+    scanner, pieces = panel.scanner(motifs), pl.concat(panel.partitions())
+    counts = np.array([sample.cuts.count(pieces) for sample in panel.samples])
+    lengths = (pieces["end"] - pieces["start"]).to_numpy()
+    quality = Quality.of(panel.samples, counts, lengths)
+    sums, sites, holders, gc = _scan(scanner, panel, quality)
 
     announce("Testing")
-    pieces = pl.concat(partitions)
-    depths = np.array([sample.cuts.count(pieces) for sample in panel.samples])
-    holders = csr_array(vstack(members).T)
-    folds = (region_folds(depths, np.concatenate(gcs), groups) for groups in contrasts)
-    changes = (
-        [change_of(sums) for sums in protection],
-        [accessibility(own, holders) for own in folds],
-    )
-    freedom = len(panel.samples) - len(panel.conditions)
-    tests = [_tested(own, len(panel.pairs), freedom, sites > 0) for own in changes]
-    targets = [target for target in scanner.targets if isinstance(target, Motif)]
+    pairs = list(combinations(range(len(panel.conditions)), 2))
+    contrasts = Contrasts.of(panel.design, pairs, quality.depths * np.median(lengths))
+    deviations = log_deviations(counts, quality.expected(counts, lengths))
+    changes = {
+        "protection": sums.changes(contrasts.rows),
+        "accessibility": [
+            accessibility_change(weights @ deviations, gc, holders) for weights in contrasts.rows
+        ],
+    }
+    p_values = {part: contrasts.p_values(changes[part], sites > 0) for part in changes}
+    by_label = {target.label: target for target in scanner.targets if isinstance(target, Motif)}
     tables = []
     for index, (a, b) in enumerate(panel.pairs):
-        effects = [own[index].effect / np.log(2) for own in changes]
-        p_values = np.minimum(2 * np.minimum(tests[0][index], tests[1][index]), 1)
-        columns = {
-            "motif": [target.label for target in targets],
-            "a": a,
-            "b": b,
-            "effect": (effects[0] + effects[1]).round(4),
-            "p_value": p_values,
-            "q_value": q_values(p_values, len(targets)),
-            "sites": sites.astype(np.int64),
-            "protection": effects[0].round(4),
-            "protection_p_value": tests[0][index],
-            "accessibility": effects[1].round(4),
-            "accessibility_p_value": tests[1][index],
+        columns: dict[str, Array] = {}
+        for part in changes:
+            columns[part] = (changes[part][index].effect / np.log(2)).round(4) + 0.0
+            columns[f"{part}_p_value"] = p_values[part][index]
+        either = np.minimum(2 * np.min([tests[index] for tests in p_values.values()], axis=0), 1)
+        overall = {
+            "effect": (columns["protection"] + columns["accessibility"]).round(4),
+            "p_value": either,
+            "q_value": q_values(either),
+            "sites": sites,
         }
-        tables.append(pl.DataFrame(columns))
+        tables.append(pl.DataFrame({"motif": list(by_label), "a": a, "b": b} | overall | columns))
     factors = pl.concat(tables).sort("p_value", -pl.col("effect").abs(), maintain_order=True)
-    by_label = {target.label: target for target in targets}
     ranked = factors["motif"].unique(maintain_order=True)
     leaders = ranked[similarity_groups([by_label[label] for label in ranked])]
-    factors = factors.with_columns(group=pl.col("motif").replace_strict(ranked, leaders))
-    notes = (
-        []
-        if freedom
-        else [
-            "No condition has replicates, so the p-values show only that these samples differ, not "
-            "that the conditions do."
-        ]
+    return FootprintDifferences(
+        factors=factors.with_columns(group=pl.col("motif").replace_strict(ranked, leaders)),
+        motifs=by_label,
+        samples=_sample_table(panel.samples, counts.sum(axis=1), lengths.sum()),
+        panel=panel,
+        fdr=fdr,
+        notes=_notes(panel, contrasts, scanner),
     )
+
+
+def _scan(
+    scanner: Scanner, panel: Panel, quality: Quality
+) -> tuple[ProtectionSums, Array, csr_array, Array]:
+    """Gather the sums, the sites by motif, which motif is in which piece, and the pieces' GC."""
+    motifs, partitions = len(scanner.targets), panel.partitions()
+    sums, sites = ProtectionSums.zeros(len(panel.samples), motifs), np.zeros(motifs, np.int64)
+    holders, gc = [], []
+    work = ordered_map(partial(_scan_partition, scanner, panel, quality), partitions)
+    for terms, held, piece_gc in tracked(work, "Comparing sites", len(partitions)):
+        sums.add(terms)
+        sites += held.sum(axis=0)
+        holders.append(held.astype(bool))
+        gc.append(piece_gc)
+    return sums, sites, csr_array(vstack(holders).T), np.concatenate(gc)
+
+
+def _scan_partition(
+    scanner: Scanner, panel: Panel, quality: Quality, pieces: pl.DataFrame
+) -> tuple[SiteTerms, csr_array, Array]:
+    sites, motifs = find_sites(scanner, panel.samples, panel.genome, pieces), len(scanner.targets)
+    blocks = pieces["number"].to_numpy()[sites.piece] % BLOCKS
+    ones = np.ones(len(blocks), np.int32)
+    held = csr_array((ones, (sites.piece, sites.target)), (len(pieces), motifs))
+    return SiteTerms.of(sites, blocks, quality.excess, motifs), held, sites.gc
+
+
+def _sample_table(samples: Sequence[OpenSample], cuts: Array, bases: int) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "sample": sample.name,
+            "condition": sample.condition,
+            "assay": sample.cuts.assay,
+            "cuts_in_regions": count,
+            "background_share": round(min(sample.background * bases / max(count, 1), 1.0), 4),
+        }
+        for sample, count in zip(samples, cuts.tolist(), strict=True)
+    )
+
+
+def _notes(panel: Panel, contrasts: Contrasts, scanner: Scanner) -> list[str]:
+    notes = []
+    if not contrasts.freedom:
+        has_covariates = panel.design.shape[1] > len(panel.conditions)
+        cause = (
+            "The design leaves no replicates" if has_covariates else "No condition has replicates"
+        )
+        notes.append(
+            f"{cause}, so the p-values show only that these samples differ, not that the "
+            "conditions do."
+        )
     if scanner.unreachable:
         notes.append(
             f"Motifs too short to have a site at p < {panel.p_value:g}: "
             f"{len(scanner.unreachable):,}."
         )
-    return Differences(factors, by_label, panel, fdr, notes)
-
-
-def _summarise(
-    scanner: Scanner, panel: Panel, contrasts: list[Groups], pieces: pl.DataFrame
-) -> tuple[Array, Array, csr_array, Array]:
-    """Sums by contrast, sites by motif, which motif is in which piece, and the pieces' GC."""
-    sites, size = find_sites(scanner, panel.samples, panel.genome, pieces), len(scanner.targets)
-    keys, clusters = np.unique(sites.target * len(pieces) + sites.piece, return_inverse=True)
-    targets, members = np.divmod(keys, len(pieces))
-    sums = []
-    for groups in contrasts:
-        shortfall, information, weights = protection_terms(sites, groups)
-        parts = shortfall, information, information * weights
-        scores, information, null = (np.bincount(clusters, part * weights) for part in parts)
-        sums.append(cluster_sums(targets, scores, information, null, size))
-    held = csr_array((np.ones(len(keys), bool), (members, targets)), (len(pieces), size))
-    return np.array(sums), np.bincount(sites.target, minlength=size), held, sites.gc
-
-
-def _tested(changes: list[Change], pairs: int, freedom: int, present: Array) -> list[Array]:
-    """P-values for the first `pairs` changes. The rest are between replicates."""
-    scatter, known = np.ones(len(present)), np.inf
-    if freedom and present.any():
-        scatter[present], known = replicate_scatter(
-            np.array([own.z[present] for own in changes[pairs:]]), freedom
-        )
-    return [
-        two_sided(own.clear_z / np.sqrt(scatter), np.minimum(own.regions - 1, known))
-        for own in changes[:pairs]
-    ]
+    return notes
 
 
 def _site_table(
@@ -228,18 +229,17 @@ def _site_table(
         }
     )
     tables = []
-    for (a, b), groups in panel.pairs.items():
-        inside, total, odds = sites.pooled(groups)
-        # Two cuts' worth of the bias keeps shallow sites near zero.
-        protection = np.log2(odds * (total - inside + 2) / (inside + 2 * odds)).round(3)
+    pooled = {name: sites.sparing(members) for name, members in panel.conditions.items()}
+    for a, b in panel.pairs:
+        (cuts_a, sparing_a), (cuts_b, sparing_b) = pooled[a], pooled[b]
         table = places.with_columns(
             a=pl.lit(a),
             b=pl.lit(b),
-            cuts_a=total[0].astype(np.int64),
-            cuts_b=total[1].astype(np.int64),
-            protection_a=protection[0],
-            protection_b=protection[1],
-            difference=(protection[0] - protection[1]).round(3),
+            cuts_a=cuts_a,
+            cuts_b=cuts_b,
+            protection_a=sparing_a,
+            protection_b=sparing_b,
+            difference=(sparing_a - sparing_b).round(3),
         )
         tables.append(
             table.filter(pl.col("name").is_in(listed.filter(a=a, b=b)["motif"].implode()))

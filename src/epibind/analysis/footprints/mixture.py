@@ -18,6 +18,7 @@ _CONCENTRATIONS = 2.0 ** np.arange(2, 15)
 _MOST_ITERATIONS = 60
 _TOLERANCE = 1e-4
 _SUMMED_DIRECTLY = 12
+"""Up to so many cuts on a base, a product is faster than two log-gammas."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,28 +29,28 @@ class Mixture:
     concentration: float
 
     def log_likelihoods(self, counts: Array, expected: Array) -> Array:
-        """By site and component, but for a term that the components share."""
+        """Give them by site and component, but for a term that the components share."""
         return _likelihoods(counts, expected, self.shapes, self.concentration)[0]
 
     def memberships(self, counts: Array, expected: Array) -> Array:
         return _posteriors(self.log_likelihoods(counts, expected), self.shares)[0]
 
     def merged(self) -> "Mixture":
-        """With one footprint: the mean of all, weighted by their shares."""
+        """Merge the footprints into their mean, weighted by their shares."""
         footprint = np.average(self.shapes[1:], axis=0, weights=self.shares[1:])
         shares = np.array([self.shares[0], self.shares[1:].sum()])
         return Mixture(np.array([self.shapes[0], footprint]), shares, self.concentration)
 
     def flr(self, counts: Array, expected: Array) -> Array:
-        """The footprint log-likelihood ratio: 0 for a site without cuts."""
+        """Compute the footprint log-likelihood ratio: 0 for a site without cuts."""
         background, footprint = self.merged().log_likelihoods(counts, expected).T
         return footprint - background
 
 
 def fit_mixture(
-    counts: Array, expected: Array, start: Array, free_background: bool, overdispersed: bool
+    counts: Array, expected: Array, start: Array, *, free_background: bool, overdispersed: bool
 ) -> Mixture:
-    """`start` gives each site's first membership of each component."""
+    """Fit by EM, from each site's membership of each component in `start`."""
     shapes = np.ones((start.shape[1], counts.shape[1]))
     mixture, memberships, before = Mixture(shapes, start.mean(axis=0), MULTINOMIAL), start, -np.inf
     for iteration in range(_MOST_ITERATIONS):
@@ -63,11 +64,11 @@ def fit_mixture(
             if total - before < _TOLERANCE * len(counts):
                 break
             before = total
-        for index in range(not free_background, len(shapes)):
-            weights, own = memberships[:, index], draws[index]
-            due = (weights * own.sum(axis=1) / (expected @ shapes[index])) @ expected
+        for index in range(0 if free_background else 1, len(shapes)):
+            weights, drawn = memberships[:, index], draws[index]
+            exposure = (weights * drawn.sum(axis=1) / (expected @ shapes[index])) @ expected
             # One cut's worth of the flat shape keeps every position possible.
-            shapes[index] = (weights @ own + 1) / (due + 1)
+            shapes[index] = (weights @ drawn + 1) / (exposure + 1)
             shapes[index] /= shapes[index].mean()
         shares = (memberships.sum(axis=0) + 1) / (len(counts) + len(shapes))
         mixture = Mixture(shapes, shares, mixture.concentration)
@@ -96,7 +97,7 @@ def _best_concentration(mixture: Mixture, counts: Array, expected: Array) -> Mix
 def _likelihoods(
     counts: Array, expected: Array, shapes: Array, concentration: float
 ) -> tuple[Array, Array]:
-    """Also, by component, site and position, how many independent draws the cuts amount to."""
+    """Also give, by component, site and position, how many independent draws the cuts are."""
     logs = np.zeros((len(counts), len(shapes)))
     draws = np.zeros((len(shapes), *counts.shape))
     for site in range(len(counts)):

@@ -11,15 +11,15 @@ import polars as pl
 from epibind.analysis.footprints.bias import Bias
 from epibind.analysis.footprints.mixture import Mixture
 from epibind.analysis.footprints.probability import Classifier
-from epibind.analysis.footprints.sites import FLANK, SiteCuts
-from epibind.genome.cuts import Cuts
-from epibind.genome.source import Genome
+from epibind.analysis.footprints.sites import FLANK, CutMap, SiteCuts
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 
-BACKGROUNDS = ("site", "bias", "de-novo", "flat")
-_BATCH = 20_000
+BATCH = 10_000
+"""Sites that are scored at once: some 100 MB of features."""
+
 _LEAST_FOR_A_DEPTH = 2000
+"""Fewer cuts are an excerpt, whose depth says nothing of the sample's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,24 +32,32 @@ class FootprintModel:
     """None for a model that was trained without a genome."""
     assay: str
     depth: float
+    usual_ds: float | None
+    """The median training site's, which pile-ups are brought down to; None to leave them be."""
 
     @property
     def width(self) -> int:
         return self.mixture.shapes.shape[1] - 2 * FLANK
 
     def flr(self, sites: SiteCuts) -> Array:
+        sites = self._without_copies(sites, 1.0)
         return self.mixture.flr(sites.counts, backgrounds(sites, self.shared_background))
 
-    def scores(self, sites: SiteCuts, scale: float = 1) -> Array:
-        """Rows of FLR, D-s and probability."""
-        flr = self.flr(sites)
-        return np.column_stack([flr, sites.ds, self.classifier.probabilities(sites, flr, scale)])
+    def scores(self, sites: SiteCuts, scale: float = 1.0) -> dict[str, Array]:
+        """Compute the scores by name. `scale` brings the counts to the training depth."""
+        single = self._without_copies(sites, scale)
+        flr = self.mixture.flr(single.counts, backgrounds(single, self.shared_background))
+        return {"flr": flr, "ds": sites.ds} | self.classifier.probabilities(single, flr, scale)
+
+    def _without_copies(self, sites: SiteCuts, scale: float) -> SiteCuts:
+        return sites if self.usual_ds is None else sites.without_copies(self.usual_ds / scale)
 
     def to_dict(self) -> dict[str, Any]:
         shared = self.shared_background
         return {
             "assay": self.assay,
             "depth": self.depth,
+            "usual_ds": self.usual_ds,
             "shapes": self.mixture.shapes.tolist(),
             "shares": self.mixture.shares.tolist(),
             "concentration": self.mixture.concentration,
@@ -64,16 +72,17 @@ class FootprintModel:
         shared, size = stored["shared_background"], shapes.shape[1]
         if len(shapes) != len(shares) or size <= 2 * FLANK or len(shared or shapes[0]) != size:
             raise ValueError("its profiles have the wrong shape")
+        version, width = stored["format_version"], size - 2 * FLANK
         model = cls(
-            Mixture(shapes, shares, float(stored["concentration"])),
-            None if shared is None else np.array(shared, float),
-            Classifier.from_dict(stored["classifier"]),
-            stored["bias"] and Bias.from_dict(stored["bias"]),
-            str(stored["assay"]),
-            float(stored["depth"]),
+            mixture=Mixture(shapes, shares, float(stored["concentration"])),
+            shared_background=None if shared is None else np.array(shared, float),
+            classifier=Classifier.from_dict(stored["classifier"], version, width),
+            bias=stored["bias"] and Bias.from_dict(stored["bias"]),
+            assay=str(stored["assay"]),
+            depth=float(stored["depth"]),
+            usual_ds=None if version == 1 else float(stored["usual_ds"]),
         )
-        ones = np.ones((1, size))
-        model.scores(SiteCuts(ones, ones, ones[:, :2], ones, ones[:, 0]))  # raises if parts clash
+        model.scores(SiteCuts.blank(width))  # raises if the parts clash
         return model
 
     def __repr__(self) -> str:
@@ -86,34 +95,30 @@ def backgrounds(sites: SiteCuts, shared: Array | None) -> Array:
 
 
 def score_sites(
-    models: Sequence[FootprintModel],
-    choices: Array,
-    sites: pl.DataFrame,
-    cuts: Cuts,
-    genome: Genome | None,
+    models: Sequence[FootprintModel], choices: Array, sites: pl.DataFrame, cut_map: CutMap
 ) -> pl.DataFrame:
-    """Each site by the model that `choices` numbers for it."""
+    """Score each site by the model that `choices` numbers for it."""
+    cuts = cut_map.cuts
     scale = models[0].depth / cuts.depth if cuts.total >= _LEAST_FOR_A_DEPTH else 1.0
     table = sites.with_columns(choice=choices).with_row_index().sort("chrom", "start")
-    work = partial(_score_batch, models, cuts, genome, scale)
-    scores = np.empty((len(sites), 3))
-    scores[table["index"]] = np.vstack([scores[:0], *ordered_map(work, table.iter_slices(_BATCH))])
-    return sites.select("chrom", "start", "end", "name", "score", "strand").with_columns(
-        flr=scores[:, 0].round(4) + 0.0,
-        ds=scores[:, 1].astype(np.int64),
-        probability=pl.Series(scores[:, 2]).round_sig_figs(6),
+    batches = ordered_map(partial(_score_batch, models, cut_map, scale), table.iter_slices(BATCH))
+    scores = (
+        pl.concat(batches)
+        .sort("index")
+        .select(
+            pl.col("flr").round(4) + 0.0, "ds", pl.exclude("index", "flr", "ds").round_sig_figs(6)
+        )
     )
+    return sites.select("chrom", "start", "end", "name", "score", "strand").hstack(scores)
 
 
 def _score_batch(
-    models: Sequence[FootprintModel],
-    cuts: Cuts,
-    genome: Genome | None,
-    scale: float,
-    batch: pl.DataFrame,
-) -> Array:
-    sites = SiteCuts.at(batch, models[0].width, cuts, genome, models[0].bias)
-    scores, choices = np.empty((len(sites), 3)), batch["choice"].to_numpy()
+    models: Sequence[FootprintModel], cut_map: CutMap, scale: float, batch: pl.DataFrame
+) -> pl.DataFrame:
+    sites, choices = cut_map.at(batch, models[0].width, models[0].bias), batch["choice"].to_numpy()
+    tables = []
     for choice in np.unique(choices):
-        scores[choices == choice] = models[choice].scores(sites[choices == choice], scale)
-    return scores
+        chosen = choices == choice
+        scores = models[choice].scores(sites[chosen], scale)
+        tables.append(pl.DataFrame({"index": batch["index"].filter(chosen)} | scores))
+    return pl.concat(tables)

@@ -1,19 +1,34 @@
 """One probability of binding, from a site's shape, depth and motif."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 
-from epibind.analysis.footprints.sites import FLANK, MOTIF, SiteCuts
+from epibind.analysis.footprints.features import (
+    LATER_FEATURES,
+    MATCH_FLANK,
+    Source,
+    feature_blocks,
+    letter_odds,
+    prior_features,
+)
+from epibind.analysis.footprints.shrinkage import learned_penalties
+from epibind.analysis.footprints.sites import SiteCuts
 from epibind.runtime.jit import Array
+from epibind.stats.folds import evenly_spaced
 from epibind.stats.logistic import fit_logistic, log_odds
 
-_LETTER_FLANK = 8
-_BAND_EDGES = (0, 12, 22, FLANK, -FLANK, -22, -12)
-_POSITION_PENALTY, _LETTER_PENALTY = 300, 100
+BASELINES = {"without_shape": Source.ACCESSIBILITY, "without_cuts": Source.SEQUENCE}
+"""The same regression, refitted with no source beyond this one."""
+
 _NEVER = -10.0
+_PRIOR_ROUNDS = 30
+_MOST_FOR_PENALTIES = 8000
+"""A penalty describes the weights, whatever the number of sites, so a sample will do."""
+
+_NO_MOTIF = np.zeros((1, 5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,46 +38,77 @@ class Classifier:
     limits: Array
     """The least and greatest of each feature in training. Nothing is extrapolated beyond them."""
     typical_score: float
+    odds: Array = field(default_factory=_NO_MOTIF.copy)
+    """The motif as the bound sites spell it."""
+    baselines: dict[str, Array] = field(default_factory=dict)
+    """Other weights for the same features. They serve cross-validation, and are not stored."""
 
     @classmethod
-    def from_labels(cls, sites: SiteCuts, flr: Array, bound: Array, sampled_odds: float) -> Self:
-        """`sampled_odds` is how much likelier a bound site was to be drawn than an unbound one."""
-        typical = _typical(sites.scores)
-        blocks = _features(sites, flr, typical, 1.0)
-        features, sizes = np.hstack(blocks), [block.shape[1] for block in blocks]
-        weights = fit_logistic(
-            features, bound, np.repeat([1, _POSITION_PENALTY, _LETTER_PENALTY], sizes)
-        )
-        weights[0] -= np.log(sampled_odds)
-        return cls(True, weights, _limits(features), typical)
+    def from_labels(
+        cls, sites: SiteCuts, flr: Array, bound: Array, sampled_odds: float, *, with_baselines: bool
+    ) -> Self:
+        """Fit to labels. A bound site was `sampled_odds` times likelier to be drawn than another."""
+        typical, odds = _typical(sites.scores), letter_odds(sites, bound)
+        blocks = feature_blocks(sites, flr, typical, odds, 1.0)
+        features = np.hstack([block.values for block in blocks])
+        groups = np.repeat(np.arange(len(blocks)), [block.values.shape[1] for block in blocks])
+        sources, limits = np.array([block.source for block in blocks])[groups], _limits(features)
+        start = np.array([block.penalty for block in blocks], float)
+        sample = evenly_spaced(len(sites), _MOST_FOR_PENALTIES)
+
+        def fitted(last: Source) -> Array:
+            used = (sources <= last) & (limits[0] < limits[1])
+            chosen, weights = features[:, used], np.zeros(len(used) + 1)
+            penalties = learned_penalties(chosen[sample], bound[sample], groups[used], start)
+            weights[np.append(True, used)] = fit_logistic(chosen, bound, penalties)
+            weights[0] -= np.log(sampled_odds)
+            return weights
+
+        baselines = {name: fitted(last) for name, last in BASELINES.items() if with_baselines}
+        return cls(True, fitted(Source.SHAPE), limits, typical, odds, baselines)
 
     @classmethod
-    def from_shapes(cls, sites: SiteCuts, flr: Array, has_footprint: bool) -> Self:
-        """Depth and motif score set each site's prior, as far as they go with its shape."""
+    def from_shapes(cls, sites: SiteCuts, flr: Array, *, with_baselines: bool) -> Self:
+        """Let depth and motif score set each site's prior, as far as they go with its shape."""
         typical = _typical(sites.scores)
-        features, weights = _prior_features(sites, typical, 1.0), np.zeros(3)
-        for _ in range(30 * has_footprint):
-            shares = expit(flr + log_odds(features, weights))
-            weights = fit_logistic(features, shares, np.ones(2))
-        weights[0] += _NEVER * (not has_footprint)
-        return cls(False, np.append(weights, has_footprint), _limits(features), typical)
+        features, prior = prior_features(sites, typical, 1.0), np.zeros(3)
+        for _ in range(_PRIOR_ROUNDS):
+            prior = fit_logistic(features, expit(flr + log_odds(features, prior)), np.ones(2))
+        baselines = {"without_shape": np.append(prior, 0)} if with_baselines else {}
+        return cls(False, np.append(prior, 1), _limits(features), typical, baselines=baselines)
 
-    def probabilities(self, sites: SiteCuts, flr: Array, scale: float) -> Array:
-        """`scale` brings the counts to the depth of the training data."""
+    @classmethod
+    def never(cls) -> Self:
+        """Make the unsupervised classifier for sites that show no footprint."""
+        return cls(False, np.array([_NEVER, 0, 0, 0]), np.zeros((2, 2)), 0.0)
+
+    def probabilities(self, sites: SiteCuts, flr: Array, scale: float) -> dict[str, Array]:
+        """Give the probability and any baselines'. `scale` brings counts to the training depth."""
         if self.supervised:
-            features = np.hstack(_features(sites, flr, self.typical_score, scale))
-            return expit(log_odds(features.clip(*self.limits), self.weights))
-        prior = _prior_features(sites, self.typical_score, scale).clip(*self.limits)
-        return expit(log_odds(np.column_stack([prior, flr]), self.weights))
+            blocks = feature_blocks(sites, flr, self.typical_score, self.odds, scale)
+            features = np.hstack([block.values for block in blocks]).clip(*self.limits)
+        else:
+            prior = prior_features(sites, self.typical_score, scale).clip(*self.limits)
+            features = np.column_stack([prior, flr])
+        named = {"probability": self.weights} | self.baselines
+        return {name: expit(log_odds(features, weights)) for name, weights in named.items()}
 
     def to_dict(self) -> dict[str, Any]:
-        arrays = {"weights": self.weights.tolist(), "limits": self.limits.tolist()}
+        arrays = {name: getattr(self, name).tolist() for name in ("weights", "limits", "odds")}
         return {"supervised": self.supervised, "typical_score": self.typical_score} | arrays
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
+    def from_dict(cls, stored: dict[str, Any], version: int, width: int) -> Self:
+        """Read a classifier for a motif of this width."""
         weights, limits = (np.array(stored[name], float) for name in ("weights", "limits"))
-        return cls(bool(stored["supervised"]), weights, limits, float(stored["typical_score"]))
+        supervised = bool(stored["supervised"])
+        odds = _NO_MOTIF if version == 1 else np.array(stored["odds"], float)
+        if odds.shape not in (_NO_MOTIF.shape, (width + 2 * MATCH_FLANK, 5)):
+            raise ValueError("its motif has the wrong shape")
+        if version == 1 and supervised:  # the features that came later get no weight
+            weights = np.pad(weights, (0, LATER_FEATURES))
+            limits = np.pad(limits, ((0, 0), (0, LATER_FEATURES)))
+        return cls(supervised, weights, limits, float(stored["typical_score"]), odds)
 
 
 def _typical(scores: Array) -> float:
@@ -71,22 +117,3 @@ def _typical(scores: Array) -> float:
 
 def _limits(features: Array) -> Array:
     return np.array([features.min(axis=0), features.max(axis=0)])
-
-
-def _prior_features(sites: SiteCuts, typical: float, scale: float) -> Array:
-    return np.column_stack([np.log1p(scale * sites.ds), np.nan_to_num(sites.scores, nan=typical)])
-
-
-def _features(sites: SiteCuts, flr: Array, typical: float, scale: float) -> list[Array]:
-    """A few strong ones; each position's excess of cuts; and the letters, to refit the motif."""
-    (depth, score), shape = _prior_features(sites, typical, scale).T, np.arcsinh(flr)
-    bands = np.add.reduceat(sites.counts, np.array(_BAND_EDGES) % sites.counts.shape[1], axis=1)
-    counts = np.log1p(scale * np.column_stack([bands, sites.totals, sites.sides]))
-    in_motif = np.log(sites.expected[:, MOTIF].sum(axis=1) / sites.expected.sum(axis=1))
-    products = depth**2, score**2, score * depth, score * shape
-    letters = sites.letters[:, FLANK - _LETTER_FLANK : _LETTER_FLANK - FLANK, None] == np.arange(4)
-    return [
-        np.column_stack([shape, depth, score, *products, in_motif, counts]),
-        np.log1p(scale * sites.counts) - np.log1p(scale * sites.by_bias),
-        letters.reshape(len(sites), -1),
-    ]

@@ -33,11 +33,9 @@ class Profile:
 def describe_profiles(
     examples: Examples, settings: TrainingSettings, has_genome: bool
 ) -> list[Profile]:
-    sites, start = examples.sites, examples.start
+    sites, start = examples.sites[~examples.sites.piled], examples.start[~examples.sites.piled]
     names = (
-        ("Most accessible", "Other sites")
-        if examples.sampled_odds is None
-        else ("In peaks", "Outside peaks")
+        ("In peaks", "Outside peaks") if examples.supervised else ("Most accessible", "Other sites")
     )
     profiles = [
         _profile("aggregate", name, sites, rows)
@@ -50,8 +48,8 @@ def describe_profiles(
             clustered.counts, _CLUSTERS, np.random.default_rng(settings.seed)
         )
         clusters = [_profile("cluster", "", clustered, labels == k) for k in np.unique(labels)]
-        clusters.sort(key=lambda own: own.observed[MOTIF].sum() / own.observed.sum())
-        profiles += [replace(own, name=f"Cluster {k}") for k, own in enumerate(clusters, 1)]
+        clusters.sort(key=lambda cluster: cluster.observed[MOTIF].sum() / cluster.observed.sum())
+        profiles += [replace(each, name=f"Cluster {k}") for k, each in enumerate(clusters, 1)]
 
     flat, cut = np.ones(sites.counts.shape[1]), sites[sites.totals > 0]
     mixture = fit_shapes(examples, flat, replace(settings, background="de-novo"))
@@ -69,7 +67,7 @@ def describe_profiles(
 
 
 def correlation_k_means(rows: Array, clusters: int, rng: np.random.Generator) -> Array:
-    """Each row's cluster, by Pearson's correlation with the clusters' mean standardised rows."""
+    """Cluster the rows by Pearson's correlation with the clusters' mean standardised rows."""
     rows, best = _standardised(rows), (-np.inf, np.zeros(len(rows), np.int64))
     for _ in range(_STARTS):
         labels = rng.permutation(len(rows)) % clusters

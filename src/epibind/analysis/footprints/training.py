@@ -2,31 +2,44 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from epibind.analysis.footprints.bias import Bias
+from epibind.analysis.footprints.cut_ratio import CutRatio, Footprint, Reference, log_cut_ratio
 from epibind.analysis.footprints.mixture import Mixture, fit_mixture
-from epibind.analysis.footprints.model import FootprintModel, backgrounds
+from epibind.analysis.footprints.model import BATCH, FootprintModel, backgrounds
 from epibind.analysis.footprints.probability import Classifier
-from epibind.analysis.footprints.sites import FLANK, MOTIF, SiteCuts, site_windows
+from epibind.analysis.footprints.sites import FLANK, MOTIF, CutMap, SiteCuts, site_windows
 from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import overlap_groups
-from epibind.genome.source import Genome
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
-from epibind.stats.folds import assign_folds, evenly_spaced
+from epibind.stats.folds import evenly_spaced, out_of_fold
 
 FOLDS = 4
 LEAST_CUTS, LEAST_SITES = 1000, 20
-_MOST_PER_CLASS = 25_000
+"""A shape has some 60 positions, and each needs a dozen cuts, from more than a few places."""
+
+_MOST_EXAMPLES = 50_000
+"""As many as the paper takes."""
+
 _MOST_FOR_SHAPES = 5000
-_LONGEST_GROUP = 5000
-_PROTECTED = 0.85
+_ACCESSIBLE = 0.75
+"""Without labels, the sites above this quantile of depth stand in for the bound ones."""
+
 _CLEAR_EVIDENCE = 10
+"""The held-out log-likelihood that a mixture must gain over the background alone."""
+
+_DEEP_FOOTPRINT = 0.5
+"""Unbound sites scatter too, but no class of them is cut less than half as much as expected."""
+
+_LEAST_SHARE = 0.08
+"""A smaller class of sites may be no more than one family of repeats."""
 
 
 @dataclass(frozen=True)
@@ -38,55 +51,77 @@ class TrainingSettings:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The sites that are trained on: all, or a sample of very many."""
+    """The sites that are trained on: all, or a sample of very many.
+
+    Pile-ups stay among them only to teach the classifier what their labels tend to be.
+    """
 
     sites: SiteCuts
     folds: Array
+    clusters: Array
+    """Sites of one number share cuts."""
     start: Array
     """Those in peaks or, without labels, the most accessible."""
     sampled_odds: float | None
-    """None without labels."""
+    """How much likelier a bound site was to be drawn than another; None without labels."""
 
     @classmethod
     def draw(
         cls,
         table: pl.DataFrame,
         width: int,
-        cuts: Cuts,
-        genome: Genome | None,
+        cut_map: CutMap,
         bias: Bias | None,
         bound: Array | None,
-    ) -> "Examples":
-        classes = (
-            [np.arange(len(table))] if bound is None else [*map(np.flatnonzero, (bound, ~bound))]
-        )
-        drawn = [
-            rows[evenly_spaced(len(rows), _MOST_PER_CLASS * 2 // len(classes))] for rows in classes
-        ]
-        rows = np.sort(np.concatenate(drawn))
-        sites, folds = (
-            SiteCuts.at(table[rows], width, cuts, genome, bias),
-            table["fold"].to_numpy()[rows],
-        )
+    ) -> Self:
         if bound is None:
-            return cls(
-                sites, folds, sites.ds >= np.quantile(sites.ds[sites.totals > 0], 0.75), None
+            rows, odds = evenly_spaced(len(table), _MOST_EXAMPLES), None
+        else:
+            inside, outside = (
+                members[evenly_spaced(len(members), _MOST_EXAMPLES // 2)]
+                for members in map(np.flatnonzero, (bound, ~bound))
             )
-        odds = len(drawn[0]) / len(classes[0]) * len(classes[1]) / len(drawn[1])
-        return cls(sites, folds, bound[rows], odds)
+            rows = np.sort(np.append(inside, outside))
+            odds = float(len(inside) / bound.sum() * (~bound).sum() / len(outside))
+        table = table[rows]
+        sites = SiteCuts.concatenate(
+            [cut_map.at(batch, width, bias) for batch in table.iter_slices(BATCH)]
+        )
+        start = _most_accessible(sites) if bound is None else bound[rows]
+        clusters = overlap_groups(site_windows(table, width, FLANK))
+        return cls(sites, table["fold"].to_numpy(), clusters, start, odds)
 
-    def outside(self, fold: int) -> "Examples":
+    @property
+    def supervised(self) -> bool:
+        return self.sampled_odds is not None
+
+    @property
+    def shaped(self) -> Array:
+        """Mark the sites whose cuts show a shape of their own."""
+        return (self.sites.totals > 0) & ~self.sites.piled
+
+    def outside(self, fold: int) -> Self:
         kept = self.folds != fold
-        return Examples(self.sites[kept], self.folds[kept], self.start[kept], self.sampled_odds)
+        parts = self.sites[kept], self.folds[kept], self.clusters[kept], self.start[kept]
+        return type(self)(*parts, self.sampled_odds)
+
+    def cut_ratio(self, has_bias: bool) -> CutRatio:
+        """Measure it at the sites of `start`, which were chosen without a look at their shape."""
+        chosen, others = self.start & ~self.sites.piled, ~self.start & ~self.sites.piled
+        estimate = log_cut_ratio(self.sites[chosen], self.clusters[chosen])
+        reference = Reference.BIAS if has_bias else Reference.FLAT
+        if self.supervised and not has_bias:
+            estimate -= log_cut_ratio(self.sites[others], self.clusters[others])
+            reference = Reference.UNBOUND_SITES
+        return CutRatio(estimate, int(chosen.sum()), reference)
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
     final: FootprintModel
     by_fold: list[FootprintModel]
-    protection: float
-    """Cutting within the motif, relative to its flanks and to the background."""
-    has_footprint: bool
+    cut_ratio: CutRatio
+    footprint: Footprint
 
 
 def require_depth(sites: pl.DataFrame, width: int, cuts: Cuts) -> None:
@@ -94,67 +129,56 @@ def require_depth(sites: pl.DataFrame, width: int, cuts: Cuts) -> None:
     if totals.sum() < LEAST_CUTS or np.count_nonzero(totals) < LEAST_SITES:
         raise InputError(
             f"The data are too shallow to train on: {totals.sum():,} cuts lie within {FLANK} bp "
-            f"of a site, at {np.count_nonzero(totals):,} of the {len(sites):,} sites. It takes "
-            f"{LEAST_CUTS:,} cuts at {LEAST_SITES} sites. Pool replicates, or give more sites."
+            f"of a site, at {np.count_nonzero(totals):,} of the {len(sites):,} sites outside "
+            f"pile-ups. It takes {LEAST_CUTS:,} cuts at {LEAST_SITES} sites. Pool replicates, or "
+            "give more sites."
         )
 
 
-def folds_of(intervals: pl.DataFrame, bound: Array, seed: int) -> Array:
-    """Intervals that may share cuts share a fold, and each fold gets its part of the bound."""
-    start = pl.col("start")
-    table = intervals.select("chrom", start - FLANK, pl.col("end") + FLANK, bound=bound)
-    table = table.with_columns(chain=overlap_groups(table))
-    piece = (start - start.min().over("chain")) // _LONGEST_GROUP
-    table = table.with_columns(group=pl.col("chain") * 2**20 + piece)
-    groups, is_bound = table["group"].to_numpy(), table.select(pl.col("bound").any().over("group"))
-    folds, rng = np.zeros(len(table), np.int64), np.random.default_rng(seed)
-    for rows in (is_bound["bound"].to_numpy(), ~is_bound["bound"].to_numpy()):
-        folds[rows] = assign_folds(groups[rows], FOLDS, rng)
-    return folds
-
-
 def train(examples: Examples, cuts: Cuts, bias: Bias | None, settings: TrainingSettings) -> Trained:
-    cut = examples.folds[examples.sites.totals > 0]
+    """Fit a model without each fold and one with all, and judge whether there is a footprint."""
+    cut = examples.folds[examples.shaped]
     if len(cut) - np.bincount(cut).max() < LEAST_SITES // 2:
         raise InputError(
             "The sites with cuts overlap too much to hold any out. Give sites from many places."
         )
     work = partial(_fit, examples, cuts.assay, cuts.depth, bias, settings)
     *by_fold, final = tracked(ordered_map(work, range(FOLDS + 1)), "Training", FOLDS + 1)
-    evidence = 0.0
-    for fold, model in enumerate(by_fold):
-        without, within = np.log(model.mixture.merged().shares)
-        evidence += np.logaddexp(
-            without, within + model.flr(examples.sites[examples.folds == fold])
-        ).sum()
-    protection = _protection(final.mixture)
-    has_footprint = bool(evidence > _CLEAR_EVIDENCE and protection < _PROTECTED)
-    if examples.sampled_odds is None and not has_footprint:
-        nowhere = Classifier.from_shapes(examples.sites, np.zeros(0), has_footprint=False)
-        *by_fold, final = (replace(model, classifier=nowhere) for model in (*by_fold, final))
-    return Trained(final, by_fold, protection, has_footprint)
+    ratio = examples.cut_ratio(has_bias=bias is not None)
+    footprint = _verdict(ratio, final.mixture, _held_out_evidence(examples, by_fold))
+    if not examples.supervised and not footprint.is_seen:
+        *by_fold, final = (
+            replace(model, classifier=Classifier.never()) for model in (*by_fold, final)
+        )
+    return Trained(final, by_fold, ratio, footprint)
 
 
 def fit_shapes(examples: Examples, shared: Array | None, settings: TrainingSettings) -> Mixture:
-    cut = examples.sites.totals > 0
+    """Fit the mixture, over a `shared` background or else over each site's own."""
+    cut = examples.shaped
     classes = map(np.flatnonzero, (cut & examples.start, cut & ~examples.start))
-    rows = np.concatenate([own[evenly_spaced(len(own), _MOST_FOR_SHAPES)] for own in classes])
-    sites, start, de_novo = (
-        examples.sites[rows],
-        examples.start[rows],
-        settings.background == "de-novo",
-    )
+    rows = np.concatenate([part[evenly_spaced(len(part), _MOST_FOR_SHAPES)] for part in classes])
+    sites, start = examples.sites[rows], examples.start[rows]
+    de_novo = settings.background == "de-novo"
     halves = np.random.default_rng(settings.seed).random(len(rows)) < 0.5
-    first = np.column_stack([~start, *((start & halves, start & ~halves) if de_novo else (start,))])
+    footprints = [start & halves, start & ~halves] if de_novo else [start]
     mixture = fit_mixture(
-        sites.counts, backgrounds(sites, shared), first * 1.0, de_novo, settings.overdispersion
+        sites.counts,
+        backgrounds(sites, shared),
+        np.column_stack([~start, *footprints]).astype(float),
+        free_background=de_novo,
+        overdispersed=settings.overdispersion,
     )
     if not de_novo:
         return mixture
-    order = np.argsort(
-        -mixture.shapes[:, MOTIF].sum(axis=1)
-    )  # the background is the least protected
+    # The background is the component that is cut most in the motif.
+    order = np.argsort(-mixture.shapes[:, MOTIF].sum(axis=1))
     return replace(mixture, shapes=mixture.shapes[order], shares=mixture.shares[order])
+
+
+def _most_accessible(sites: SiteCuts) -> Array:
+    least = np.quantile(sites.ds[(sites.totals > 0) & ~sites.piled], _ACCESSIBLE)
+    return (sites.ds >= least) & ~sites.piled
 
 
 def _fit(
@@ -166,19 +190,48 @@ def _fit(
     fold: int,
 ) -> FootprintModel:
     examples = examples.outside(fold)
-    sites, pooled = examples.sites, examples.sites.expected.mean(axis=0)
+    usual_ds = float(np.median(examples.sites.ds[examples.shaped]))
+    sites = examples.sites.without_copies(usual_ds)
+    pooled = sites.expected.mean(axis=0)
     shared = {"site": None, "bias": pooled}.get(settings.background, np.ones(len(pooled)))
     mixture = fit_shapes(examples, shared, settings)
     flr = mixture.flr(sites.counts, backgrounds(sites, shared))
+    held_out = fold < FOLDS
     if examples.sampled_odds is None:
-        classifier = Classifier.from_shapes(sites, flr, has_footprint=True)
+        classifier = Classifier.from_shapes(sites, flr, with_baselines=held_out)
     else:
-        classifier = Classifier.from_labels(sites, flr, examples.start, examples.sampled_odds)
-    return FootprintModel(mixture, shared, classifier, bias, assay, depth)
+        classifier = Classifier.from_labels(
+            sites, flr, examples.start, examples.sampled_odds, with_baselines=held_out
+        )
+    return FootprintModel(
+        mixture=mixture,
+        shared_background=shared,
+        classifier=classifier,
+        bias=bias,
+        assay=assay,
+        depth=depth,
+        usual_ds=usual_ds,
+    )
 
 
-def _protection(mixture: Mixture) -> float:
-    shapes = mixture.merged().shapes
-    inside = shapes[:, MOTIF].sum(axis=1)
-    background, footprint = inside / (shapes.sum(axis=1) - inside)
-    return float(footprint / background)
+def _held_out_evidence(examples: Examples, by_fold: list[FootprintModel]) -> float:
+    def gains(_: Array, tested: Array) -> Array:
+        model = by_fold[examples.folds[tested][0]]
+        without, within = np.log(model.mixture.merged().shares)
+        return np.logaddexp(without, within + model.flr(examples.sites[tested]))
+
+    return float(out_of_fold(examples.folds, gains)[examples.shaped].sum())
+
+
+def _verdict(ratio: CutRatio, mixture: Mixture, evidence: float) -> Footprint:
+    """Go by the cut ratio, unless a deep footprint at a few sites has barely moved it."""
+    inside = mixture.shapes[:, MOTIF].sum(axis=1)
+    odds = inside / (mixture.shapes.sum(axis=1) - inside)
+    deep = (odds < _DEEP_FOOTPRINT * odds[0]) & (mixture.shares >= _LEAST_SHARE)
+    is_distinct = evidence > _CLEAR_EVIDENCE and deep.any()
+    if ratio.reference is Reference.FLAT:
+        # All sites share the bias, so only a difference among them can show a footprint.
+        return Footprint.SOME_SITES if is_distinct else Footprint.UNDETERMINED
+    if ratio.verdict is not Footprint.FOUND and is_distinct and ratio.interval[1] < 1:
+        return Footprint.SOME_SITES
+    return ratio.verdict

@@ -31,6 +31,10 @@ def footprint_bias(
 
     Args:
         mappable: Count only within these intervals.
+
+    Writes:
+        output: Each `kmer`'s `propensity` (1 on average) and its weighted `cuts`. The read's 5'
+            base is the fourth letter.
     """
     from epibind.analysis.footprints.bias_choice import propensity_table
     from epibind.commands.shared.cuts import CutFiles, load_placed

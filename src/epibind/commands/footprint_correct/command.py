@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from epibind.commands.declaration import Question, command
+from epibind.commands.footprint_train.options import Blacklist
 from epibind.commands.options import (
     BiasTable,
     CutOptions,
@@ -31,6 +32,7 @@ def footprint_correct(
     genome: Genome,
     output: OutputFolder = None,
     regions: OpenRegions | None = None,
+    blacklist: Blacklist | None = None,
     bias: BiasTable | None = None,
     everywhere: bool = False,
     per_million: bool = False,
@@ -44,13 +46,28 @@ def footprint_correct(
     Args:
         everywhere: Let the tracks cover the whole genome.
         per_million: Scale the tracks to a million cuts, to compare samples by eye.
+
+    Writes:
+        open_regions.bed: The open regions that were found, or the given ones.
+        bias.tsv: The table that was used, with each `kmer`'s `propensity`.
+        observed.bigwig: Cuts by base.
+        expected.bigwig: The cuts within 50 bp, spread as the bias would spread them.
+        corrected.bigwig: Observed minus expected.
+        protection.bigwig: By how many standard errors the 21 bp around a base fall short of the 25
+            bp to either side, given the bias.
     """
     import polars as pl
 
     from epibind.analysis.footprints.bias_choice import LEAST_CUTS, choose_bias
     from epibind.analysis.footprints.correction import Correction
     from epibind.analysis.footprints.open_regions import open_regions
-    from epibind.commands.shared.cuts import CutFiles, load_bias, load_placed
+    from epibind.commands.shared.cuts import (
+        CutFiles,
+        load_bias,
+        load_blacklist,
+        load_placed,
+        outside,
+    )
     from epibind.commands.shared.inputs import load_genome
     from epibind.genome.intervals import merged
     from epibind.motifs.scanning.territory import Territory
@@ -59,6 +76,7 @@ def footprint_correct(
     files, table = CutFiles.open(reads, options), load_bias(bias)
     source = load_genome(genome)
     given = None if regions is None else merged(load_placed(regions, source))
+    banned = load_blacklist(blacklist, source)
     cuts = files.read(source)
     if table is None and cuts.total < LEAST_CUTS:
         raise InputError(
@@ -66,6 +84,7 @@ def footprint_correct(
             f"{LEAST_CUTS:,}. Give more reads, or a --bias table."
         )
     found = open_regions(cuts, source.lengths) if given is None else given
+    found = outside(banned, found, "open regions")
     chosen = choose_bias(cuts, source, table)
     notes = chosen.notes
     if not len(found) and not everywhere:
@@ -80,5 +99,13 @@ def footprint_correct(
     )
     territory = Territory.of_genome(source, None if everywhere or not len(found) else wider, None)
     scale = 1e6 / cuts.total if per_million else 1.0
-    correction = Correction(cuts, source, chosen, found, territory, scale, notes)
-    return correction
+    return Correction(
+        sample=files.name,
+        cuts=cuts,
+        genome=source,
+        bias=chosen,
+        regions=found,
+        territory=territory,
+        scale=scale,
+        notes=notes,
+    )

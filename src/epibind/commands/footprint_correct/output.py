@@ -20,7 +20,7 @@ def _track(track: str, correction: Correction) -> Content:
 OUTPUT = Presentation(
     Correction,
     conclusion=lambda result: Conclusion(
-        f"{ASSAY_NAMES[result.cuts.assay]} cuts, corrected for bias",
+        f"{ASSAY_NAMES[result.cuts.assay]} cuts of {result.sample}, corrected for bias",
         text.correction_lead(result),
         result.notes,
     ),

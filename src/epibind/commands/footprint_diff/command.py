@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from epibind.commands.declaration import Question, command
+from epibind.commands.footprint_train.options import Blacklist
 from epibind.commands.options import (
     CutOptions,
     Genome,
@@ -15,11 +16,10 @@ from epibind.commands.options import (
     Threads,
     WithReport,
 )
-from epibind.runtime.errors import InputError
 from epibind.runtime.options import Range
 
 if TYPE_CHECKING:
-    from epibind.analysis.footprints.differential import Differences
+    from epibind.analysis.footprints.differential import FootprintDifferences
 
 
 @command("footprint diff", Question.DIFFERENCES)
@@ -29,53 +29,51 @@ def footprint_diff(
     *,
     genome: Genome,
     output: OutputFolder = None,
+    design: str | None = None,
     regions: OpenRegions | None = None,
+    blacklist: Blacklist | None = None,
     p_value: Annotated[float, Range(1e-30, 0.01)] = 1e-4,
     fdr: Annotated[float, Range(0, 1)] = 0.05,
     report: WithReport = True,
     plot_format: PlotFormat = "svg",
     threads: Threads = None,
     **reading: Reading,
-) -> "Differences":
+) -> "FootprintDifferences":
     """Find the factors that are more bound in one condition than in another.
 
     Args:
         sheet: The columns reads and condition, and perhaps replicate, assay, barcodes and group.
+        design: Columns of the sheet to adjust for, such as "donor" for a paired design.
         p_value: What counts as a site.
         fdr: The false discovery rate among motifs.
-    """
-    import polars as pl
 
-    from epibind.analysis.footprints.bias import Bias, CutSample
+    Writes:
+        factors.tsv: A row for each `motif` and pair of conditions, with changes as log2 of `a` over
+            `b`. `protection` is the change in how much the motif is spared, `accessibility` that in
+            the cuts of regions with a site, and `effect` their sum. `p_value` is twice the smaller
+            of `protection_p_value` and `accessibility_p_value`, and `q_value` its false discovery
+            rate among motifs. Also the number of `sites`, and the `group`, which is the clearest of
+            the motifs that resemble this one.
+        sites.tsv: The sites of the significant motifs and of the first ten, with `chrom`, `start`,
+            `end`, `name`, `score` and `strand`. For the conditions `a` and `b`, `cuts_a` and
+            `cuts_b` in the motif and its flanks; `protection_a` and `protection_b`, log2 of how
+            much less the motif is cut than its flanks and the bias predict; and their `difference`.
+        summary.json: The `significant` motifs, and for the `samples` their cuts in the regions and
+            the share of background among those.
+    """
     from epibind.analysis.footprints.differential import Panel, compare_conditions
-    from epibind.analysis.footprints.library_sites import Sample
-    from epibind.commands.footprint_diff.inputs import open_in_any, open_replicates
-    from epibind.commands.shared.cuts import load_placed, require_one_assay
+    from epibind.commands.footprint_diff.inputs import open_replicates, read_samples
+    from epibind.commands.shared.cuts import load_blacklist, load_placed
     from epibind.commands.shared.inputs import load_genome, load_motifs, require_same_alphabet
     from epibind.genome.alphabet import PLAIN
-    from epibind.genome.cuts import Cuts
-    from epibind.motifs.models import MAX_WIDTH
-    from epibind.motifs.scanning.territory import Territory
+    from epibind.stats.design import condition_design
 
-    options = CutOptions(**reading)
     library = list({motif.label: motif for motif in load_motifs(motifs)}.values())
     for motif in library:
         require_same_alphabet(motif, PLAIN)
-    files = open_replicates(sheet, options)
-    source, kept = load_genome(genome), dict[tuple[str, str], Cuts]()
-    places = open_in_any(files, source, kept) if regions is None else load_placed(regions, source)
-    territory = Territory.of_genome(source, places, None)
-    near = places.with_columns(pl.col("start") - MAX_WIDTH, pl.col("end") + 2 * MAX_WIDTH)
-    samples = []
-    for (condition, name), own in files.items():
-        cuts = kept.pop((condition, name), None) or own.read(source)
-        # Short words only: longer ones would learn the very footprints that are compared.
-        bias = CutSample.draw(cuts, source).fit(Bias.flat(), longest=2)
-        samples.append(Sample(name, condition, cuts := cuts.within(near), bias))
-        if not cuts.total:
-            raise InputError(
-                "none of its cuts lies in the regions. Check their build.", own.sources[0].name
-            )
-    require_one_assay([(sample.name, sample.cuts.assay) for sample in samples])
-    found = compare_conditions(Panel(samples, source, territory, p_value), library, fdr)
-    return found
+    replicates = open_replicates(sheet, CutOptions(**reading))
+    matrix = condition_design([replicate.fields for replicate in replicates], design)
+    source = load_genome(genome)
+    given = None if regions is None else load_placed(regions, source)
+    samples, territory = read_samples(replicates, source, given, load_blacklist(blacklist, source))
+    return compare_conditions(Panel(samples, matrix, source, territory, p_value), library, fdr)

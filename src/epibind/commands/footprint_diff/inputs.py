@@ -1,35 +1,42 @@
 """Loading and checking the inputs of `footprint diff`."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from epibind.analysis.footprints.open_regions import open_regions
+from epibind.analysis.footprints.samples import OpenSample
 from epibind.commands.options import CutOptions
-from epibind.commands.shared.cuts import (
-    CutFiles,
-)
+from epibind.commands.shared.cuts import CutFiles, outside, require_one_assay
 from epibind.formats.text import FilePath
 from epibind.genome.cuts import Cuts
+from epibind.genome.intervals import merged
 from epibind.genome.source import Genome
+from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.errors import InputError
 from epibind.study import Assay, Sample, Study
 
 _MOST_CUTS_KEPT = 60_000_000
+"""Samples stay in memory up to about 300 MB in all. The others are read a second time."""
 
-
-_Replicate = tuple[str, str]
 _ASSAY_OPTIONS: dict[Assay | None, Literal["dnase", "atac"]] = {
     Assay.DNASE: "dnase",
     Assay.ATAC: "atac",
 }
 
 
-def open_replicates(sheet: FilePath, options: CutOptions) -> dict[_Replicate, CutFiles]:
-    """Open each replicate's reads, by condition and name."""
-    replicates, used = dict[_Replicate, CutFiles](), set()
+class CutReplicate(NamedTuple):
+    fields: dict[str, str]
+    """Its row of the sheet, with its `sample` name and `condition`."""
+    files: CutFiles
+
+
+def open_replicates(sheet: FilePath, options: CutOptions) -> list[CutReplicate]:
+    """Open each replicate's reads."""
+    replicates, used = [], set()
     for replicate in Study.read(sheet, ["condition"]).open_replicates():
+        opened = []
         for sample in replicate.samples:
             reading = _row_options(sample, options)
             for path in sample.row.paths("reads"):
@@ -40,11 +47,11 @@ def open_replicates(sheet: FilePath, options: CutOptions) -> dict[_Replicate, Cu
                 used.add(key)
             if sample.condition is None:
                 raise sample.row.error("the 'condition' column is empty. Fill it in.")
-            files = CutFiles.open(sample.row.paths("reads"), reading)
-            pooled = replicates.setdefault((replicate.condition, replicate.name), files)
-            if pooled is not files:
-                pooled.sources.extend(files.sources)
-    if len({condition for condition, _ in replicates}) < 2:
+            opened.append(CutFiles.open(sample.row.paths("reads"), reading))
+        sources = [source for files in opened for source in files.sources]
+        fields = replicate.fields | {"sample": replicate.name, "condition": replicate.condition}
+        replicates.append(CutReplicate(fields, replace(opened[0], sources=sources)))
+    if len({replicate.fields["condition"] for replicate in replicates}) < 2:
         raise InputError("there is only one condition. Give at least two to compare.", sheet)
     return replicates
 
@@ -56,17 +63,43 @@ def _row_options(sample: Sample, options: CutOptions) -> CutOptions:
     return replace(options, assay=options.assay or assay, barcodes=barcodes, group=group)
 
 
-def open_in_any(
-    files: dict[_Replicate, CutFiles], genome: Genome, kept: dict[_Replicate, Cuts]
+def read_samples(
+    replicates: list[CutReplicate],
+    genome: Genome,
+    regions: pl.DataFrame | None,
+    blacklist: pl.DataFrame | None,
+) -> tuple[list[OpenSample], Territory]:
+    """Read the cuts in the `regions`, or else wherever any sample is open."""
+    kept: dict[int, Cuts] = {}
+    if regions is None:
+        regions = _open_in_any(replicates, genome, kept)
+    territory = Territory.of_genome(genome, outside(blacklist, regions, "regions"), None)
+    places, samples = territory.stretches["chrom", "start", "end"], []
+    for index, (fields, files) in enumerate(replicates):
+        cuts = kept.pop(index, None) or files.read(genome)
+        samples.append(
+            OpenSample.measure(fields["sample"], fields["condition"], cuts, genome, places)
+        )
+        del cuts  # before the next sample is read
+        if not samples[-1].cuts.total:
+            raise InputError(
+                "none of its cuts lies in the regions. Check their build.", files.sources[0].name
+            )
+    require_one_assay([(sample.name, sample.cuts.assay) for sample in samples])
+    return samples, territory
+
+
+def _open_in_any(
+    replicates: list[CutReplicate], genome: Genome, kept: dict[int, Cuts]
 ) -> pl.DataFrame:
-    """Also keeps as many samples as memory allows, so that they need not be read again."""
+    """Find the regions, and put into `kept` as many samples as memory allows."""
     found = []
-    for key, own in files.items():
-        cuts = own.read(genome)
+    for index, replicate in enumerate(replicates):
+        cuts = replicate.files.read(genome)
         found.append(open_regions(cuts, genome.lengths))
         if cuts.total + sum(held.total for held in kept.values()) <= _MOST_CUTS_KEPT:
-            kept[key] = cuts
+            kept[index] = cuts
         del cuts
-    if not len(regions := pl.concat(found)):
+    if not len(regions := merged(pl.concat(found))):
         raise InputError("No open region stands out in any sample. Give --regions.")
     return regions

@@ -1,12 +1,12 @@
 """What `footprint diff` says and writes."""
 
-from epibind.analysis.footprints.differential import Differences
+from epibind.analysis.footprints.differential import FootprintDifferences
 from epibind.commands.footprint_diff import text
 from epibind.commands.shared.outputs import Presentation
 from epibind.plotting.conclusion import Conclusion
 
 OUTPUT = Presentation(
-    Differences,
+    FootprintDifferences,
     conclusion=lambda result: Conclusion(
         text.differences_headline(result), text.differences_lead(result), result.notes
     ),

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from epibind.analysis.footprints.differential import Differences
+from epibind.analysis.footprints.differential import FootprintDifferences
 from epibind.commands.footprint_diff import text
 from epibind.plotting.figure import BLUE, GREY, RED, panels, plot
 from epibind.plotting.logos import small_logo
@@ -13,9 +13,9 @@ from epibind.plotting.report import Report
 _MOST_PAIRS, _MOST_ROWS, _MOST_LABELS = 10, 30, 6
 
 
-def differences_report(found: Differences) -> Report:
+def differences_report(found: FootprintDifferences) -> Report:
     leaders = text.group_leaders(found)
-    pairs = list(found.panel.pairs)[:_MOST_PAIRS]
+    pairs = found.panel.pairs[:_MOST_PAIRS]
     plots = {
         f"volcano{number}": volcano_plot(
             found.factors.filter(a=a, b=b), leaders.filter(a=a, b=b), found.fdr

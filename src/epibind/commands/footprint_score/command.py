@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from epibind.commands.declaration import Question, command
+from epibind.commands.footprint_train.options import Blacklist
 from epibind.commands.options import (
     BiasTable,
     CutOptions,
@@ -33,6 +34,7 @@ def footprint_score(
     genome: Genome | None = None,
     bias: BiasTable | None = None,
     motif: str | None = None,
+    blacklist: Blacklist | None = None,
     output: OutputTable = None,
     threads: Threads = None,
     **reading: Reading,
@@ -42,18 +44,24 @@ def footprint_score(
     Args:
         model: A model.json from `footprint train`.
         motif: Only the sites with this name.
+
+    Writes:
+        output: The sites in the order given, with `chrom`, `start`, `end`, `name`, `score` and
+            `strand`; `flr`, the footprint score; `ds`, the cuts within 100 bp of the centre; and
+            the `probability`.
     """
     import numpy as np
 
     from epibind.analysis.footprints.bias_choice import choose_bias
     from epibind.analysis.footprints.model import FootprintModel, score_sites
-    from epibind.analysis.footprints.sites import site_windows
-    from epibind.commands.shared.cuts import CutFiles, load_bias, named_as, require_one_assay
+    from epibind.analysis.footprints.pile_ups import find_pile_ups
+    from epibind.analysis.footprints.sites import CutMap, site_windows
+    from epibind.commands.footprint_train.inputs import Intervals
+    from epibind.commands.shared.cuts import CutFiles, load_bias, load_blacklist, require_one_assay
     from epibind.commands.shared.inputs import load_genome, path_of
     from epibind.commands.shared.outputs import TableOutput
     from epibind.commands.shared.sites import load_sites
     from epibind.formats.stored_json import FOOTPRINT_MODEL
-    from epibind.genome.regions import placed_on
     from epibind.runtime.progress import remark
 
     options = CutOptions(**reading)
@@ -71,20 +79,22 @@ def footprint_score(
             path_of(sites),
         )
     source = None if genome is None else load_genome(genome)
-    placed = None if source is None else placed_on(source, given, path_of(sites))
+    intervals = Intervals.of(given, path_of(sites), "sites", source)
+    banned = load_blacklist(blacklist, source)
     # A model trained without a genome saw the cuts as they came.
     counted = (files if model.bias else replace(files, assay=model.assay)).read(source, model.assay)
     require_one_assay([("The model", model.assay), ("--cuts", counted.assay)])
-    named = named_as(counted, given, path_of(sites))
-    if source and model.bias and placed is not None:
-        chosen = choose_bias(
-            counted, source, table or model.bias, site_windows(placed, model.width, 0)
-        )
+    pile_ups = given.clear() if model.usual_ds is None else find_pile_ups(counted, source)
+    cut_map = CutMap(counted, source, pile_ups)
+    placed = intervals.beside(cut_map, banned)
+    if source and model.bias:
+        spared = site_windows(placed, model.width, 0)
+        chosen = choose_bias(counted, source, table or model.bias, spared)
         remark(*chosen.notes)
-        model, named = replace(model, bias=chosen.bias), placed
-    scored = score_sites([model], np.zeros(len(given), np.int64), named, counted, source)
+        model = replace(model, bias=chosen.bias)
+    scored = score_sites([model], np.zeros(len(placed), np.int64), placed, cut_map)
     if not model.classifier.supervised:
         remark("The model is unsupervised: its probabilities were not checked against ChIP peaks.")
-    scored = scored.with_columns(given["chrom"])
+    scored = scored.with_columns(chrom=placed["given_chrom"])
     destination.write(scored)
     return scored

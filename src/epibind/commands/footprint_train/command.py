@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from epibind.commands.declaration import Question, command
+from epibind.commands.footprint_train.options import Background, Blacklist, Overdispersion
 from epibind.commands.options import (
     BiasTable,
     CutOptions,
@@ -40,8 +41,9 @@ def footprint_train(
     bias: BiasTable | None = None,
     motif: str | None = None,
     regions: OpenRegions | None = None,
-    background: Literal["site", "bias", "de-novo", "flat"] | None = None,
-    overdispersion: bool = True,
+    blacklist: Blacklist | None = None,
+    background: Background = None,
+    overdispersion: Overdispersion = True,
     cobinders: Annotated[
         "Sequence[FilePath] | Mapping[str, TableInput]", Input(many=True, spaced=True)
     ] = (),
@@ -57,55 +59,73 @@ def footprint_train(
     Args:
         peaks: The factor's ChIP peaks. Without them, training is unsupervised.
         motif: Only the sites with this name.
-        background: An unbound site's profile. By default site with a genome, and de-novo without.
-        overdispersion: Let counts vary more than a multinomial, unlike the paper.
         cobinders: Other factors' peaks, to test for going with direct or indirect binding.
         compare: Another cell type's reads, to compare FLR and D-s in shared open regions.
+
+    Writes:
+        model.json: The model for `footprint score`, trained on all folds.
+        sites.tsv: The sites' `chrom`, `start`, `end`, `name`, `score` and `strand`, and their
+            cross-validated scores. `flr` is the footprint score, `ds` the cuts within 100 bp of the
+            centre, and `probability` that of binding. `open`, `bound` and `pile_up` say whether the
+            site lies in an open region, a peak or a pile-up. `without_shape` is the probability
+            from motif and accessibility alone, and `without_cuts` that from the sequence alone.
+        sites.ucsc.bed: The sites as plain BED.
+        profiles.tsv: `observed` and `expected` cuts by `position` from the motif's start. The
+            `kind` of `profile` is aggregate (in and outside peaks), cluster (two, by k-means) or
+            component (the three de novo ones).
+        performance.tsv: For all `sites` or the open ones, and each `score`, the numbers `bound` and
+            `unbound`, `auroc`, `sensitivity_at_1_percent` false positives, and `average_precision`.
+        peaks.tsv: Each peak's `chrom`, `start`, `end`, `name` and `signal`; `has_site`, among those
+            given; its `matches`, weak ones included; their best `flr`; and `binding`, which is
+            direct, indirect or undetermined.
+        cobinders.tsv: Each other `factor`'s `shared_peaks`; `p_direct` and `p_indirect`, that those
+            have a higher or a lower FLR; and the `association`.
+        comparison.tsv: The sites that are open in both cell types, with `chrom`, `start`, `end`,
+            `name`, `score` and `strand`; and `flr`, `ds`, `other_flr` and `other_ds` at equal
+            depth.
+        summary.json: `footprint` (found, some sites, none or undetermined) and `footprint_found`;
+            `cut_ratio`, observed over expected cuts in the motif; and `shape_gain`, the average
+            precision that the shape adds. Each has a 95% interval, from its _low to its _high.
     """
-    from epibind.analysis.footprints.study import study_footprints
-    from epibind.analysis.footprints.training import TrainingSettings
-    from epibind.commands.footprint_train.inputs import named_peaks
-    from epibind.commands.shared.cuts import CutFiles, load_bias, named_as, require_one_assay
-    from epibind.commands.shared.inputs import load_genome, load_intervals, path_of
+    from epibind.analysis.footprints.study import Factor, study_footprints
+    from epibind.commands.footprint_train.inputs import (
+        Intervals,
+        factor_name,
+        named_peaks,
+        read_sample,
+        training_settings,
+    )
+    from epibind.commands.shared.cuts import CutFiles, load_bias, require_one_assay
+    from epibind.commands.shared.inputs import load_genome, path_of
     from epibind.commands.shared.sites import load_sites
     from epibind.genome.contigs import ContigNames
-    from epibind.genome.regions import placed_on
 
     options = CutOptions(**reading)
-    background = background or ("de-novo" if genome is None else "site")
-    if genome is None and (bias is not None or background in ("site", "bias")):
-        raise OptionError("A bias is read off the sequence, so it needs a --genome.")
+    settings = training_settings(
+        background, overdispersion, seed, has_genome=genome is not None, has_bias=bias is not None
+    )
     if cobinders and peaks is None:
         raise OptionError("--cobinders are compared with the factor's own --peaks. Give those too.")
-    settings = TrainingSettings(background, overdispersion, seed)
     files, table = CutFiles.open(cuts, options), load_bias(bias)
     other_files = compare and CutFiles.open(compare, replace(options, barcodes=None, group=None))
-    given, width = load_sites(sites, motif)
-    peak_table, region_table = (
-        None if own is None else load_intervals(own) for own in (peaks, regions)
-    )
-    others = {name: load_intervals(own) for name, own in named_peaks(cobinders).items()}
+    site_table, width = load_sites(sites, motif)
     source = None if genome is None else load_genome(genome)
-    for intervals, origin in ((given, sites), (peak_table, peaks), (region_table, regions)):
-        if source and intervals is not None:
-            placed_on(source, intervals, path_of(origin))
-    counted = files.read(source)
-    other = other_files.read(source) if other_files else None
-    if other:
-        require_one_assay([("--cuts", counted.assay), ("--compare", other.assay)])
-    names = ContigNames(source.lengths if source else counted.contigs)
-    named_as(counted, given, path_of(sites))
-    study = study_footprints(
-        names.renamed(given),
-        width,
-        counted,
-        source,
-        settings,
-        table=table,
-        peaks=None if peak_table is None else names.renamed(peak_table),
-        regions=None if region_table is None else names.renamed(region_table),
-        cobinders={name: names.renamed(own) for name, own in others.items()},
-        other=other and other.renamed(names),
+    given = Intervals.of(site_table, path_of(sites), "sites", source)
+    bound = None if peaks is None else Intervals.load(peaks, "peaks", source)
+    partners = {
+        name: Intervals.load(theirs, "peaks", source)
+        for name, theirs in named_peaks(cobinders).items()
+    }
+    sample, banned = read_sample(files, source, table, regions, blacklist)
+    cut_map, other = sample.cut_map, None
+    if other_files:
+        other = other_files.read(source).renamed(ContigNames(cut_map.cuts.contigs))
+        require_one_assay([("--cuts", cut_map.cuts.assay), ("--compare", other.assay)])
+    factor = Factor(
+        name=factor_name(site_table, given.path),
+        sites=given.beside(cut_map, banned),
+        width=width,
+        peaks=bound.beside(cut_map, banned) if bound else None,
+        cobinders={name: theirs.beside(cut_map) for name, theirs in partners.items()},
     )
-    study = replace(study, sites=study.sites.with_columns(given["chrom"]))
-    return study
+    return study_footprints(factor, sample, settings, other)

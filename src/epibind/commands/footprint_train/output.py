@@ -13,12 +13,13 @@ from epibind.plotting.conclusion import Conclusion
 OUTPUT = Presentation(
     FootprintStudy,
     conclusion=lambda result: Conclusion(
-        text.study_headline(result), text.study_lead(result), result.notes
+        text.study_headline(result), text.study_lead(result), text.study_notes(result)
     ),
     report="report:footprint_report",
     files={
         "model.json": lambda result: partial(FOOTPRINT_MODEL.write, result.model.to_dict()),
         "sites.tsv": lambda result: result.sites,
+        "sites.ucsc.bed": lambda result: result.sites,
         "profiles.tsv": lambda result: result.profile_table,
         "performance.tsv": lambda result: (
             pl.DataFrame(result.performance) if result.performance else None

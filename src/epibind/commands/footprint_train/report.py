@@ -8,9 +8,10 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from epibind.analysis.footprints.performance import score_curves
 from epibind.analysis.footprints.profiles import Profile
 from epibind.analysis.footprints.sites import FLANK
-from epibind.analysis.footprints.study import SCORES, FootprintStudy
+from epibind.analysis.footprints.study import FootprintStudy
 from epibind.commands.footprint_train import text
 from epibind.plotting.curve_plots import held_out_plot
 from epibind.plotting.figure import BLUE, GREY, RED, panels, plot
@@ -19,34 +20,31 @@ from epibind.plotting.numbers import p_value_text
 from epibind.plotting.report import Report
 from epibind.stats.curves import calibration
 
+_DRAWN = ("probability", "without_shape", "without_cuts", "flr", "ds")
+
 
 def footprint_report(study: FootprintStudy) -> Report:
     has_bias = study.model.bias is not None
-    by_kind = {
-        kind: [own for own in study.profiles if own.kind == kind]
-        for kind in ("aggregate", "cluster", "component")
-    }
-    plots = {
-        kind: profile_plot(by_kind[kind], has_bias)
-        for kind in ("aggregate", "cluster")
-        if by_kind[kind]
-    }
+    by_kind: dict[str, list[Profile]] = {}
+    for profile in study.profiles:
+        by_kind.setdefault(profile.kind, []).append(profile)
+    plots = {"aggregate": profile_plot(by_kind["aggregate"], has_bias)}
+    if "cluster" in by_kind:
+        plots["cluster"] = profile_plot(by_kind["cluster"], has_bias)
     plots["components"] = component_plot(by_kind["component"], has_bias)
-    if curves := study.curves():
-        calibrated = calibration(
-            study.sites["probability"].to_numpy(), study.sites["bound"].to_numpy()
-        )
+    if study.supervised:
+        sites, curves = study.judged, score_curves(study.judged)
         plots["held_out"] = held_out_plot(
-            {SCORES[name]: own for name, own in curves.items()}, calibrated
+            {text.SCORE_NAMES[name]: curves[name] for name in _DRAWN},
+            calibration(sites["probability"].to_numpy(), sites["bound"].to_numpy()),
         )
-    if study.peaks is not None and study.signal_correlation is not None:
+    if study.has_footprint and study.peaks is not None and study.signal_correlation is not None:
         plots["signal"] = signal_plot(study.peaks.drop_nulls(["flr", "signal"]))
     if study.comparison is not None and study.comparison_p_values:
         plots["comparison"] = comparison_plot(study.comparison, study.comparison_p_values)
     context = {
         "study": study,
         "text": text,
-        "names": SCORES,
         "summary": study.summary(),
     }
     return Report("footprint_train/report.html", plots, context)
@@ -93,7 +91,7 @@ def component_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
             draw_logo(axes[2 * index + 1], profile.letters)
             axes[2 * index + 1].set(ylabel="Bits", yticks=[0, 2], xticks=[])
     ticks = np.arange(-20, len(profile.observed) - FLANK, 10)
-    axes[-1].set_xticks(ticks + FLANK * has_bias, list(map(str, ticks)))
+    axes[-1].set_xticks(ticks + FLANK if has_bias else ticks, list(map(str, ticks)))
     axes[-1].set_xlabel("Position from the motif's start (bp)")
     return figure
 
@@ -117,8 +115,12 @@ def signal_plot(peaks: pl.DataFrame) -> Figure:
     figure, (axes,) = panels([2.0], bottom=0.7)
     ordered = peaks.sort("flr", descending=True)["flr", "signal"].to_numpy()
     tenths = np.array_split(ordered, min(10, len(ordered)))
-    _boxes(axes, [own[:, 1] for own in tenths], [f"{np.median(own[:, 0]):.1f}" for own in tenths])
-    axes.set(xlabel="Peaks in tenths, by their best FLR (median shown)", ylabel="ChIP signal")
+    _boxes(
+        axes, [part[:, 1] for part in tenths], [f"{np.median(part[:, 0]):.1f}" for part in tenths]
+    )
+    axes.set(
+        xlabel="Peaks in tenths, by their best footprint score (median shown)", ylabel="ChIP signal"
+    )
     return figure
 
 
@@ -127,5 +129,5 @@ def comparison_plot(sites: pl.DataFrame, p_values: dict[str, float]) -> Figure:
     figure, axes = panels([2.0], 2)
     for panel, (name, p_value) in zip(axes, p_values.items(), strict=True):
         _boxes(panel, [sites[name], sites[f"other_{name}"]], ["These cells", "The other cells"])
-        panel.set(ylabel=SCORES[name], title=f"{SCORES[name]}: {p_value_text(p_value)}")
+        panel.set(ylabel=text.SCORE_NAMES[name], title=p_value_text(p_value))
     return figure

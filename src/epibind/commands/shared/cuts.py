@@ -3,29 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Final
 
 import polars as pl
 
 from epibind.analysis.footprints.bias import Bias
 from epibind.analysis.footprints.shift import aligned
 from epibind.commands.options import CutOptions
-from epibind.commands.shared.inputs import as_paths, load_intervals, path_of
+from epibind.commands.shared.inputs import as_paths, load_intervals, path_of, stem_of
 from epibind.formats.bias_table import read_propensities
 from epibind.formats.reads import is_track, open_reads
 from epibind.formats.reads.barcodes import read_barcodes
 from epibind.formats.reads.tabular import ReadTable
 from epibind.formats.reads.tracks import CutTrack
 from epibind.formats.text import FilePath, existing_file
-from epibind.genome.contigs import ContigNames
+from epibind.genome.contigs import ContigNames, first_few
 from epibind.genome.cuts import Cuts, collect_cuts
+from epibind.genome.intervals import overlaps_any
+from epibind.genome.placement import left_out, placed_on
 from epibind.genome.reads import ReadSource, check_header
-from epibind.genome.regions import placed_on
 from epibind.genome.source import Genome
 from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.progress import announce
-
-ASSAYS: Final = ("dnase", "atac")
 
 ReadsInput = FilePath | Sequence[FilePath]
 TableInput = FilePath | pl.DataFrame
@@ -44,6 +42,11 @@ class CutFiles:
         if not paths or len(set(paths)) < len(paths):
             raise OptionError("Give at least one file of reads, and none twice.")
         return cls([_source(path, options) for path in as_paths(reads)], options.assay)
+
+    @property
+    def name(self) -> str:
+        """Name the sample after its files."""
+        return first_few(stem_of(source.name) for source in self.sources)
 
     def read(self, genome: Genome | None, presumed: str | None = None) -> Cuts:
         announce("Reading the cuts")
@@ -82,12 +85,27 @@ def load_placed(intervals: TableInput, genome: Genome) -> pl.DataFrame:
     return placed_on(genome, load_intervals(intervals), path_of(intervals))
 
 
-def named_as(cuts: Cuts, intervals: pl.DataFrame, path: str | None) -> pl.DataFrame:
-    """Intervals under the contig names that the cuts have."""
-    names, given = ContigNames(cuts.contigs), intervals["chrom"].unique(maintain_order=True)
-    if not names.mapping(given):
-        raise names.none_shared(given, path, "reads")
-    return names.renamed(intervals)
+def load_blacklist(given: TableInput | None, genome: Genome | None) -> pl.DataFrame | None:
+    """Load it, and refuse one that has none of the genome's contigs."""
+    if given is None:
+        return None
+    intervals = load_intervals(given)
+    if genome is not None:
+        ContigNames(genome.lengths).shared(intervals["chrom"].unique(), path_of(given))
+    return intervals
+
+
+def outside(
+    blacklist: pl.DataFrame | None, table: pl.DataFrame, rows: str, path: str | None = None
+) -> pl.DataFrame:
+    """Drop the `rows` that overlap the blacklist, and say how many they are."""
+    if blacklist is None or not len(table):
+        return table
+    banned = overlaps_any(table, ContigNames(table["chrom"].unique()).renamed(blacklist))
+    if banned.all():
+        raise InputError(f"the blacklist covers all {len(table):,} {rows}. Check it.", path)
+    left_out(int(banned.sum()), len(table), rows, "overlap the blacklist", path)
+    return table.filter(~banned)
 
 
 def _source(path: FilePath, options: CutOptions) -> ReadSource:
@@ -104,7 +122,7 @@ def _source(path: FilePath, options: CutOptions) -> ReadSource:
 
 
 def _says_shifted(source: ReadSource) -> bool:
-    """10x fragments are, and so is what ENCODE names .tn5."""
+    """Say whether these are 10x fragments, or named .tn5. as ENCODE's shifted reads are."""
     if not isinstance(source, ReadTable):
         return False
     return ".tn5." in Path(source.name).name.lower() or (

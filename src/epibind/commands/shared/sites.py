@@ -1,4 +1,4 @@
-"""One motif's sites, out of a table that may hold several motifs'."""
+"""Motif sites, out of a table that may hold several motifs'."""
 
 import polars as pl
 
@@ -11,11 +11,11 @@ from epibind.runtime.errors import InputError
 
 
 def load_sites(sites: TableInput, motif: str | None) -> tuple[pl.DataFrame, int]:
-    """One motif's sites, and their width."""
+    """Load one motif's sites, and give their width."""
     table, path = load_intervals(sites), path_of(sites)
     if motif is not None:
-        own = [label for label in table["name"].unique() if is_called(label, motif)]
-        table = table.filter(pl.col("name").is_in(own))
+        labels = [label for label in table["name"].unique() if is_called(label, motif)]
+        table = table.filter(pl.col("name").is_in(labels))
     if not len(table):
         raise InputError(
             "there is no site" + (f" named {motif!r}. Check --motif." if motif else "."), path
@@ -26,13 +26,18 @@ def load_sites(sites: TableInput, motif: str | None) -> tuple[pl.DataFrame, int]
     if ids.sum() > 1 or (widths.n_unique() > 1 and len(names) > 1):
         raise InputError(
             f"these are the sites of several motifs ({', '.join(names.head(5))}). A footprint "
-            "belongs to one: choose it with --motif.",
+            "belongs to one: choose it with --motif, or train them all with `footprint batch`.",
             path,
         )
-    if (width := max(widths.mode().min(), 1)) > MAX_WIDTH:  # type: ignore[type-var,operator]
+    return table, site_width(table, path)
+
+
+def site_width(sites: pl.DataFrame, path: str | None) -> int:
+    """Give the commonest width, and refuse one that no motif has."""
+    width: int = max((sites["end"] - sites["start"]).mode().sort()[0], 1)
+    if width > MAX_WIDTH:
         raise InputError(
-            f"these intervals are {width!r} bp wide. Give motif sites, as `epibind scan` finds "
-            "them.",
+            f"these intervals are {width} bp wide. Give motif sites, as `epibind scan` finds them.",
             path,
         )
-    return table, int(width)  # type: ignore[arg-type]
+    return width

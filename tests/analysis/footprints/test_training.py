@@ -1,4 +1,4 @@
-"""Training, scoring and comparing footprints."""
+"""Training footprints, and scoring sites with them."""
 
 import json
 from pathlib import Path
@@ -7,12 +7,15 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
-from simulated_cuts import WIDTH, Chromatin, intervals, write_motifs, write_rows
+from simulated_cuts import WIDTH, WORDS, Chromatin, intervals, write_rows
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.model_selection import cross_val_predict
 
 import epibind
 from epibind.analysis.footprints.mixture import MULTINOMIAL, Mixture
 from epibind.analysis.footprints.profiles import correlation_k_means
+from epibind.analysis.footprints.shrinkage import learned_penalties
 from epibind.stats.ranks import ks_p_value
 
 
@@ -68,7 +71,9 @@ def test_rank_tests_and_clusters_match_their_references():
 def test_planted_footprints_are_found_and_calibrated(study, bound):
     sites = study.sites
     assert study.has_footprint
-    assert study.protection == pytest.approx(0.22, abs=0.07)
+    low, high = study.cut_ratio.interval
+    assert low < 0.2 / (1 - 0.8 * 4 / 50) < high < 1.5 * low  # 4 bases of the flanks are spared too
+    assert study.shape_gain.interval[0] > 0.3
     assert roc_auc_score(bound, sites["flr"]) > 0.95
     assert abs(sites["probability"].mean() - bound.mean()) < 0.03
     reported = study.performance[0]
@@ -98,7 +103,7 @@ def test_cuts_that_follow_the_bias_give_no_footprint(cells, tmp_path):
     found = epibind.footprint_train(
         cells.sites().filter(cells.names == "BETA"), cuts=reads, genome=cells.genome
     )
-    assert not found.has_footprint
+    assert found.summary()["footprint"] == "none"
     assert found.sites["probability"].max() < 0.01
     assert found.sites["flr"].max() < 5
 
@@ -109,12 +114,13 @@ def test_shuffled_labels_give_chance(cells, bound, reads):
         cells.sites(), cuts=reads, peaks=cells.sites().filter(shuffled), genome=cells.genome
     )
     assert abs(roc_auc_score(shuffled, found.sites["probability"]) - 0.5) < 0.07
+    assert found.shape_gain.interval[0] < 0
 
 
 def test_awkward_sites_get_sensible_scores(cells, bound, study, tmp_path):
     length, cuts = len(cells.letters), cells.cuts(250_000, bound)
     counts = np.bincount(np.concatenate(cuts), minlength=length)
-    deep = [cells.starts[bound][0], cells.starts[~bound][0]]
+    deep = [cells.starts[kind][cells.openness[kind].argmax()] for kind in (bound, ~bound)]
     for start in deep:
         counts[start - 100 : start + 100] *= 1_000_000
     at = np.flatnonzero(counts)
@@ -223,94 +229,13 @@ def test_the_commands_run_the_paper_s_analyses(cells, bound, reads, tmp_path, ru
     assert np.corrcoef(scored["flr"], trained["flr"])[0, 1] > 0.98
 
 
-def write_conditions(cells, folder, conditions, replicates=2):
-    lines = ["condition,reads"]
-    for name, options in conditions.items():
-        for number in range(replicates):
-            cuts = cells.cuts(cells.rng.integers(60_000, 120_000), scatter=0.2, **options)
-            lines.append(
-                f"{name},{write_rows(cells.reads(cuts), folder / f'{len(lines)}{number}.bed').name}"
-            )
-    (folder / "sheet.csv").write_text("\n".join(lines))
-    return write_motifs(folder / "motifs.jaspar"), folder / "sheet.csv"
-
-
-def test_planted_changes_rank_first(tmp_path, run):
-    cells = Chromatin(6)
-    conditions = {
-        "rest": {"bound": cells.names == "GAMMA"},
-        "<i>bound": {"bound": cells.names != "ALPHA"},
-        "opened": {"bound": cells.names == "GAMMA", "opened": 1 + (cells.names == "ALPHA")},
-    }
-    files = write_conditions(cells, tmp_path, conditions)
-    assert (
-        run(
-            "footprint",
-            "diff",
-            *files,
-            "--genome",
-            cells.write_genome(tmp_path / "g.fa"),
-            "-o",
-            tmp_path / "out",
-        )[0]
-        == 0
-    )
-    factors = pl.read_csv(tmp_path / "out/factors.tsv", separator="\t").filter(a="rest")
-    protected = factors.filter(b="<i>bound").filter(pl.col("q_value") < 0.05)
-    assert protected["motif"].to_list() == ["BETA"]
-    assert protected["effect"][0] < -1
-    (opened,) = factors.filter(b="opened").filter(pl.col("q_value") < 0.05).to_dicts()
-    assert (opened["motif"], opened["accessibility"]) == ("ALPHA", pytest.approx(-1, abs=0.25))
-    sites = pl.read_csv(tmp_path / "out/sites.tsv", separator="\t").filter(
-        name="BETA", a="rest", b="<i>bound"
-    )
-    assert sites.filter(pl.col("start").is_in(cells.starts))["difference"].median() < -1
-    assert "<i>" not in (tmp_path / "out/report.html").read_text()
-
-
-@pytest.mark.parametrize("replicates", [1, 2])
-def test_replicates_do_not_differ(tmp_path, replicates):
-    cells = Chromatin(7)
-    same = {"bound": cells.names == "GAMMA"}
-    _, sheet = write_conditions(cells, tmp_path, {"a": same, "b": same}, replicates)
-    found = epibind.footprint_diff(
-        "jaspar:fungi", sheet, genome=cells.genome, regions=cells.regions()
-    )
-    assert not len(found.significant)
-    assert (found.factors["p_value"] < 0.05).mean() < 0.08
-    assert any("No condition has replicates" in note for note in found.notes) == (replicates == 1)
-
-
-def test_a_change_in_one_replicate_is_no_finding(tmp_path):
-    cells = Chromatin(8)
-    motifs, sheet = write_conditions(cells, tmp_path, {"a": {}, "b": {}})
-    write_rows(cells.reads(cells.cuts(100_000, cells.names == "BETA")), tmp_path / "10.bed")
-    assert not len(epibind.footprint_diff(motifs, sheet, genome=cells.genome).significant)
-
-
-def test_a_group_of_cells_is_chosen_in_every_sample(tmp_path, write):
-    cells, wanted, other = Chromatin(9, assay="atac"), "A" * 16, "C" * 16
-    for name in "ab":
-        starts = np.concatenate(cells.cuts(30_000))
-        barcodes = np.where(np.arange(len(starts)) < 10_000, wanted, other)
-        write_rows(intervals(starts, 60, barcode=barcodes, reads=1), tmp_path / f"{name}.tsv")
-    found = epibind.footprint_diff(
-        write_motifs(tmp_path / "motifs.jaspar"),
-        write("sheet.csv", "condition,reads\na,a.tsv\nb,b.tsv\n"),
-        genome=cells.genome,
-        regions=intervals(np.zeros(1, int), len(cells.letters)),
-        barcodes=write("cells.csv", f"{wanted},T\n{other},B\n"),
-        group="T",
-    )
-    assert [sample.cuts.total for sample in found.panel.samples] == [20_000, 20_000]
-
-
-def test_the_first_stored_format_still_scores(write):
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_stored_format_still_scores(write, version):
     stored = Path(__file__).parents[2] / "stored"
-    expected = json.loads((stored / "footprint-1.expected.json").read_text())
+    expected = json.loads((stored / f"footprint-{version}.expected.json").read_text())
     cuts = write("cuts.bedGraph", expected["cuts"])
     scored = epibind.footprint_score(
-        stored / "footprint-1.json.gz",
+        stored / f"footprint-{version}.json.gz",
         write("sites.bed", expected["sites"]),
         cuts=cuts,
         genome=write("g.fa", expected["genome"]),
@@ -320,17 +245,134 @@ def test_the_first_stored_format_still_scores(write):
     )
 
 
-def test_real_sets_beat_the_plain_combination(real_data):
-    for name, genome, baseline in [
-        ("Abf1_yeast", real_data / "yeast/sacCer3.fa.gz", 0.696),
-        ("REST_K562", None, 0.908),
-    ]:
-        sites, cuts, peaks = (
-            real_data / f"footprints/{name}.{part}.gz"
-            for part in ("sites.bed", "cuts.bedGraph", "bound.bed")
-        )
-        found = epibind.footprint_train(sites, cuts=cuts, peaks=peaks, genome=genome).sites
-        assert average_precision_score(found["bound"], found["probability"]) > baseline - 0.01
+def test_sites_that_dip_by_chance_are_no_footprint(cells, bound, tmp_path):
+    """Each site's motif is cut more or less than its flanks, as in real chromatin."""
+    counts = np.bincount(np.concatenate(cells.cuts(250_000)), minlength=len(cells.letters))
+    motifs, rng = cells.starts[:, None] + np.arange(WIDTH), np.random.default_rng(4)
+    counts[motifs] = rng.poisson(counts[motifs] * rng.gamma(2, 0.55, (600, 1)))
+    at = np.flatnonzero(counts)
+    track = write_rows(intervals(at, 1, value=counts[at]), tmp_path / "cuts.bedGraph")
+    found = epibind.footprint_train(
+        cells.sites(), cuts=track, peaks=cells.sites().filter(bound), genome=cells.genome
+    )
+    assert found.report().headline == "No footprint of site in cuts"
+    assert "direct" not in found.peaks["binding"]
+
+
+def test_a_footprint_at_few_sites_is_found_without_labels(cells, tmp_path):
+    few = np.arange(600) % 7 == 0
+    reads = write_rows(cells.reads(cells.cuts(400_000, few)), tmp_path / "few.bed")
+    found = epibind.footprint_train(cells.sites(), cuts=reads, genome=cells.genome)
+    assert found.has_footprint
+    assert roc_auc_score(few, found.sites["probability"]) > 0.95
+
+
+def test_pile_ups_are_marked_and_do_not_lead(tmp_path):
+    """The first six regions are copies of one repeat, and the next is a tower."""
+    cells, bound, piled = Chromatin(13), np.arange(600) % 2 == 0, np.arange(600) < 7
+    stretches = cells.starts[:6, None] + np.arange(-350, 350)
+    cells.letters[stretches] = cells.letters[stretches[0]]
+    cells.openness[:7] = [150] * 6 + [3000]
+    reads = write_rows(cells.reads(cells.cuts(250_000, bound | piled)), tmp_path / "reads.bed")
+    given = {"cuts": reads, "genome": cells.genome}
+    found = epibind.footprint_train(cells.sites(), **given)
+    assert found.sites["pile_up"].to_list() == piled.tolist()
+    for scored in (found.sites, epibind.footprint_score(found.model, cells.sites(), **given)):
+        assert not piled[scored["flr"].arg_sort(descending=True)[:10]].any()
+        assert scored["ds"].arg_max() == 6
+
+
+def test_whatever_is_left_out_is_counted(cells, bound, reads, study):
+    stray = intervals(np.arange(30) * 500, WIDTH, name="site", score=10.0, strand="+")
+    stray = stray.with_columns(chrom=pl.lit("chrUn"))
+    found = epibind.footprint_train(
+        pl.concat([cells.sites(), stray]),
+        cuts=reads,
+        peaks=pl.concat([cells.sites().filter(bound), stray.head(20)]),
+        genome=cells.genome,
+        blacklist=intervals(np.array([0]), 15_000).with_columns(chrom=pl.lit("1")),
+    )
+    said = " ".join(found.record.remarks)
+    assert "30 of 630 sites" in said
+    assert f"20 of {bound.sum() + 20} peaks" in said
+    assert "10 of 630 sites (2%) overlap the blacklist" in said
+    assert found.sites["start"][:590].to_list() == cells.starts[10:].tolist()
+    assert found.performance[0]["bound"] == bound[10:].sum()
+    assert set(found.peaks.filter(chrom="chrUn")["binding"]) == {"undetermined"}
+    given = {"cuts": reads, "genome": cells.genome, "blacklist": cells.sites().head(7)}
+    assert len(epibind.footprint_score(study.model, cells.sites(), **given)) == 593
+
+
+def test_a_batch_trains_each_motif_as_if_alone(cells, bound, tmp_path, run):
+    alpha = cells.names == "ALPHA"
+    names = np.where(np.arange(600) < 3, "<b>/rare", cells.names)
+    reads = write_rows(cells.reads(cells.cuts(250_000, bound & alpha)), tmp_path / "reads.bed")
+    sites = write_rows(cells.sites().with_columns(name=names), tmp_path / "sites.bed")
+    peaks = write_rows(cells.sites().filter(bound), tmp_path / "peaks.bed")
+    sheet, genome = tmp_path / "chip.csv", cells.write_genome(tmp_path / "g.fa")
+    sheet.write_text("factor,motif,peaks\nAlpha,,peaks.bed\nB1,beta,peaks.bed\n")
+    command = ["footprint", "batch", sites, "--cuts", reads, "--genome", genome, "--sheet", sheet]
+    status, _, errors = run(*command, "-o", tmp_path / "out")
+    assert status == 0, errors
+    factors = pl.read_csv(tmp_path / "out/factors.tsv", separator="\t")
+    rows = factors.rows_by_key("factor", named=True, unique=True)
+    assert factors["factor"][0] == "ALPHA"
+    assert [rows[name]["footprint"] == "found" for name in WORDS] == [True, False, False]
+    assert [rows[name]["flr_auroc"] is None for name in WORDS] == [False, False, True]
+    assert "too shallow" in rows["<b>/rare"]["failure"]
+    alone = epibind.footprint_train(sites, motif="ALPHA", cuts=reads, peaks=peaks, genome=genome)
+    together = pl.read_csv(tmp_path / "out/factors/ALPHA/sites.tsv", separator="\t")
+    assert together["probability"].to_list() == pytest.approx(alone.sites["probability"].to_list())
+    assert rows["ALPHA"]["flr_auroc"] == pytest.approx(
+        roc_auc_score(together["bound"], together["flr"]), abs=1e-4
+    )
+    assert (tmp_path / "out/factors/ALPHA/report.html").exists()
+    assert "<b>" not in (tmp_path / "out/report.html").read_text()
+    sheet.write_text("factor,peaks\nDelta,peaks.bed\n")
+    assert "no site is named 'Delta'" in run(*command, "-o", tmp_path / "out")[2]
+
+
+def test_learned_penalties_prune_noise_and_spare_signal():
+    rng = np.random.default_rng(5)
+    features, groups = rng.normal(size=(2000, 40)), np.repeat([0, 1], [4, 36])
+    labels = rng.logistic(size=2000) < features[:, :4].sum(axis=1)
+    penalties = learned_penalties(features, labels, groups, np.array([30.0, 30.0]))
+    assert 0.7 < penalties[0] < 1.6  # the inverse of the true weights' square
+    assert penalties[-1] > 200
+
+
+def test_real_cuts_add_to_the_motif_and_beat_the_plain_combination(real_data):
+    """The margins need the shape: the letters and the depth alone fall short of both."""
+    sites, cuts, peaks = (
+        real_data / f"footprints/Reb1_yeast.{part}.gz"
+        for part in ("sites.bed", "cuts.bedGraph", "bound.bed")
+    )
+    genome = real_data / "yeast/sacCer3.fa.gz"
+    found = epibind.footprint_train(sites, cuts=cuts, peaks=peaks, genome=genome).sites
+    bound = found["bound"].to_numpy()
+    plain = np.column_stack([found["flr"].arcsinh(), found["ds"].log1p(), found["score"]])
+    peer = cross_val_predict(LogisticRegression(), plain, bound, cv=4, method="decision_function")
+    precision = average_precision_score(bound, found["probability"])
+    assert precision > average_precision_score(bound, peer) + 0.025
+    assert precision > average_precision_score(bound, found["without_shape"]) + 0.01
+
+
+def test_real_atac_shows_reb1_s_footprint_and_none_of_abf1(real_data):
+    yeast = real_data / "yeast"
+    genome = epibind.load_genome(yeast / "sacCer3.fa.gz")
+    scans = [epibind.scan(yeast / f"{name}.jaspar", genome=genome) for name in ("Abf1", "Reb1")]
+    found = epibind.footprint_batch(
+        pl.concat(scan.table for scan in scans),
+        cuts=yeast / "atac_yeast_500k_SRR1822137.bedpe.gz",
+        genome=genome,
+    )
+    abf1, reb1 = found.studies.values()
+    assert (abf1.footprint, reb1.footprint) == ("none", "found")
+    start, end = pl.col("start"), pl.col("chrom").replace_strict(dict(genome.lengths))
+    rdna = (pl.col("chrom") == "chrXII") & start.is_between(451_000, 491_000)
+    for study in (abf1, reb1):
+        first = study.sites.top_k(10, by="flr")
+        assert not len(first.filter(rdna | (start < 8000) | (start > end - 8000)))
 
 
 def test_results_do_not_depend_on_the_threads(cells, bound, reads, study):
