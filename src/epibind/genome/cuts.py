@@ -115,7 +115,7 @@ class Cuts:
             "chrom": pl.Series(self.contigs, dtype=pl.String),
             "end": pl.Series(list(self.extents.values()), dtype=pl.Int64),
             "mitochondrial": pl.Series(
-                [canonical(name) == "m" for name in self.extents], dtype=bool
+                [canonical(name) == "m" for name in self.extents], dtype=pl.Boolean
             ),
         }
         return pl.DataFrame(table).with_columns(start=pl.lit(0, pl.Int64))
