@@ -1,6 +1,7 @@
 """From a matrix to a finding: its sites in both sets, its name, and its row of the paper's table."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,15 +13,14 @@ from epibind.analysis.contrast.settings import ContrastSettings
 from epibind.analysis.contrast.testing import Outcome
 from epibind.analysis.discovery.description import named, site_table
 from epibind.analysis.discovery.sites import Sites
-from epibind.analysis.methylation.effect import Matches, MethylationEffect, methylation_effect
+from epibind.analysis.methylation.binding import MethylationAnalysis
 from epibind.analysis.methylation.sensitivity import sensitivity_profile
 from epibind.genome.alphabet import METHYL, C, M, N
 from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 from epibind.motifs.comparison import MATCH_SIMILARITY, Library
-from epibind.motifs.models import MarkovModel
 from epibind.motifs.motif import Motif, plain_frequencies
-from epibind.motifs.scoring import Scorer
+from epibind.motifs.scanning.overlaps import best_of_each, best_of_overlapping
 from epibind.runtime.jit import Array
 
 _LEAST_FREQUENCY = 0.005
@@ -28,7 +28,7 @@ _OVERHANG = 2
 
 
 @dataclass
-class Describer:
+class ContrastDescriber:
     foreground: Regions
     background: Regions | None
     pair: Pair
@@ -60,16 +60,17 @@ class Describer:
         )
         self.findings.append(
             ContrastFinding(
-                motif,
-                matches,
-                outcome.enrichment,
-                outcome.curve,
-                table,
-                letters,
-                sensitivity_profile(motif, letters) if share else None,
-                self._effect(found, motif) if share else None,
-                found,
-                outcome,
+                motif=motif,
+                matches=matches,
+                enrichment=outcome.enrichment,
+                curve=outcome.curve,
+                sites=table,
+                site_letters=letters,
+                sensitivity=sensitivity_profile(motif, letters) if share else None,
+                effect=self._methylation.measure(motif) if share else None,
+                identity=self.library.identify(found.matrix),
+                found=found,
+                outcome=outcome,
                 significant=outcome.p_value <= self.settings.p_value,
                 foreground_corrected=float(len(sites) * theirs / ours),
                 background_sites=len(others),
@@ -78,31 +79,28 @@ class Describer:
             )
         )
 
-    def _effect(self, found: Found, motif: Motif) -> MethylationEffect:
-        """At the plain matrix's sites: the methylated one would pick the states that it prefers."""
-        composition = plain_frequencies(found.space.composition[None])[0]
-        scorer = Scorer(MarkovModel.pwm(plain_frequencies(found.matrix)), composition)
-        bound = Matches.scan(self.foreground, scorer, found.threshold)
-        unbound = (
-            Matches.scan(self.background, scorer, found.threshold) if self.background else None
-        )
-        return methylation_effect(bound, unbound, motif.core)
+    @cached_property
+    def _methylation(self) -> MethylationAnalysis:
+        """Compare with the background's matches, and only without one with the genome's."""
+        if self.background is None:
+            return MethylationAnalysis(self.foreground)
+        return MethylationAnalysis(replace(self.foreground, genome=None), self.background)
 
 
 def _sites(found: Found, sequences: Sequences, one_site: bool) -> Sites:
-    """The best of each sequence or, for any number of sites, of each run of overlapping ones."""
+    """Keep the best site of each sequence or, for any number of sites, of each run of overlapping ones."""
     width = found.scorer.width
     places, reverse = found.scorer.matches(sequences, found.threshold)
     rows = np.searchsorted(sequences.bounds, places, side="right") - 1
     sites = Sites(sequences, width, rows, places - sequences.starts[rows], reverse, places)
     sites = replace(sites, evidence=found.scorer.score_sites(sites.letters()))
-    groups = rows if one_site else np.cumsum(np.diff(places, prepend=-width) >= width)
-    order = np.lexsort((-sites.evidence, groups))
-    return sites.take(order[np.diff(groups[order], prepend=-1) > 0])
+    if one_site:
+        return sites.take(best_of_each(rows, sites.evidence))
+    return sites.take(best_of_overlapping(places, sites.evidence, width))
 
 
 def divergence(first: Array, second: Array) -> float:
-    """The symmetric Kullback-Leibler divergence per column, in nats, at the best offset and strand."""
+    """Give the symmetric Kullback-Leibler divergence in nats per column, at the best alignment."""
     plain = (np.maximum(plain_frequencies(each), _LEAST_FREQUENCY) for each in (first, second))
     short, long = sorted(plain, key=len)
     overhang, best = min(_OVERHANG, len(short) - 1), np.inf

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from epibind.analysis.enrichment.known import Sample
 from epibind.genome.alphabet import COMPLEMENT, N
 from epibind.genome.sequences import Sequences
 from epibind.motifs.scoring import Scorer
@@ -37,17 +38,7 @@ class Pair(NamedTuple):
         return Pair(*map(Sequences.take, self, map(evenly_spaced, map(len, self), counts)))
 
     def equally_long(self) -> "Pair":
-        """Each is cut about its middle to the other set's length at its own quantile, if shorter.
-
-        Longer sequences hold more matches by chance.
-        """
-        parts = []
-        for part, other in (self, self[::-1]):
-            quantiles = (part.lengths.argsort(kind="stable").argsort() + 0.5) / len(part)
-            theirs = np.sort(other.lengths)[(quantiles * len(other)).astype(int)]
-            starts = np.maximum(part.lengths - theirs, 0) // 2
-            parts.append(part.crop(np.arange(len(part)), starts, starts + theirs))
-        return Pair(*parts)
+        return Pair(*(Sample(part).cut_to(other).sequences for part, other in (self, self[::-1])))
 
     def without_repeats(self) -> "Pair":
         """Every window of a run such as AAAA or CACA would count as a site of its own."""

@@ -12,10 +12,11 @@ from epibind.analysis.contrast.sets import Trait
 from epibind.analysis.contrast.settings import ContrastSettings
 from epibind.analysis.contrast.testing import Outcome
 from epibind.analysis.discovery.result import Discovery, Finding
+from epibind.analysis.enrichment.bins import BinnedEnrichment
+from epibind.analysis.enrichment.known import KnownEnrichment
 from epibind.genome.regions import Regions
 from epibind.motifs.comparison import Match
 
-KNOWN_Q_VALUE = 0.05
 TABLE_SCHEMA = {
     "rank": pl.Int64,
     "id": pl.String,
@@ -35,7 +36,7 @@ TABLE_SCHEMA = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ContrastFinding(Finding):
     """One of the best motifs, significant or not."""
 
@@ -68,19 +69,28 @@ class ContrastFinding(Finding):
         }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Contrast(Discovery, package="contrast"):
     """Its `peaks` are the foreground."""
 
     findings: Sequence[ContrastFinding]
-    settings: ContrastSettings
+    settings: ContrastSettings  # type: ignore[assignment]
     background: Regions | None
-    """None if shuffles stood in."""
+    """None if windows of the genome or shuffles stood in."""
     composition: dict[str, Trait]
-    known: pl.DataFrame
+    enrichment: KnownEnrichment
     sampled: bool
     """Whether the search saw only part of a large set."""
     genes: GeneChoice | None = None
+    reverse: "Contrast | None" = None
+    """The same comparison with the sets exchanged."""
+    bins: BinnedEnrichment | None = None
+    change_limits: tuple[float, float] | None = None
+    """The fold changes below which peaks are the background, and above which the foreground."""
+
+    @property
+    def known(self) -> pl.DataFrame:
+        return self.enrichment.table
 
     @property
     def table(self) -> pl.DataFrame:
@@ -91,7 +101,7 @@ class Contrast(Discovery, package="contrast"):
 
     @property
     def enriched_known(self) -> pl.DataFrame:
-        return self.known.filter(pl.col("q_value") <= KNOWN_Q_VALUE)
+        return self.enrichment.enriched
 
     @property
     def exhaustive(self) -> bool:
@@ -106,5 +116,7 @@ class Contrast(Discovery, package="contrast"):
             "composition": {name: trait._asdict() for name, trait in self.composition.items()},
             "composition_differs": any(trait.differs for trait in self.composition.values()),
             "genes": self.genes and self.genes.summary(),
-            "known_motifs": self.enriched_known.head(20).to_dicts(),
+            **self.enrichment.summary(),
+            "fold_change": self.bins and self.bins.summary() | {"limits": self.change_limits},
+            "reverse": self.reverse and self.reverse.summary(),
         }

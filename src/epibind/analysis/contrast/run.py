@@ -1,91 +1,106 @@
 """A contrast from end to end: prepare the sets, search, test, and describe each motif."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from epibind.analysis.contrast.description import Describer
-from epibind.analysis.contrast.known import known_enrichment
-from epibind.analysis.contrast.pair import MOST_LETTERS, Pair
+from epibind.analysis.contrast.description import ContrastDescriber
+from epibind.analysis.contrast.pair import MOST_LETTERS
+from epibind.analysis.contrast.preparation import PreparedSets, prepare_sets, without_shared
 from epibind.analysis.contrast.result import Contrast
 from epibind.analysis.contrast.search import find_matrices
-from epibind.analysis.contrast.sets import (
-    compare_composition,
-    duplicate_groups,
-    unmatched,
-    without,
-)
 from epibind.analysis.contrast.settings import ContrastSettings
-from epibind.analysis.contrast.testing import FOLDS, HeldOutTest
-from epibind.analysis.discovery.preparation import LEAST_PEAKS, hold_out
+from epibind.analysis.contrast.testing import HeldOutTest, searched_outcome
+from epibind.analysis.enrichment.bins import binned_enrichment
+from epibind.analysis.enrichment.known import Sample, known_enrichment
 from epibind.genome.regions import Regions
-from epibind.genome.sequences import Sequences
-from epibind.genome.shuffle import shuffle_dinucleotides
+from epibind.genome.source import Genome
 from epibind.motifs.comparison import Library
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
 
-_SHUFFLED_LETTERS = 300_000
-_MOST_SHUFFLES = 20
+_OUTER_SHARE = 0.2
+_ENOUGH_PEAKS = 300
+"""A fold change's two ends are its outer fifths or, until those hold this many, its thirds."""
+
+_LEAST_CHANGED = 10
 
 
 def contrast_sets(
-    foreground: Regions, background: Regions | None, settings: ContrastSettings, library: Library
+    foreground: Regions,
+    background: Regions | None,
+    settings: ContrastSettings,
+    library: Library,
+    *,
+    genome: Genome | None = None,
+    both_directions: bool = False,
 ) -> Contrast:
-    """Shuffles of the foreground stand in for a missing background."""
-    announce("Preparing the sets")
-    rng = np.random.default_rng(settings.seed)
-    foreground, background, groups = _distinct(foreground, background, settings.keep_duplicates)
-    ours, (our_groups, their_groups) = foreground.sequences, np.split(groups, [len(foreground)])
-    unseen = hold_out(our_groups, "foreground sequences", rng, FOLDS)
-    if background is None:
-        copies = min(-(-_SHUFFLED_LETTERS // len(ours.letters)), _MOST_SHUFFLES)
-        rows = np.tile(np.arange(len(ours)), copies)
-        theirs, their_unseen = shuffle_dinucleotides(ours.take(rows), rng), unseen[rows]
-    else:
-        if settings.match:
-            spare = unmatched(ours, background.sequences, settings.match, rng)
-            background, their_groups = without(background, spare, "unmatched"), their_groups[~spare]
-        theirs = background.sequences
-        their_unseen = np.where(
-            np.isin(their_groups, our_groups),
-            np.isin(their_groups, our_groups[unseen]),
-            hold_out(their_groups, "background sequences", rng, FOLDS),
+    """Compare two sets. Peak sets that overlap are compared without that part, in both directions.
+
+    Without a background, windows of the genome stand in, or else shuffles of the foreground.
+    """
+    if background is not None and not settings.keep_duplicates:
+        foreground, background, both_lost = without_shared(foreground, background)
+        both_directions |= both_lost
+    forward = _one_direction(
+        prepare_sets(foreground, background, genome, settings), settings, library
+    )
+    if background is None or not both_directions:
+        return forward
+    turned = prepare_sets(background, foreground, genome, settings)
+    return replace(forward, reverse=_one_direction(turned, settings, library))
+
+
+def contrast_changes(
+    peaks: Regions, changes: Array, settings: ContrastSettings, library: Library
+) -> Contrast:
+    """Compare the peaks of the highest fold changes with those of the lowest, and bin them all."""
+    share = np.clip(_ENOUGH_PEAKS / len(changes), _OUTER_SHARE, 1 / 3)
+    low = np.quantile(changes, share, method="higher")
+    high = np.quantile(changes, 1 - share, method="lower")
+    ends = [np.flatnonzero(end) for end in (changes > high, changes < low)]
+    if min(map(len, ends)) < _LEAST_CHANGED:
+        raise InputError(
+            f"Too few of the {len(changes):,} usable peaks differ in fold change: each end needs "
+            f"{_LEAST_CHANGED}. Give the table of all peaks, changed or not."
         )
-    pair = Pair(ours, theirs)
-    test = HeldOutTest(pair, [unseen, their_unseen], settings)
-    describer = Describer(foreground, background, pair, settings, library)
-    for found in find_matrices(pair, settings):
-        describer.add(found, test.claim(found.matrix))
+    higher, lower = (replace(peaks.take(rows), skipped={}) for rows in ends)
+    found = contrast_sets(higher, lower, settings, library, both_directions=True)
+    announce("Testing the known motifs in each bin")
+    bins = binned_enrichment(Sample(peaks.sequences, groups=peaks.groups), changes, library)
+    return replace(found, bins=bins, change_limits=(float(low), float(high)))
+
+
+def _one_direction(sets: PreparedSets, settings: ContrastSettings, library: Library) -> Contrast:
+    pair = sets.pair
+    training = pair.take(
+        *(used & ~out for used, out in zip(sets.searched, sets.held_out, strict=True))
+    )
+    test = HeldOutTest(
+        find_matrices(training, settings, training=True),
+        pair.take(*sets.held_out).equally_long(),
+        settings.sites,
+    )
+    describer = ContrastDescriber(sets.foreground, sets.background, pair, settings, library)
+    unexplained = pair.equally_long()
+    for found in find_matrices(pair.take(*sets.searched), settings):
+        outcome = test.claim(found.matrix) or searched_outcome(found, unexplained, settings.sites)
+        describer.add(found, outcome)
+        unexplained = found.erased_from(unexplained)
     announce("Testing the known motifs")
+    anchors = None if sets.are_promoters else sets.foreground.anchors
+    known = known_enrichment(
+        Sample(pair.foreground, anchors), Sample(pair.background), library, shuffled=sets.shuffled
+    )
     return Contrast(
-        describer.findings,
-        foreground,
-        f"{len(theirs):,} {'background sequences' if background else 'dinucleotide shuffles'}",
-        {},
-        settings,
-        background,
-        compare_composition(*pair),
-        known_enrichment(pair, library.motifs),
+        findings=describer.findings,
+        peaks=sets.foreground,
+        negatives=sets.description,
+        set_aside={},
+        settings=settings,
+        background=sets.background,
+        composition=sets.composition,
+        enrichment=known,
         sampled=any(len(part.letters) > MOST_LETTERS for part in pair),
     )
-
-
-def _distinct(
-    foreground: Regions, background: Regions | None, keep: bool
-) -> tuple[Regions, Regions | None, Array]:
-    """Both sets without their near-duplicates, and the `duplicate_groups` of what is left."""
-    parts = [part.sequences for part in (foreground, background) if part]
-    if len({frozenset(part[row].tobytes() for row in range(len(part))) for part in parts}) < len(
-        parts
-    ):
-        raise InputError("Both sets hold the same sequences. Give a background that differs.")
-    groups, count = duplicate_groups(Sequences.concatenate(parts)), len(foreground)
-    dropped = (groups != np.arange(len(groups))) & (not keep)
-    if background is not None:
-        if (~dropped[count:]).sum() < LEAST_PEAKS <= len(background):
-            raise InputError(
-                "Nearly all background sequences repeat one another or the foreground. Give "
-                "other sequences or, if they are meant to be paired, pass --keep-duplicates."
-            )
-        background = without(background, dropped[count:], "near-duplicates")
-    return without(foreground, dropped[:count], "near-duplicates"), background, groups[~dropped]

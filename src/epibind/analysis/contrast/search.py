@@ -57,6 +57,10 @@ class Found:
         """The least score of a site."""
         return SURE_SHARE * self.bits
 
+    def window_scores(self, letters: Array) -> Array:
+        """Score each window on its better strand."""
+        return np.maximum(*self.scorer.score_windows(letters).T)
+
     def erased_from(self, pair: Pair) -> Pair:
         return pair.erased(self.scorer, self.bits / 2)
 
@@ -114,7 +118,7 @@ def _best_of_width(
 def _evidence(pair: Pair, found: Found) -> float:
     """Unlike Equation 4, comparable between widths: the Poisson log likelihood ratio of the
     foreground's excess of sites, at the best threshold."""
-    scores = [found.scorer.score_windows(part.letters).max(axis=1) for part in pair]
+    scores = [found.window_scores(part.letters) for part in pair]
     ours, theirs = (np.isfinite(part).sum() + 1 for part in scores)
     curve = Curve.of(*(part[part > 0] for part in scores))
     expected = (curve.false + 1) * ours / theirs

@@ -1,24 +1,28 @@
-"""P-values that allow for the search: it is repeated without the sequences that then test it."""
+"""P-values that allow for the search, and for GC content, CpG content and length."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import log_ndtr
 
 from epibind.analysis.contrast.pair import Pair
-from epibind.analysis.contrast.search import Found, find_matrices
-from epibind.analysis.contrast.settings import ContrastSettings
+from epibind.analysis.contrast.search import Found
 from epibind.analysis.discovery.significance import Enrichment
+from epibind.analysis.enrichment.strata import composition_features
 from epibind.genome.sequences import Sequences
 from epibind.motifs.comparison import Library
 from epibind.motifs.motif import Motif
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve
-from epibind.stats.enrichment import fisher_p_value
+from epibind.stats.enrichment import LEAST_P_VALUE, fisher_p_value
 from epibind.stats.logistic import fit_logistic, log_odds
 
 FOLDS = 3
 _RIDGE = 0.3
+"""It keeps a weight finite where the sets are perfectly apart, and hardly counts otherwise."""
+
+_CHOICES_PER_COLUMN = 15
+"""A search is charged as if it had tried every word of IUPAC codes."""
 
 
 class Outcome(NamedTuple):
@@ -26,54 +30,73 @@ class Outcome(NamedTuple):
     curve: Curve
     p_value: float
     found_again: bool
+    """Whether the search of the training part met it, so that held-out sequences could test it."""
 
 
 class HeldOutTest:
-    def __init__(self, pair: Pair, held_out: list[Array], settings: ContrastSettings) -> None:
-        matrices = find_matrices(pair.take(*(~mask for mask in held_out)), settings, training=True)
-        test = pair.take(*held_out).equally_long()
-        ours, theirs = map(len, test)
-        chance = Curve.of(np.zeros(ours), np.zeros(theirs))
-        self._missed = Outcome(Enrichment(0, ours, 0, theirs), chance, 1.0, False)
-        self._outcomes: dict[Motif, Outcome] = {}
-        for found in matrices:
-            best = [found.scorer.best_sites(part).score for part in test]
-            hits, false_hits = (int((scores >= found.threshold).sum()) for scores in best)
-            p_value = excess_p_value(*(_loads(found, part, settings.sites) for part in test))
-            self._outcomes[Motif("", "", found.scorer.model, found.matrix)] = Outcome(
-                Enrichment(hits, ours, false_hits, theirs),
-                Curve.of(*best),
-                # A reported motif has seen the test, and picks among these: hence Bonferroni.
-                min(p_value * len(matrices), 1.0),
-                found_again=True,
-            )
-            test = found.erased_from(test)
+    """Tests the motifs of a search that saw only the other sequences, each on what is left."""
 
-    def claim(self, matrix: Array) -> Outcome:
-        """The outcome of the first training motif like this one. Each is given out once."""
+    def __init__(self, trained: list[Found], held_out: Pair, sites: str) -> None:
+        self._outcomes: dict[Motif, Outcome] = {}
+        # A reported motif has seen these sequences, and picks among the outcomes.
+        tests = np.log(max(len(trained), 1))
+        for found in trained:
+            motif = Motif("", "", found.scorer.model, found.matrix)
+            self._outcomes[motif] = _outcome(found, held_out, sites, tests, found_again=True)
+            held_out = found.erased_from(held_out)
+
+    def claim(self, matrix: Array) -> Outcome | None:
+        """Give the outcome of the first training motif like this one. Each is given out once."""
         alike = [match.motif for match in Library(list(self._outcomes)).matches(matrix)]
         first = next((motif for motif in self._outcomes if motif in alike), None)
-        return self._missed if first is None else self._outcomes.pop(first)
+        return None if first is None else self._outcomes.pop(first)
+
+
+def searched_outcome(found: Found, pair: Pair, sites: str) -> Outcome:
+    """Test a motif on the sequences that it was found in, at the price of the whole search."""
+    tests = found.scorer.width * np.log(_CHOICES_PER_COLUMN)
+    return _outcome(found, pair, sites, tests, found_again=False)
+
+
+def _outcome(found: Found, pair: Pair, sites: str, log_tests: float, found_again: bool) -> Outcome:
+    best = [found.scorer.best_sites(part).score for part in pair]
+    hits, false_hits = (int((scores >= found.threshold).sum()) for scores in best)
+    loads = np.concatenate([_loads(found, part, sites) for part in pair])
+    covariates = np.vstack([composition_features(part) for part in pair])
+    log_p = excess_log_p_value(loads, covariates, len(pair.foreground))
+    return Outcome(
+        enrichment=Enrichment(hits, len(pair.foreground), false_hits, len(pair.background)),
+        curve=Curve.of(*best),
+        p_value=max(float(np.exp(min(log_p + log_tests, 0))), LEAST_P_VALUE),
+        found_again=found_again,
+    )
 
 
 def _loads(found: Found, sequences: Sequences, sites: str) -> Array:
-    """Each sequence's sites, weighed by their scores. The root keeps a repeat from dominating."""
+    """Sum each sequence's sites, weighed by their scores. The root tempers a repeat."""
     pool = np.add if sites == "any" else np.maximum
     loads = []
     for _, block in sequences.blocks():
-        scores = found.scorer.score_windows(block.letters).max(axis=1)
-        loads.append(pool.reduceat(np.logaddexp2(0, scores - found.threshold), block.starts))
+        odds = np.exp2(found.window_scores(block.letters) - found.threshold)
+        loads.append(pool.reduceat(np.log1p(odds), block.starts))
     return np.sqrt(np.concatenate(loads), dtype=float)
 
 
-def excess_p_value(ours: Array, theirs: Array) -> float:
-    """The one-sided likelihood-ratio test of a logistic regression of the set on the value."""
-    values = np.append(ours, theirs)[:, None]
-    labels = np.arange(len(values)) < len(ours)
-    weights = fit_logistic(values, labels, np.array([_RIDGE]))
-    fitted = -np.logaddexp(0, np.where(labels, -1, 1) * log_odds(values, weights)).sum()
-    chance = np.log(np.where(labels, labels.mean(), 1 - labels.mean())).sum()
-    gain = fitted - chance - _RIDGE * (weights[1] * values.std()) ** 2 / 2
-    p_value = ndtr(-np.sign(weights[1]) * np.sqrt(2 * max(gain, 0)))
-    # Never below the chance of a perfect separation.
-    return max(float(p_value), fisher_p_value(len(ours), len(ours), 0, len(theirs)))
+def excess_log_p_value(values: Array, covariates: Array, ours: int) -> float:
+    """Test whether the first `ours` values are higher, by the likelihood ratio of two regressions."""
+    labels = np.arange(len(values)) < ours
+    without, _ = _fitted(covariates, labels)
+    with_values, weight = _fitted(np.column_stack([covariates, values]), labels)
+    log_p = log_ndtr(-np.sign(weight) * np.sqrt(2 * max(with_values - without, 0)))
+    perfectly_apart = fisher_p_value(ours, ours, 0, len(values) - ours)
+    return max(
+        float(log_p), np.log(perfectly_apart) if perfectly_apart > LEAST_P_VALUE else -np.inf
+    )
+
+
+def _fitted(features: Array, labels: Array) -> tuple[float, float]:
+    """Give a logistic regression's penalised log likelihood, and its last weight."""
+    weights = fit_logistic(features, labels, np.full(features.shape[1], _RIDGE))
+    margins = np.where(labels, 1, -1) * log_odds(features, weights)
+    penalty = _RIDGE * np.sum((weights[1:] * features.std(axis=0)) ** 2) / 2
+    return float(-np.logaddexp(0, -margins).sum() - penalty), float(weights[-1])

@@ -10,6 +10,7 @@ import polars as pl
 from epibind.analysis.enrichment.library_scan import SITE_P_VALUES, GradedSites, LibraryScan
 from epibind.analysis.enrichment.site_tests import SiteTester
 from epibind.analysis.enrichment.strata import composition_features, propensity_strata
+from epibind.genome.alu import without_alu
 from epibind.genome.sequences import Sequences
 from epibind.motifs.background import Background
 from epibind.motifs.comparison import Library
@@ -33,15 +34,32 @@ class Sample(NamedTuple):
     groups: Array | None = None
     """Sequences that overlap or repeat one another share a number, and count as one."""
 
-    def thinned(self, letters: int) -> "Sample":
+    def rows_within(self, letters: int) -> Array:
+        """Choose one sequence of each group, or an even sample of about so many letters."""
         rows = np.arange(len(self.sequences))
         if self.groups is not None:
             rows = np.sort(np.unique(self.groups, return_index=True)[1])
         fitting = -(-len(rows) * letters // max(self.sequences.lengths[rows].sum(), 1))
-        rows = rows[evenly_spaced(len(rows), min(fitting, _MOST_SEQUENCES))]
+        return rows[evenly_spaced(len(rows), min(fitting, _MOST_SEQUENCES))]
+
+    def thinned(self, letters: int) -> "Sample":
+        rows = self.rows_within(letters)
         return Sample(
             self.sequences.take(rows), None if self.anchors is None else self.anchors[rows]
         )
+
+    def cut_to(self, other: Sequences) -> "Sample":
+        """Cut each sequence about its anchor to the other set's length at the same quantile.
+
+        Longer sequences hold more matches by chance. Shorter ones stay as they are.
+        """
+        lengths = self.sequences.lengths
+        quantiles = (lengths.argsort(kind="stable").argsort() + 0.5) / len(lengths)
+        wanted = np.minimum(np.sort(other.lengths)[(quantiles * len(other)).astype(int)], lengths)
+        anchors = lengths // 2 if self.anchors is None else self.anchors
+        starts = (anchors - wanted // 2).clip(0, lengths - wanted)
+        cut = self.sequences.crop(np.arange(len(lengths)), starts, starts + wanted)
+        return Sample(cut, None if self.anchors is None else anchors - starts, self.groups)
 
 
 class KnownGroup(NamedTuple):
@@ -114,12 +132,24 @@ class SiteCensus:
         features = composition_features(sequences)
         return cls(library, scan.best_sites(sequences), features, sequences.lengths, anchors)
 
-    def compare(self, ours: Array, theirs: Array, shuffled: bool = False) -> KnownEnrichment:
-        """Test every motif for an excess in one choice of sequences, by mask, over another."""
+    def compare(
+        self, ours: Array, theirs: Array, *, shuffled: bool = False, usual_grade: bool = False
+    ) -> KnownEnrichment:
+        """Test every motif for an excess in one choice of sequences, by mask, over another.
+
+        With `usual_grade` all counts are of equally strong sites, so that comparisons line up.
+        """
         used = ours | theirs
         cells = np.full(len(ours), -1)
         cells[used] = 2 * propensity_strata(self.features[used], ours[used]) + theirs[used]
-        tester = SiteTester(self.sites, cells, self.lengths, self.anchors, shuffled)
+        tester = SiteTester(
+            self.sites,
+            cells,
+            self.lengths,
+            self.anchors,
+            shuffled=shuffled,
+            usual_grade=usual_grade,
+        )
         tests = tester.test_all(self.library.widths)
         order = np.lexsort((-tests.strength, tests.p_value))
         q = q_values(tests.p_value)
@@ -159,7 +189,12 @@ def known_enrichment(
 
     Say if the background is `shuffled`: real DNA differs from its shuffles in many small ways.
     """
-    samples = [foreground.thinned(letters), background.thinned(letters)]
+    samples = [
+        foreground.cut_to(background.sequences).thinned(letters),
+        background.cut_to(foreground.sequences).thinned(letters),
+    ]
+    if shuffled:
+        samples[0] = samples[0]._replace(sequences=without_alu(samples[0].sequences.unmethylated()))
     census = SiteCensus.of(samples, library)
     ours = np.arange(len(census.lengths)) < len(samples[0].sequences)
-    return census.compare(ours, ~ours, shuffled)
+    return census.compare(ours, ~ours, shuffled=shuffled)

@@ -44,9 +44,12 @@ class SiteTester:
         cells: Array,
         lengths: Array,
         anchors: Array | None,
+        *,
         shuffled: bool,
+        usual_grade: bool,
     ) -> None:
         self._sites, self._cells, self._shuffled = sites, cells, shuffled
+        self._usual_grade = usual_grade
         self._cell_count = (cells.max() // 2 + 1) * 2
         self._sizes = np.bincount(cells[cells >= 0], minlength=self._cell_count)
         ours = (cells >= 0) & (cells % 2 == 0)
@@ -75,7 +78,8 @@ class SiteTester:
             p_values = np.maximum(p_values, _beyond_real_dna(folds, ours, theirs))
         strengths = ours * (np.log(folds) - 1 + 1 / folds) * (folds > 1)
         p_value = np.minimum(p_values.min(axis=(1, 2)) * p_values[0].size, 1)
-        best = _grade_to_show(strengths.max(axis=2), p_value, (ours + theirs)[:, :, 0])
+        telling = (p_value <= _TELLING_P_VALUE) & (not self._usual_grade)
+        best = _grade_to_show(strengths.max(axis=2), telling, (ours + theirs)[:, :, 0])
         rows = np.arange(len(motifs))
         found, centrality = ours[rows, best, 0], np.full((2, len(motifs)), np.nan)
         if self._has_centre:
@@ -130,11 +134,11 @@ class SiteTester:
         return leaders
 
 
-def _grade_to_show(strengths: Array, p_values: Array, sites: Array) -> Array:
+def _grade_to_show(strengths: Array, telling: Array, sites: Array) -> Array:
     """Index the usual grade, unless another clearly tells the sets apart better."""
     usual = np.where(sites[:, _USUAL_GRADE - 1] > 0, _USUAL_GRADE - 1, 0)
     clearly = strengths.max(axis=1) > 2 * strengths[np.arange(len(usual)), usual]
-    return np.where(clearly & (p_values <= _TELLING_P_VALUE), strengths.argmax(axis=1), usual)
+    return np.where(clearly & telling, strengths.argmax(axis=1), usual)
 
 
 def _beyond_real_dna(folds: Array, ours: Array, theirs: Array) -> Array:

@@ -14,6 +14,7 @@ from epibind.genome.sequences import Sequences
 from epibind.motifs.background import Background
 from epibind.motifs.motif import Motif, plain_frequencies
 from epibind.motifs.p_values import score_tail
+from epibind.motifs.scanning.overlaps import best_of_overlapping
 from epibind.runtime.jit import Array
 from epibind.stats.folds import evenly_spaced
 from epibind.stats.linear import q_values
@@ -95,9 +96,7 @@ class MotifSites:
         least = min(tail.threshold(_SITE_P_VALUE), tail.scores[-1]) - 1e-3
         places, reverse = scorer.matches(sequences, least)
         scores = scorer.score_at(sequences.joined(), np.zeros_like(places), places, reverse)
-        runs = np.cumsum(np.diff(places, prepend=-core.width) >= core.width)
-        order = np.lexsort((-scores, runs))
-        best = order[np.diff(runs[order], prepend=-1) > 0]
+        best = best_of_overlapping(places, scores, core.width)
         rows = np.searchsorted(sequences.bounds, places[best], "right") - 1
         centred = plain - 0.25
         symmetry = (centred * centred[::-1, ::-1]).sum() / max((centred**2).sum(), 1e-9)

@@ -3,22 +3,26 @@
 import re
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
 from epibind.analysis.contrast.genes import LEAST_FOLD, Expression, GeneChoice, Genes
-from epibind.commands.shared.inputs import RegionsInput, declared, load_regions, path_of
-from epibind.formats.fasta import is_fasta
+from epibind.commands.shared.inputs import RegionsInput, are_sequences, load_regions, path_of
+from epibind.commands.shared.known_library import load_genes
+from epibind.formats.bigwig import is_bigbed
+from epibind.formats.fold_changes import has_fold_changes, read_fold_changes
+from epibind.formats.frames import TableSource, is_frame, load_frame
 from epibind.formats.genes import read_expression, read_gene_list
-from epibind.formats.gtf import read_genes
-from epibind.formats.sequence_lines import is_sequence_lines, read_sequence_lines
+from epibind.formats.sequences import holds_sequences, require_short
 from epibind.formats.text import FilePath, is_parquet, read_start
 from epibind.genome.alphabet import PLAIN, Alphabet
-from epibind.genome.regions import Regions, placed_on, whole_peaks
+from epibind.genome.placement import left_out, placed_on
+from epibind.genome.regions import Regions, whole_peaks
 from epibind.genome.source import Genome
 from epibind.runtime.errors import AlphabetMismatch, InputError, OptionError
+from epibind.runtime.jit import Array
 
 SetInput = RegionsInput | Sequence[str]
 
@@ -44,19 +48,51 @@ def sequence_sets(
 def _sequences(
     given: SetInput, genome: Genome | None, alphabet: str | None, expected: Alphabet
 ) -> Regions:
-    if not isinstance(given, str | PathLike | pl.DataFrame | Regions):
-        raise OptionError("A list of genes needs a gtf and a genome.")
-    if (path := path_of(given)) and is_sequence_lines(path):
-        return read_sequence_lines(path, declared(alphabet) or expected).usable(path=path)
-    if path and not (
-        is_fasta(path) or is_parquet(path) or re.search(rb"\d\W+\d", read_start(path))
-    ):
+    path = path_of(given)
+    if path and _may_be_genes(path):
         raise InputError(
             "it holds no sequences or intervals. Give FASTA or BED or, for a list of genes, "
             "--gtf and --genome.",
             path,
         )
+    if isinstance(given, list | tuple) and are_sequences(given) and not all(map(_is_dna, given)):
+        raise OptionError("A list of genes needs a gtf and a genome.")
     return load_regions(given, genome, None, alphabet, whole_peaks, expected).usable(path=path)
+
+
+def _may_be_genes(path: str) -> bool:
+    if holds_sequences(path) or is_parquet(path) or is_bigbed(path):
+        return False
+    return re.search(rb"\d\W+\d", read_start(path)) is None
+
+
+def _is_dna(text: object) -> bool:
+    return not re.search(r"[\dEFIJLOPQZ]", str(text).upper())
+
+
+def has_changes(given: SetInput, column: str | None) -> bool:
+    """Tell whether this is a table of peaks with fold changes."""
+    path = path_of(given)
+    is_table = not (holds_sequences(path) or _may_be_genes(path)) if path else is_frame(given)
+    if column is not None and not is_table:
+        raise OptionError("--fold-change needs a table of peaks as the foreground.")
+    return is_table and (column is not None or has_fold_changes(cast(TableSource, given)))
+
+
+def changed_peaks(
+    given: SetInput, genome: Genome, column: str | None, pair: str | None
+) -> tuple[Regions, Array]:
+    """Load the usable peaks that have a fold change, and those changes."""
+    table, path = read_fold_changes(cast(TableSource, given), column, pair), path_of(given)
+    left_out(table["change"].null_count(), len(table), "peaks", "have no fold change", path)
+    if not len(table := table.drop_nulls("change")):
+        raise InputError("no peak has a fold change.", path)
+    require_short(0, int((table["end"] - table["start"]).sum()), path)
+    windows = whole_peaks(placed_on(genome, table, path, "peaks")).with_columns(table["change"])
+    peaks = Regions.from_windows(windows, genome).usable(path=path)
+    for reason in (reason for reason in peaks.skipped if "contig" not in reason):
+        left_out(peaks.skipped[reason], len(table), "peaks", f"are {reason}", path)
+    return peaks, peaks.table["change"].to_numpy()
 
 
 def promoter_sets(
@@ -64,14 +100,14 @@ def promoter_sets(
     background: SetInput | None,
     genome: Genome,
     gtf: FilePath,
+    *,
     tissue: str | None,
     max_genes: int,
     reach: tuple[int, int],
 ) -> Sets:
-    """By default the background is every other gene, of the annotation or the expression table."""
-    table = read_genes(gtf).with_columns(start="tss")
+    """Cut the promoters. By default the background is every other gene that is known."""
+    table = load_genes(gtf, genome)
     # A gene's copy on an alternative haplotype has the longer contig name.
-    table = placed_on(genome, table, path_of(gtf))
     genes = Genes(table.sort(pl.col("chrom").str.len_bytes(), "chrom", "tss", "name"))
     others = np.arange(len(table))
     if tissue is None:
@@ -98,26 +134,19 @@ def promoter_sets(
 def _names(given: SetInput, genes: Genes) -> list[str]:
     if isinstance(given, str | PathLike):
         return read_gene_list(given, genes)
-    if isinstance(given, pl.DataFrame | Regions):
+    if is_frame(given) or isinstance(given, Regions):
         raise OptionError("With a gtf, give genes: a file of names, or a list.")
-    return list(given)
+    return list(cast(Iterable[str], given))
 
 
 def _expression(given: SetInput, genes: Genes) -> Expression:
-    table = read_expression(given, genes) if isinstance(given, str | PathLike) else given
-    if not isinstance(table, pl.DataFrame):
+    if isinstance(given, str | PathLike):
+        table = read_expression(given, genes)
+    elif is_frame(given):
+        table = load_frame(given)
+    else:
         raise OptionError("With a tissue, give an expression table: a file, or a data frame.")
     levels = table[:, 1:].select(pl.selectors.numeric()).cast(pl.Float64)
     return Expression(
         table.to_series().cast(pl.String).to_list(), levels.columns, levels.to_numpy()
     )
-
-
-def parse_widths(given: int | str | Iterable[int]) -> tuple[int, ...]:
-    widths = set(given) if isinstance(given, Iterable) and not isinstance(given, str) else set()
-    for part in [] if widths else str(given).split(","):
-        if not (ends := re.fullmatch(r"\s*(\d\d?)\s*(?:(?:-|:|\.\.)\s*(\d\d?))?\s*", part)):
-            raise OptionError(f"width must be like 10, 8-12 or 8,10,12, not {given!r}.")
-        low, high = sorted(map(int, (ends[1], ends[2] or ends[1])))
-        widths.update(range(low, high + 1))
-    return tuple(sorted(widths))
