@@ -15,6 +15,7 @@ from epibind.analysis.contrast.words import LETTER_BITS, Words
 from epibind.runtime.jit import Array, kernel
 
 _HEAD_START = 0.03
+"""The first branches are the dearest, so they may run ahead by this share of all the steps."""
 
 
 class Optimum(NamedTuple):
@@ -27,7 +28,7 @@ class Optimum(NamedTuple):
 def best_typed_matrix(
     words: Words, space: Space, steps: float = np.inf, hint: Array | None = None
 ) -> Optimum:
-    """Gives up as soon as it falls behind the pace that would finish within `steps`.
+    """Search until done, or until behind the pace that would finish within `steps`.
 
     The types that agree with a `hint` are searched first, which sets a high bar early.
     """
@@ -68,7 +69,7 @@ def _descend(
     best: float,
     chosen: Array,
 ) -> tuple[float, int]:
-    """The best score, whose types go into `chosen`, and the steps taken.
+    """Give the best score, whose types go into `chosen`, and the steps taken.
 
     Each depth's words lie on one stack, and `edges` parts them by first letter.
     """

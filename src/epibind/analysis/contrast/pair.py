@@ -13,7 +13,10 @@ from epibind.runtime.jit import Array, kernel
 from epibind.stats.folds import evenly_spaced
 
 MOST_LETTERS = 2_000_000
+"""This bounds the search's memory, and holds hundreds of sites of any motif worth reporting."""
+
 _SHORTEST_REPEAT = 11
+"""Shorter runs occur in real sites, such as those of MEF2 and the TATA box."""
 
 
 class Pair(NamedTuple):
@@ -29,11 +32,11 @@ class Pair(NamedTuple):
         return counts / counts.sum()
 
     def take(self, ours: Array, theirs: Array) -> "Pair":
-        """By a mask for each set."""
+        """Choose sequences by a mask for each set."""
         return Pair(*map(Sequences.take, self, map(np.flatnonzero, (ours, theirs))))
 
     def sampled(self) -> "Pair":
-        """Whole sequences, of about `MOST_LETTERS` letters a side at most."""
+        """Keep whole sequences, of about `MOST_LETTERS` letters a side at most."""
         counts = (-(-len(part) * MOST_LETTERS // len(part.letters)) for part in self)
         return Pair(*map(Sequences.take, self, map(evenly_spaced, map(len, self), counts)))
 
@@ -41,7 +44,7 @@ class Pair(NamedTuple):
         return Pair(*(Sample(part).cut_to(other).sequences for part, other in (self, self[::-1])))
 
     def without_repeats(self) -> "Pair":
-        """Every window of a run such as AAAA or CACA would count as a site of its own."""
+        """Hide runs such as AAAA or CACA, whose every window would count as a site."""
         return Pair(*(replace(part, letters=_unrepeated(part.letters)) for part in self))
 
     def erased(self, scorer: Scorer, sure: float) -> "Pair":

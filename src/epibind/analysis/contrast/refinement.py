@@ -4,16 +4,21 @@ import numpy as np
 
 from epibind.analysis.contrast.matrices import Space
 from epibind.analysis.contrast.words import Nearby, Words
-from epibind.motifs.models import MarkovModel
-from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array, kernel
 
 SURE_SHARE = 0.75
 """A word that scores this share of its matrix's information counts as half a site."""
 
 _RADII = 0.5 ** np.arange(2, 7)
+"""As in the paper, the radius halves until a move changes a frequency by about 0.01."""
+
 _MOVES_PER_RADIUS = 12
 _PSEUDOCOUNT = 0.8
+_STEP = 0.7
+"""A round moves a matrix only this far to its sites' letters, since an excess can swing."""
+
+_NEGLIGIBLE_BITS = 5
+"""A word this far below half a site is under a thirtieth of one."""
 
 
 def refined(matrix: Array, words: Words, space: Space) -> Array:
@@ -54,24 +59,26 @@ def _better_neighbour(matrix: Array, nearby: Nearby, space: Space, radius: float
 
 @kernel
 def _gains(letters: Array, weights: Array, scores: Array, changes: Array) -> Array:
-    """The change in Equation 4 by position, giving letter and receiving letter."""
+    """Give the change in Equation 4 by position, giving letter and receiving letter."""
     width, size = changes.shape[:2]
     gains = np.zeros((width, size, size))
     for row in range(len(letters)):
         score, weight = scores[row], weights[row]
         before = max(score, 0.0)
         for at in range(width):
-            own = letters[row, at]
-            lost = weight * (max(score + changes[at, own, int(own == 0), own], 0.0) - before)
+            letter = letters[row, at]
+            receiver = 1 if letter == 0 else 0  # any other letter will do
+            lost = weight * (max(score + changes[at, letter, receiver, letter], 0.0) - before)
             for other in range(size):
-                won = max(score + changes[at, other, own, own], 0.0) - before
-                gains[at, other, own] += weight * won
-                gains[at, own, other] += lost * (other != own)
+                won = max(score + changes[at, other, letter, letter], 0.0) - before
+                gains[at, other, letter] += weight * won
+                if other != letter:
+                    gains[at, letter, other] += lost
     return gains
 
 
 def support(matrix: Array, words: Words, space: Space) -> float:
-    """Equation 4 for sites that are rare beforehand: the log likelihood ratio of a mixture.
+    """Give Equation 4 for sites that are rare beforehand: the log likelihood ratio of a mixture.
 
     As published it counts every word that scores above zero. Nearly all are chance matches, whose
     noise can outweigh a real motif.
@@ -79,35 +86,24 @@ def support(matrix: Array, words: Words, space: Space) -> float:
     if not space.allows(matrix):  # even one word of common letters may have too few bits
         return -np.inf
     middle = SURE_SHARE * space.floor
-    nearby = words.near(space.log_odds(matrix), middle - 5)
-    rows, own, both = nearby.odds(space.log_odds(matrix), middle)
-    return float(nearby.weights[rows] @ (own / both * np.log2(1 + both)))
-
-
-def distinct_share(matrix: Array, letters: Array, space: Space) -> float:
-    """The share of its support in these letters that is left if overlapping sites count as one.
-
-    Words do not know their neighbours, so a repeat or an off-centre palindrome counts twice.
-    """
-    scores = Scorer(MarkovModel.pwm(matrix), space.composition).score_windows(letters)
-    middle = SURE_SHARE * space.floor
-    places = np.unique(np.flatnonzero(scores > middle - 5) // 2)
-    odds = np.exp2(scores[places] - middle, dtype=float).sum(axis=1)
-    runs = np.cumsum(np.diff(places, prepend=0) >= len(matrix))
-    return float((np.log1p(np.bincount(runs, odds)).sum() + 1) / (np.log1p(odds).sum() + 1))
+    nearby = words.near(space.log_odds(matrix), middle - _NEGLIGIBLE_BITS)
+    rows, odds, both = nearby.odds(space.log_odds(matrix), middle)
+    return float(nearby.weights[rows] @ (odds / both * np.log2(1 + both)))
 
 
 def settled(matrix: Array, words: Words, space: Space, rounds: int) -> Array:
-    """The letters of its likely sites in the foreground, less those in the background."""
+    """Re-estimate from the letters of likely sites in the foreground, less those in the background."""
     for _ in range(rounds):
         middle = SURE_SHARE * max(space.floor, space.bits(matrix).sum())
         nearby = words.near(space.log_odds(matrix + 0.03), middle - 3)
         for _ in range(4):
-            rows, own, both = nearby.odds(space.log_odds(matrix), middle)
-            weights = nearby.weights[rows] * own / (1 + both)
+            rows, odds, both = nearby.odds(space.log_odds(matrix), middle)
+            weights = nearby.weights[rows] * odds / (1 + both)
             counts = _excess(nearby.letters, rows, weights, matrix.shape[1])
             counts += _PSEUDOCOUNT * space.composition
-            matrix = space.sharpened(0.3 * matrix + 0.7 * counts / counts.sum(axis=1)[:, None])
+            matrix = space.sharpened(
+                matrix + _STEP * (counts / counts.sum(axis=1)[:, None] - matrix)
+            )
     return matrix
 
 
@@ -118,14 +114,3 @@ def _excess(letters: Array, rows: Array, weights: Array, size: int) -> Array:
         for position in range(letters.shape[1]):
             counts[position, letters[row, position]] += weights[at]
     return np.maximum(counts, 0)
-
-
-def jumps(matrix: Array, words: Words, space: Space) -> list[Array]:
-    """Where settling cannot go: to a shifted frame or, from a palindrome, to one strand's word."""
-    padded = np.vstack([[space.composition] * 2, matrix, [space.composition] * 2])
-    moved = [padded[start : start + len(matrix)] for start in (0, 1, 3, 4)]
-    nearby = words.near(space.log_odds(matrix), SURE_SHARE * space.floor)
-    if len(nearby.weights):
-        commonest = nearby.letters[nearby.weights.argmax()]
-        moved.append((matrix + np.eye(matrix.shape[1])[commonest]) / 2)
-    return moved

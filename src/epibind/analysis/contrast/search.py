@@ -12,8 +12,6 @@ from epibind.analysis.contrast.matrices import Space
 from epibind.analysis.contrast.pair import Pair
 from epibind.analysis.contrast.refinement import (
     SURE_SHARE,
-    distinct_share,
-    jumps,
     refined,
     settled,
     support,
@@ -29,9 +27,11 @@ from epibind.runtime.progress import announce
 from epibind.stats.curves import Curve
 
 _STEPS = 1e8
-_FINALISTS = 6
-_LEAST_GAIN = 1.002
-_OVERLAP_LETTERS = 100_000
+"""This many finish the enumeration at width 8, in about half a second."""
+
+_FINALISTS = 2
+"""Settling more of the seeds only gives noise more chances to win."""
+
 _NATS_PER_COLUMN = 2.0
 """The price of a column, which always gains a little by fitting noise."""
 
@@ -69,7 +69,7 @@ class Found:
 
 
 def find_matrices(pair: Pair, settings: ContrastSettings, *, training: bool = False) -> list[Found]:
-    """In the order found. A `training` search, which only serves the test, does not enumerate."""
+    """List the motifs in the order found. A `training` search, which only serves the test, does not enumerate."""
     pair = (pair.equally_long() if settings.sites == "one" else pair).sampled().without_repeats()
     composition, found = pair.composition, list[Found]()
     while len(found) < settings.max_motifs:
@@ -98,26 +98,19 @@ def _best_of_width(
         steps = np.inf if settings.exhaustive else _STEPS
         typed, _, exhaustive = best_typed_matrix(words, space, steps, hint=finalists[0])
         finalists.append(refined(finalists[0] if typed is None else typed, words, space))
-    sample = pair.foreground.letters[:_OVERLAP_LETTERS]
-
-    def merit(matrix: Array) -> float:
-        return support(matrix, words, space) * distinct_share(matrix, sample, space)
-
-    best = max((settled(matrix, words, space, rounds=2) for matrix in finalists), key=merit)
+    candidates = [settled(matrix, words, space, rounds=3) for matrix in finalists]
+    best = max(candidates, key=lambda matrix: support(matrix, words, space))
     best = best if space.allows(best) else finalists[-1]
-    for _ in range(width // 2):
-        moved = (settled(matrix, words, space, rounds=2) for matrix in jumps(best, words, space))
-        if merit(better := max(moved, key=merit)) <= _LEAST_GAIN * abs(merit(best)):
-            break
-        best = better
     if not space.allows(best):
         return None
     return Found(best, space, words.score(space.log_odds(best)), exhaustive)
 
 
 def _evidence(pair: Pair, found: Found) -> float:
-    """Unlike Equation 4, comparable between widths: the Poisson log likelihood ratio of the
-    foreground's excess of sites, at the best threshold."""
+    """Give the Poisson log likelihood ratio of the excess of sites, at the best threshold.
+
+    Unlike Equation 4, it can be compared between widths.
+    """
     scores = [found.window_scores(part.letters) for part in pair]
     ours, theirs = (np.isfinite(part).sum() + 1 for part in scores)
     curve = Curve.of(*(part[part > 0] for part in scores))

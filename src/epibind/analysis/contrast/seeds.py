@@ -9,12 +9,17 @@ from epibind.genome.alphabet import COMPLEMENT
 from epibind.runtime.jit import Array, kernel
 
 _LONGEST_WORD = 12
-_WORDS = 400
-_STARTS = 60
+"""A longer word, even with its variants, is too rare to stand out."""
+
+_STARTS = 20
+"""Three times as many recover no more of the planted motifs."""
+
+_WORDS = 20 * _STARTS
+"""Most of the best words are variants of a better one, and start nothing."""
 
 
 def seed_matrices(words: Words, space: Space) -> list[Array]:
-    """Best first. Each grows from a word that, with its one-letter variants, is in excess."""
+    """Grow a matrix from each word that is in excess with its one-letter variants; best first."""
     if not len(words.codes):
         return []
     length = min(words.width, _LONGEST_WORD)

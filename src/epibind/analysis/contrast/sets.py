@@ -14,13 +14,19 @@ from epibind.runtime.jit import Array
 
 _WORD = 16
 _SHARED_SHARE = 0.35
+"""Copies that differ at one base in 16 share this much of their words."""
+
 _LEAST_SHARED = 10
+"""Two sites of one wide motif share fewer of the sampled words."""
+
 _MOST_MATCHED = 10
+"""More partners for each sequence would hardly narrow any comparison."""
+
 _TELLING_DIFFERENCE = {"gc": 0.03, "cpg": 0.1, "methylation": 0.1}
 
 
 def duplicate_groups(sequences: Sequences) -> Array:
-    """For each sequence, the first of those that it nearly repeats, or else its own number.
+    """Give for each sequence the first of those that it nearly repeats, or else its own number.
 
     It repeats one with which it shares a good part of its 16-mers, on either strand. A fixed
     quarter of all 16-mers stands for them all.
@@ -56,7 +62,7 @@ def without(regions: Regions, dropped: Array, reason: str) -> Regions:
 
 
 def unmatched(ours: Sequences, theirs: Sequences, kind: str, rng: np.random.Generator) -> Array:
-    """A mask of the background that is left once each of ours has as many partners as most can."""
+    """Mark the background that is left once each of ours has as many partners as most can."""
     wanted, offered = (_strata(part, kind) for part in (ours, theirs))
     for copies in range(_MOST_MATCHED, 0, -1):
         chosen = match_strata(np.tile(wanted, copies), offered, rng)
@@ -78,7 +84,7 @@ class Trait(NamedTuple):
 
 
 def compare_composition(ours: Sequences, theirs: Sequences) -> dict[str, Trait]:
-    """The mean GC content, observed over expected CpGs and, if any is, methylated share of CpGs."""
+    """Compare GC content, observed over expected CpGs and, if any is, the methylated share."""
     first, second, traits = _traits(ours), _traits(theirs), {}
     for name, telling in _TELLING_DIFFERENCE.items():
         a, b = first[name], second[name]

@@ -86,10 +86,10 @@ class Nearby:
         A window that counted in full on both strands would pull a motif towards a palindrome.
         """
         rows, scores = self.best(log_odds)
-        own = np.exp2(scores - middle)
+        odds = np.exp2(scores - middle)
         if self.one_site:
-            return rows, own, own
-        return rows, own, own + np.exp2(self.best(other_strand(log_odds))[1] - middle)
+            return rows, odds, odds
+        return rows, odds, odds + np.exp2(self.best(other_strand(log_odds))[1] - middle)
 
 
 def other_strand(matrix: Array) -> Array:

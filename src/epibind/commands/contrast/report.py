@@ -42,10 +42,8 @@ def _motif_figures(finding: ContrastFinding, peaks: Regions) -> dict[str, Plot]:
     """Draw a motif that may be noise only in the table."""
     motif, figures = finding.motif, {}
     if finding.significant:
-        if finding.effect:
-            figures = methylation_figures(finding.effect)
-        else:
-            figures = {f"{motif.id}_logo": logo_plot(motif)}
+        logo = {f"{motif.id}_logo": logo_plot(motif)}
+        figures = methylation_figures(finding.effect) if finding.effect else logo
         figures[f"{motif.id}_positions"] = _position_plot(finding, peaks)
     if finding.match:
         figures[f"{motif.id}_match"] = small_logo(finding.match.motif, finding.match.reverse)

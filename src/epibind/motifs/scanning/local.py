@@ -27,12 +27,12 @@ def local_corrections(
         before = UNMETHYLATED[site[0]]
         ratio = frequencies[before] * singles.sum() / singles[before]
         for letter in site[1:]:
-            own = UNMETHYLATED[letter]
+            plain = UNMETHYLATED[letter]
             ratio *= (
-                frequencies[own]
+                frequencies[plain]
                 * singles[before]
-                / (pairs[before, own] + pairs[3 - own, 3 - before])
+                / (pairs[before, plain] + pairs[3 - plain, 3 - before])
             )
-            before = own
+            before = plain
         corrections[hit] = np.log2(ratio)
     return corrections

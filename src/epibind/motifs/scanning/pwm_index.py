@@ -259,13 +259,13 @@ def _p_values(
     """`Tail.p_values_of`, for each hit's own motif. Short loops let their cache misses overlap."""
     p_values, rows = np.empty(len(scores)), np.empty(_TILE, np.uint32)
     for first in range(0, len(scores), _TILE):
-        own, wanted = motifs[first : first + _TILE], scores[first : first + _TILE]
-        for hit, motif in enumerate(own):
+        tile, wanted = motifs[first : first + _TILE], scores[first : first + _TILE]
+        for hit, motif in enumerate(tile):
             bucket = int((wanted[hit] - lows[motif]) * scales[motif])
             rows[hit] = buckets[motif, min(max(bucket, 0), _BUCKETS - 1)]
-        for hit in range(len(own)):
+        for hit in range(len(tile)):
             rows[hit] += knots[rows[hit] + 1, 0] <= wanted[hit]
-        for hit in range(len(own)):
+        for hit in range(len(tile)):
             row = np.int64(rows[hit])
             while knots[row + 1, 0] <= wanted[hit]:
                 row += 1
