@@ -16,8 +16,7 @@ from timing import EPIBIND, apart, measure
 
 import epibind
 from epibind.analysis.contrast.description import divergence
-from epibind.formats.fasta import read_sequences
-from epibind.formats.sequence_lines import read_sequence_lines
+from epibind.formats.sequences import read_sequences
 from epibind.genome.alphabet import PLAIN, decode
 from epibind.genome.shuffle import shuffle_dinucleotides
 
@@ -129,7 +128,7 @@ def time(data, folder):
 def real_sets(data):
     names = ("dme_example_fg.fa.gz", "dme_example_bg.fa.gz")
     sets = [read_sequences(data / "promoters" / name, PLAIN) for name in names]
-    return [*sets, read_sequence_lines(data / "promoters" / "EPD_human_TATA_300bp.txt.gz", PLAIN)]
+    return [*sets, read_sequences(data / "promoters" / "EPD_human_TATA_300bp.txt.gz", PLAIN)]
 
 
 def null(data, _):

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from planted_sets import SITE, dna, fasta, flipped, planted, regions
 
 import epibind
 from epibind.analysis.contrast.description import divergence
@@ -13,43 +14,17 @@ from epibind.analysis.contrast.genes import Expression, Genes
 from epibind.analysis.contrast.matrices import Space
 from epibind.analysis.contrast.pair import Pair
 from epibind.analysis.contrast.refinement import refined
+from epibind.analysis.contrast.search import find_matrices
 from epibind.analysis.contrast.sets import duplicate_groups
-from epibind.analysis.contrast.testing import excess_p_value
+from epibind.analysis.contrast.settings import ContrastSettings
+from epibind.analysis.contrast.testing import excess_log_p_value, searched_outcome
 from epibind.analysis.contrast.words import Words
 from epibind.formats.genes import read_expression, read_gene_list
 from epibind.formats.gtf import read_genes
 from epibind.genome.alphabet import METHYL, PLAIN, N, decode, reverse_complement
-from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 
-SITE = "TGACTCAGCA"
 FEW = {"library": "jaspar:NFE2,CTCF,SP1", "width": 10, "max_motifs": 1}
-
-
-def dna(rng, count, length, gc=0.5):
-    rows = rng.choice(4, (count, length), p=np.array([1 - gc, gc, gc, 1 - gc]) / 2)
-    return [decode(row.astype(np.uint8)) for row in rows]
-
-
-def flipped(text):
-    return decode(reverse_complement(METHYL.encode(text)))
-
-
-def planted(rng, texts, site=SITE):
-    places = rng.integers(len(texts[0]) - len(site), size=len(texts))
-    return [
-        text[:at] + (flipped(site) if at % 2 else site) + text[at + len(site) :]
-        for text, at in zip(texts, places, strict=True)
-    ]
-
-
-def regions(texts, alphabet=PLAIN):
-    names = [f"s{number}" for number in range(len(texts))]
-    return Regions.from_sequences(Sequences.from_text(texts, alphabet), names)
-
-
-def fasta(texts):
-    return "".join(f">s{number}\n{text}\n" for number, text in enumerate(texts))
 
 
 def is_site(motif, site=SITE):
@@ -173,7 +148,8 @@ def test_null_sets_of_unequal_lengths_give_nothing_significant():
 @pytest.mark.parametrize("sizes", [(7, 150), (30, 30)])
 def test_the_held_out_test_is_calibrated(sizes):
     rng = np.random.default_rng(0)
-    p_values = [excess_p_value(*(rng.gamma(0.3, size=n) for n in sizes)) for _ in range(600)]
+    draws = ((rng.gamma(0.3, size=sum(sizes)), rng.random((sum(sizes), 1))) for _ in range(400))
+    p_values = np.exp([excess_log_p_value(*draw, sizes[0]) for draw in draws])
     assert 0.02 < np.mean(np.less(p_values, 0.05)) < 0.08
 
 
@@ -386,6 +362,49 @@ def test_levels_and_their_logarithms_choose_the_same_genes():
             "c",
             "b",
         ]
+
+
+def test_genes_that_differ_only_in_case_stay_apart():
+    genes = Genes(pl.DataFrame({"aliases": [["Dl"], ["dl"], ["Notch"]]}))
+    assert [genes.find([name])[0].tolist() for name in ("Dl", "dl", "DL", "NOTCH")] == [
+        [0],
+        [1],
+        [],
+        [2],
+    ]
+
+
+def test_a_motif_that_the_second_search_missed_is_still_tested():
+    rng = np.random.default_rng(10)
+    pair = Pair(*map(Sequences.from_text, (planted(rng, dna(rng, 90, 100)), dna(rng, 90, 100))))
+    real, noise = find_matrices(pair, ContrastSettings(width=10, max_motifs=2))
+    assert searched_outcome(real, pair, "any").p_value < 1e-10
+    assert searched_outcome(noise, real.erased_from(pair), "any").p_value > 0.1
+
+
+def test_simple_repeats_do_not_hide_a_motif():
+    rng = np.random.default_rng(11)
+    texts = planted(rng, planted(rng, dna(rng, 200, 300, 0.33), "A" * 22), "TA" * 11)
+    texts[:60] = planted(rng, texts[:60])
+    assert is_site(epibind.contrast(regions(texts), **FEW).motifs[0])
+
+
+def test_a_richer_foreground_gives_its_own_motif_and_no_run_of_gc():
+    rng = np.random.default_rng(12)
+    ours, theirs = (
+        [dna(rng, 1, 300, gc)[0] for gc in rng.normal(mean, 0.06, count)]
+        for mean, count in ((0.62, 200), (0.48, 900))
+    )
+    ours[:60] = planted(rng, ours[:60])
+    found = epibind.contrast(regions(ours), background=regions(theirs), **FEW | {"max_motifs": 2})
+    assert is_site(found.motifs[0])
+    assert found.table["significant"].to_list() == [True, False]
+    assert found.enriched_known["name"].to_list() == ["NFE2"]
+
+
+def test_a_chromosome_is_no_sequence_of_a_set(write):
+    with pytest.raises(epibind.InputError, match="genome"):
+        epibind.contrast(write("long.fa", fasta(["ACGT" * 300_000])))
 
 
 def test_real_promoters(real_data):

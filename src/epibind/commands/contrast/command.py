@@ -66,6 +66,31 @@ def contrast(
         max_genes: With --tissue, take at most this many genes.
         library: The known motifs to test and to name the results by, such as jaspar:plants. By
             default, the group of JASPAR that fits the genome, or its vertebrates.
+
+    Writes:
+        contrast.tsv: The motifs in the order found: `rank`, `id`, `name`, `consensus`; the sites in
+            the `foreground` and `background` (with --sites one, the sequences with a site), and
+            `foreground_corrected` to the background's size; `bits` per column; `score` (the paper's
+            Equation 4, after erasing earlier motifs); `p_value` and whether it is `significant`;
+            the `nearest` library motif however poor, its `nearest_id` and `divergence` (symmetric
+            Kullback-Leibler, in nats per column, with frequencies floored at 0.005, overhanging by
+            two columns at most); and whether the enumeration was `exhaustive` at every width.
+        known_motifs.tsv: Every library motif, best first: `id`, `name`, `consensus`; the sequences
+            with a site of at most `site_p_value` (`foreground`, `background`, `foreground_share`,
+            `background_share`); `p_value`, `q_value` and `fold`, which allow for composition;
+            JASPAR's `family`; `centrality` (sites within 30 bp of the middle, over those of an even
+            spread) and `centrality_p_value`; and, if it is enriched, the id that leads its `group`.
+        motifs.json: The motifs, for the other commands.
+        motifs.meme: The same, for other programs.
+        sites.bed: The foreground's sites, as from discover. In promoters the offset is from the
+            gene's start, and negative upstream.
+        sensitivity.tsv: With methylation, as from discover.
+        reverse_FILE: With both directions, each of those files for the background.
+        bins.tsv: With fold changes, each motif (`id`, `name`, `family`) in each `bin` of `peaks`
+            from `low` to `high`: the `share` with a site, the `share_elsewhere`, and `fold`,
+            `p_value` and `q_value`, which allow for composition.
+        summary.json: As from discover, with `search`, `composition`, `genes`, `fold_change`,
+            `reverse` and `warnings`.
     """
     from epibind.analysis.contrast.run import contrast_changes, contrast_sets
     from epibind.commands.contrast import inputs

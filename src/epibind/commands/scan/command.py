@@ -63,6 +63,12 @@ def scan(
             as good. The sequence is then scanned twice.
         genomic_positions: Where FASTA headers are regions, such as chr1:100-200, report positions
             in the genome.
+
+    Writes:
+        output: A row for each hit: `chrom`, `start`, `end`, `name` (the motif's id and name),
+            `score` (log2 odds), `strand`, `p_value` and `site` (along its own strand). With
+            methylation, `level` is the mean of its measured CpGs and `cpgs` their number. With
+            --q-values, `q_value` comes last.
     """
     from epibind.commands.scan.inputs import background_frequencies, load_territory
     from epibind.commands.shared.inputs import choose_motifs, path_of, require_same_alphabet
