@@ -57,7 +57,8 @@ def peaks_of(data, cell, factor):
 def small(data, genome):
     """Is the factor's own matrix, or one of its group, enriched in each half of chr20?"""
     late, found = pl.col("start") > genome.lengths["chr20"] // 2, np.zeros((2, 2), int)
-    for cell, factor in ((cell, name) for cell in SMALL_SETS for name in SMALL_SETS[cell].split()):
+    sets = [(cell, name) for cell, factors in SMALL_SETS.items() for name in factors.split()]
+    for cell, factor in sets:
         intervals = peaks_of(data, cell, factor).filter(chrom="chr20")
         tiles = genome_tiles(windows(intervals, genome), genome, rng)
         matrices = [motif for motif in LIBRARY.motifs if is_factor(motif.name, factor)]
