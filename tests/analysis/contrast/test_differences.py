@@ -11,7 +11,7 @@ from epibind.genome.alphabet import PLAIN
 from epibind.genome.source import MemoryGenome
 
 LOST = "CCATATAAGG"
-FEW = {"library": "jaspar:NFE2,SRF,SP1,KLF4", "width": 10, "max_motifs": 1}
+FEW = {"library": "jaspar:MAF::NFE2,SRF,SP1,KLF4", "width": 10, "max_motifs": 1}
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,7 @@ def test_families_are_shown_along_the_fold_change(study, tmp_path):
     bins = pl.read_csv(tmp_path / "bins.tsv", separator="\t")
     # The GC-rich motifs of SP1 and KLF4 rise with GC content alone.
     assert sorted(bins.filter(pl.col("q_value") <= 0.01)["name", "bin"].rows()) == [
-        ("NFE2", 5),
+        ("MAF::NFE2", 5),
         ("SRF", 1),
     ]
     assert next(iter(found.report().figures)) == "bins"

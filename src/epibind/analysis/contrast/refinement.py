@@ -4,6 +4,8 @@ import numpy as np
 
 from epibind.analysis.contrast.matrices import Space
 from epibind.analysis.contrast.words import Nearby, Words
+from epibind.motifs.models import MarkovModel
+from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array, kernel
 
 SURE_SHARE = 0.75
@@ -114,3 +116,27 @@ def _excess(letters: Array, rows: Array, weights: Array, size: int) -> Array:
         for position in range(letters.shape[1]):
             counts[position, letters[row, position]] += weights[at]
     return np.maximum(counts, 0)
+
+
+def distinct_share(matrix: Array, letters: Array, space: Space) -> float:
+    """Give the share of its support in these letters that is left if overlapping sites count as one.
+
+    Words do not know their neighbours, so a repeat or an off-centre palindrome counts twice.
+    """
+    scores = Scorer(MarkovModel.pwm(matrix), space.composition).score_windows(letters)
+    middle = SURE_SHARE * space.floor
+    places = np.unique(np.flatnonzero(scores > middle - _NEGLIGIBLE_BITS) // 2)
+    odds = np.exp2(scores[places] - middle, dtype=float).sum(axis=1)
+    runs = np.cumsum(np.diff(places, prepend=0) >= len(matrix))
+    return float((np.log1p(np.bincount(runs, odds)).sum() + 1) / (np.log1p(odds).sum() + 1))
+
+
+def jumps(matrix: Array, words: Words, space: Space) -> list[Array]:
+    """Go where settling cannot: to a shifted frame or, from a palindrome, to one strand's word."""
+    padded = np.vstack([[space.composition] * 2, matrix, [space.composition] * 2])
+    moved = [padded[start : start + len(matrix)] for start in (0, 1, 3, 4)]
+    nearby = words.near(space.log_odds(matrix), SURE_SHARE * space.floor)
+    if len(nearby.weights):
+        commonest = nearby.letters[nearby.weights.argmax()]
+        moved.append((matrix + np.eye(matrix.shape[1])[commonest]) / 2)
+    return moved

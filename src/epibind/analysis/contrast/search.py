@@ -12,6 +12,8 @@ from epibind.analysis.contrast.matrices import Space
 from epibind.analysis.contrast.pair import Pair
 from epibind.analysis.contrast.refinement import (
     SURE_SHARE,
+    distinct_share,
+    jumps,
     refined,
     settled,
     support,
@@ -31,6 +33,12 @@ _STEPS = 1e8
 
 _FINALISTS = 2
 """Settling more of the seeds only gives noise more chances to win."""
+
+_LEAST_GAIN = 1.002
+"""Settling again in the same frame gains about this much, which is worth no further jump."""
+
+_OVERLAP_LETTERS = 100_000
+"""These hold enough sites to show whether they overlap one another."""
 
 _NATS_PER_COLUMN = 2.0
 """The price of a column, which always gains a little by fitting noise."""
@@ -98,9 +106,18 @@ def _best_of_width(
         steps = np.inf if settings.exhaustive else _STEPS
         typed, _, exhaustive = best_typed_matrix(words, space, steps, hint=finalists[0])
         finalists.append(refined(finalists[0] if typed is None else typed, words, space))
-    candidates = [settled(matrix, words, space, rounds=3) for matrix in finalists]
-    best = max(candidates, key=lambda matrix: support(matrix, words, space))
+    sample = pair.foreground.letters[:_OVERLAP_LETTERS]
+
+    def merit(matrix: Array) -> float:
+        return support(matrix, words, space) * distinct_share(matrix, sample, space)
+
+    best = max((settled(matrix, words, space, rounds=2) for matrix in finalists), key=merit)
     best = best if space.allows(best) else finalists[-1]
+    for _ in range(width // 2):
+        moved = (settled(matrix, words, space, rounds=2) for matrix in jumps(best, words, space))
+        if merit(better := max(moved, key=merit)) <= _LEAST_GAIN * abs(merit(best)):
+            break
+        best = better
     if not space.allows(best):
         return None
     return Found(best, space, words.score(space.log_odds(best)), exhaustive)

@@ -54,7 +54,7 @@ class Stratified:
         """Give Mantel and Haenszel's ratio of the sets' shares, with half a count added to each."""
         ours, theirs = self._ours @ (1 - self._shares), self._theirs @ self._shares
         share = self._sizes[0].sum() / self._totals.sum()
-        added = share * (1 - share)
+        added = max(share * (1 - share), 1e-9)  # an empty set gives a ratio of 1
         return np.asarray((ours + added) / (theirs + added))
 
     @property
