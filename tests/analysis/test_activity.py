@@ -8,6 +8,7 @@ from scipy import stats
 from scipy.special import expit, logit
 
 import epibind
+from epibind.commands.shared.outputs import conclusion_of
 from epibind.formats.fasta import write_genome
 from epibind.genome.alphabet import cpg_starts
 from epibind.genome.source import MemoryGenome
@@ -164,6 +165,20 @@ def test_a_planted_factor_ranks_first_and_alone(cohort, tmp_path):
     assert significant(result)["motif", "contrast"].rows() == [(MOTIFS[0].label, "case vs control")]
     assert result.tests["effect"][0] > 0.05
     assert "less methylated in case vs control" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_a_cohort_without_a_testable_motif_says_so(cohort):
+    result = cohort.run(cohort.betas(), motifs=MOTIFS[:1], p_value=1e-6, window=5)
+    assert (len(result.tests), result.motifs["sites"][0] > 0) == (0, True)
+    assert conclusion_of(result).headline.startswith("Cannot tell")
+
+
+def test_each_option_reaches_the_analysis(cohort, write):
+    def sites(**options):
+        return cohort.run(cohort.betas(), motifs=MOTIFS[:1], **options).motifs["sites"][0]
+
+    mask = write("mask", "\n".join(cohort.probes["probe"][::2]))
+    assert max(sites(window=10), sites(p_value=1e-5), sites(mask=mask)) < sites()
 
 
 def test_a_trait_with_a_covariate(cohort):

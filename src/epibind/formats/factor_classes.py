@@ -18,7 +18,10 @@ def read_classes(path: FilePath) -> dict[str, str]:
             calls.setdefault(fields[0].upper(), set()).add(call.lower())
     names = {"methylplus": "MethylPlus", "methylminus": "MethylMinus"}
     classes = {
-        factor: name for factor, own in calls.items() for key, name in names.items() if own == {key}
+        factor: name
+        for factor, kinds in calls.items()
+        for key, name in names.items()
+        if kinds == {key}
     }
     if not classes:
         raise InputError("expected rows of a factor's name and MethylPlus or MethylMinus.", path)

@@ -89,11 +89,11 @@ def _decoded_here(*fields: Any) -> DecodedFasta:
     genome = DecodedFasta(*fields)
     if Path(genome.letters).exists():
         return genome
-    return _own_copy(genome.letters, genome.path, genome.alphabet)
+    return _local_copy(genome.letters, genome.path, genome.alphabet)
 
 
 @lru_cache(1)
-def _own_copy(of_letters: str, path: Path, alphabet: Alphabet) -> DecodedFasta:
+def _local_copy(of_letters: str, path: Path, alphabet: Alphabet) -> DecodedFasta:
     """Kept, since a worker may be sent one genome several times in a run."""
     return DecodedFasta.open(path, alphabet)
 

@@ -68,8 +68,8 @@ class Annotation:
         """The CpGs whose primary label is this one."""
         spans = [
             {
-                canonical(str(chrom)): own
-                for (chrom,), own in table.partition_by("chrom", as_dict=True).items()
+                canonical(str(chrom)): rows
+                for (chrom,), rows in table.partition_by("chrom", as_dict=True).items()
             }
             for table in self.intervals.values()
         ]
@@ -77,8 +77,8 @@ class Annotation:
         def keep(chrom: str, cpgs: CpGs) -> Array:
             labelled, kept = np.zeros(len(cpgs.position), bool), np.zeros(len(cpgs.position), bool)
             for name, by_contig in zip(self.intervals, spans, strict=True):
-                if (own := by_contig.get(canonical(chrom))) is not None:
-                    targets = own["start"].to_numpy(), own["end"].to_numpy()
+                if (rows := by_contig.get(canonical(chrom))) is not None:
+                    targets = rows["start"].to_numpy(), rows["end"].to_numpy()
                     inside = overlap_counts((cpgs.position, cpgs.position + 1), targets) > 0
                     kept |= inside & ~labelled & (name == label)
                     labelled |= inside

@@ -83,13 +83,13 @@ def cohort_activity(
     )
     blocks = levels.blocks()
     methylation, per_probe = np.zeros((len(motifs), len(levels.samples))), []
-    for part, own in tracked(
+    for part, probe_rows in tracked(
         ordered_map(partial(_first_pass, levels, links, contrasts), blocks),
         "Averaging",
         len(blocks),
     ):
         methylation += part
-        per_probe.append(own)
+        per_probe.append(probe_rows)
     activity = np.where(links.sites[:, None] > 0, 1 - methylation, np.nan)
     labels, groups = pl.Series([motif.label for motif in motifs]), similarity_groups(motifs)
     described = pl.DataFrame(
@@ -111,25 +111,24 @@ def cohort_activity(
             )
             tests.append(table.select(list(_TEST_SCHEMA)))
     strength = (pl.col("effect") / pl.col("standard_error")).abs()
+    by_sample = pl.DataFrame(activity.round(6), levels.samples, orient="row").fill_nan(None)
     return Activity(
-        described["motif"]
-        .to_frame()
-        .hstack(pl.DataFrame(activity.round(6), levels.samples, orient="row").fill_nan(None)),
-        described,
-        pl.concat(tests).sort(-strength, maintain_order=True),
-        design,
-        fractions,
-        len(levels.probes),
-        levels.left_out,
-        levels.extent.scale,
-        links.window,
+        activity=described.select("motif").hstack(by_sample),
+        motifs=described,
+        tests=pl.concat(tests).sort(-strength, maintain_order=True),
+        design=design,
+        fractions=fractions,
+        probes=len(levels.probes),
+        left_out=levels.left_out,
+        scale=levels.extent.scale,
+        window=links.window,
     )
 
 
 def _first_pass(
     levels: CohortLevels, links: Links, contrasts: list[Contrast], probes: Array
 ) -> tuple[Array, Array]:
-    """A block's part of each motif's mean level; each probe's mean, effects and their variances."""
+    """Sum a block into each motif's mean level, and fit each probe's mean, effects and variances."""
     values = levels.read(probes)
     per_probe = [
         values.mean(axis=1),
@@ -150,7 +149,7 @@ def _cpg_density(probes: pl.DataFrame, genome: Genome) -> Array:
 
 
 def _strata(means: Array, densities: Array) -> Array:
-    """Numbered from 0, without gaps."""
+    """Number the probes' strata from 0, without gaps."""
     affordable = max(len(means) // _PROBES_PER_STRATUM, 1)
     by_density = int(np.clip(affordable // _LEVEL_STRATA, 1, _DENSITY_STRATA))
     level, density = (
@@ -190,7 +189,7 @@ def _second_pass(
     stratum_count: int,
     probes: Array,
 ) -> tuple[Array, Array]:
-    """Products of a block's indicators, of motifs and then strata, with its levels and themselves."""
+    """Multiply a block's indicators, of motifs and then strata, by its levels and themselves."""
     values, members = (
         levels.read(probes),
         sparse.eye_array(stratum_count, format="csr")[strata[probes]],

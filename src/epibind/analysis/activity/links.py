@@ -55,8 +55,12 @@ def link_motifs(
     )
     sites, touched = np.zeros(len(motifs), int), np.zeros(len(motifs))
     for hits in scanner.batches(territory):
-        for (chrom,), own in hits.group_by("chrom", maintain_order=True):
-            span, starts, ends = spans[str(chrom)], own["start"].to_numpy(), own["end"].to_numpy()
+        for (chrom,), matches in hits.group_by("chrom", maintain_order=True):
+            span, starts, ends = (
+                spans[str(chrom)],
+                matches["start"].to_numpy(),
+                matches["end"].to_numpy(),
+            )
             first, last = (
                 span.start + at
                 for at in overlapping_cpgs(positions[span], starts - window, ends + window)
@@ -65,7 +69,7 @@ def link_motifs(
             first, last, motif = (
                 first[scored],
                 last[scored],
-                own["name"].cast(pl.Int32).to_numpy()[scored],
+                matches["name"].cast(pl.Int32).to_numpy()[scored],
             )
             sites += np.bincount(motif, minlength=len(motifs))
             touched += np.bincount(motif, last - first, len(motifs))

@@ -40,10 +40,10 @@ def compare_factors(evidence: Evidence, contrast: Contrast, scatter: float) -> p
     while True:
         effects, errors = _adjusted(evidence, contrast, scatter, leaders)
         for leader in leaders:  # similar motifs cannot be told apart, so they share the credit
-            own = groups == groups[leader]
+            similar = groups == groups[leader]
             others = [other for other in leaders if other != leader]
-            effects[own], errors[own] = (
-                part[own] for part in _adjusted(evidence, contrast, scatter, others)
+            effects[similar], errors[similar] = (
+                part[similar] for part in _adjusted(evidence, contrast, scatter, others)
             )
         statistics = np.abs(effects / errors)
         if len(firsts := np.unique(groups, return_index=True)[1]) >= _GROUPS_FOR_A_NULL:
@@ -68,7 +68,7 @@ def compare_factors(evidence: Evidence, contrast: Contrast, scatter: float) -> p
 def _adjusted(
     evidence: Evidence, contrast: Contrast, scatter: float, given: list[int]
 ) -> tuple[Array, Array]:
-    """Each factor's effect and its error, in a regression of probes on it and the given factors."""
+    """Regress the probes on each factor and the given ones; return its effect and error."""
     gram = evidence.with_motifs
     overlap = gram[:, given] @ np.linalg.pinv(gram[np.ix_(given, given)])
     sizes = np.diag(gram) - (overlap * gram[:, given]).sum(axis=1)

@@ -128,10 +128,10 @@ def pool_calls(
         contigs,
         cutoff,
         min_depth,
-        lengths,
-        fingerprint(genome) if genome else None,
-        mixture,
-        tuple(notes),
+        genome_lengths=lengths,
+        genome_fingerprint=fingerprint(genome) if genome else None,
+        mixture=mixture,
+        notes=tuple(notes),
     )
 
 

@@ -55,6 +55,17 @@ def activity(
         p_value: The p-value that makes a site.
         tss: Transcription starts as BED, to write factor-to-gene edge weights.
         promoter: How far from a transcription start a site may lie.
+
+    Writes:
+        activity.tsv: A row for each `motif`, and a column for each `SAMPLE`: one minus the mean
+            methylation at the motif's sites.
+        motifs.tsv: Each `motif`, its `group` of similar ones, and its number of `sites`.
+        tests.tsv: Each `motif` with ten `sites` or more and its `group`, strongest first. For each
+            `contrast`, the raw `activity_change`, and the adjusted `effect` with its
+            `standard_error`, `p_value` and `q_value`. Positive is less methylated.
+        cell_fractions.tsv: With --reference, each `sample`'s share of each `CELL_TYPE`.
+        edges.parquet: With --tss, each `motif` and `gene`, the number of `sites` within --promoter
+            of the gene's starts, and their mean Methyl-score in each `SAMPLE`.
     """
     from epibind.analysis.activity.activity import cohort_activity
     from epibind.analysis.activity.composition import cell_fractions

@@ -5,7 +5,6 @@ import polars as pl
 from epibind.analysis.activity.activity import Activity
 from epibind.commands.activity import text
 from epibind.commands.shared.outputs import Presentation
-from epibind.plotting.conclusion import Conclusion
 
 
 def _cell_fractions(result: Activity) -> pl.DataFrame | None:
@@ -16,7 +15,7 @@ def _cell_fractions(result: Activity) -> pl.DataFrame | None:
 
 OUTPUT = Presentation(
     Activity,
-    conclusion=lambda result: Conclusion(text.headline(result), text.lead(result)),
+    conclusion=text.conclusion,
     report="report:activity_report",
     files={
         "activity.tsv": lambda result: result.activity,

@@ -12,6 +12,7 @@ from epibind.plotting.report import Report
 
 _ROWS = 25
 _NAMED_SAMPLES = 40
+_MOTIFS_FOR_A_SHIFT = 5
 
 
 def activity_report(result: Activity) -> Report:
@@ -22,7 +23,6 @@ def activity_report(result: Activity) -> Report:
     top = text.leading_tests(result).head(_ROWS).join(similar, "group", maintain_order="left")
     context = {
         "result": result,
-        "text": text,
         "top": top.to_dicts(),
         "volcanoes": len(contrasts),
     }
@@ -31,12 +31,13 @@ def activity_report(result: Activity) -> Report:
 
 @plot
 def _heat_map(result: Activity) -> Figure:
-    """The leading motifs or, without tests, the most variable, each less the average motif."""
+    """Draw the leading motifs or, without tests, the most variable, less the average motif."""
     scored = (result.motifs["sites"] > 0).to_numpy()
     values = result.activity[:, 1:].to_numpy()[scored]
     motifs = result.motifs.filter(scored).with_row_index()
     values = values - values.mean(axis=1, keepdims=True)
-    values = values - np.median(values, axis=0) * (len(values) >= 5)
+    if len(values) >= _MOTIFS_FOR_A_SHIFT:
+        values = values - np.median(values, axis=0)
     ranked = motifs.sort(-pl.Series(values.var(axis=1)) * pl.col("sites"))
     if len(result.tests):
         ranked = result.tests.select("motif").join(motifs, "motif", maintain_order="left")
@@ -69,7 +70,9 @@ def _heat_map(result: Activity) -> Figure:
                 va="bottom",
             )
             first += count
-    figure.colorbar(image, axes.inset_axes((1.02, 0, 0.025, 1)), label="z-score", ticks=[-2, 0, 2])
+    figure.colorbar(
+        image, axes.inset_axes((1.02, 0, 0.025, 1)), label="Standard deviations", ticks=[-2, 0, 2]
+    )
     return figure
 
 
@@ -91,7 +94,7 @@ def _volcano(tests: pl.DataFrame) -> Figure:
         )
     axes.set(
         title=tests["contrast"][0],
-        xlabel="Hypomethylation beyond similar CpGs (percentage points)",
-        ylabel="-log10 p",
+        xlabel="Loss of methylation, beyond similar CpGs (percentage points)",
+        ylabel="Evidence (-log10 p)",
     )
     return figure

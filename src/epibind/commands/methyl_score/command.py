@@ -45,6 +45,11 @@ def methyl_score(
         islands: CpG islands as BED, in place of the manifest's.
         gene_regions: BED named by kind of region, in place of the manifest's.
         model: A model.json from the benchmark, to add each site's probability of being bound.
+
+    Writes:
+        output: A row for each site, in order: `chrom`, `start`, `end`, `name`, `score`, `strand`,
+            `n_cpgs` (the measured CpGs that count) and `methyl_score` (empty without any); with a
+            model, also `probability`.
     """
     import polars as pl
 

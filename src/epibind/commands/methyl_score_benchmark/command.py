@@ -62,6 +62,18 @@ def methyl_score_benchmark(
         islands: CpG islands as BED, in place of the manifest's.
         gene_regions: BED named by kind of region, in place of the manifest's.
         classes: A table of factors and their class, MethylPlus or MethylMinus.
+
+    Writes:
+        auroc.tsv: For each `factor` and `condition`, each `predictor`'s `auroc` on the `sites` that
+            all can score, of which `bound` lie in a peak. The `analysis` is overall; cpg or
+            annotation, each by `subset`; or window, which tries each `window` from 0 to 5,000 bp on
+            the sites that hold a measured CpG. With --classes, also the factor's `class`.
+        tests.tsv: The `difference` in AUROC of a `predictor` from its `baseline`, and its
+            `p_value`. The `test` is DeLong's for each `factor` and `condition`, and a paired t-test
+            over three or more.
+        agreement.tsv: Given both platforms, their `correlation` and `mean_difference` in each
+            `condition`, at the `cpgs` with `least_depth` reads or more, up to the next row's.
+        model.json: The trained score. Given both platforms, the array's is model_array.json.
     """
     from epibind.analysis.methyl_score.benchmark import Dataset, Setup, run_benchmark
     from epibind.commands.methyl_score_benchmark.inputs import sheet_datasets, sites_of
@@ -82,10 +94,10 @@ def methyl_score_benchmark(
             )
         )
     elif peaks is not None:
-        name, own, names = sites_of(table, path_of(sites), factor)
+        name, chosen, names = sites_of(table, path_of(sites), factor)
         methylomes = by_platform([reader.read(given, sample) for given in levels])
         datasets = [
-            Dataset(name, sample or "sample", own, names, load_intervals(peaks), methylomes)
+            Dataset(name, sample or "sample", chosen, names, load_intervals(peaks), methylomes)
         ]
     setup = Setup(
         window, statistic, min_depth, reader.annotations(islands, gene_regions), reader.genome

@@ -64,5 +64,5 @@ def sheet_datasets(
             )
         methylomes = by_platform([read(paths, row.sample.name or condition) for paths in files])
         peaks = pl.concat(load_intervals(each.peaks) for each in (row, *replicates))
-        _, own, names = sites_of(sites, path, factor)
-        yield Dataset(factor, condition, own, names, peaks, methylomes)
+        _, chosen, names = sites_of(sites, path, factor)
+        yield Dataset(factor, condition, chosen, names, peaks, methylomes)

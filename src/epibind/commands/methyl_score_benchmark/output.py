@@ -6,7 +6,6 @@ from epibind.analysis.methyl_score.benchmark import Benchmark
 from epibind.commands.methyl_score_benchmark import text
 from epibind.commands.shared.outputs import Content, Presentation
 from epibind.formats.stored_json import TRAINED_SCORE
-from epibind.plotting.conclusion import Conclusion
 
 
 def _model_files(result: Benchmark) -> dict[str, Content]:
@@ -20,9 +19,7 @@ def _model_files(result: Benchmark) -> dict[str, Content]:
 
 OUTPUT = Presentation(
     Benchmark,
-    conclusion=lambda result: Conclusion(
-        "The Methyl-score, judged by ChIP peaks", text.lead(result)
-    ),
+    conclusion=text.conclusion,
     report="report:benchmark_report",
     files={
         "auroc.tsv": lambda result: result.areas,

@@ -27,15 +27,15 @@ def benchmark_report(result: Benchmark) -> Report:
     by = {
         "overall": ("condition", "Cell type"),
         "annotation": ("subset", "The CpGs' annotation"),
-        "window": ("window", "Window (bp)"),
+        "window": ("window", "Distance from the site (bp)"),
         "cpg": ("subset", "Sites with or without a CpG"),
     }
     plots = {
-        analysis: _areas_by(own, *by[analysis])
+        analysis: _areas_by(rows, *by[analysis])
         for analysis in by
-        if len(own := areas.filter(analysis=analysis))
+        if len(rows := areas.filter(analysis=analysis))
     }
-    if "overall" in plots:
+    if "overall" in plots and areas.select("factor", "condition").n_unique() > 1:
         plots["factors"] = _factor_scatter(areas)
     if len(result.agreement):
         plots["agreement"] = _agreement(result.agreement)
@@ -43,21 +43,21 @@ def benchmark_report(result: Benchmark) -> Report:
     table = overall.pivot(
         "predictor", index=["factor", "condition", "sites", "bound"], values="auroc"
     )
-    context = {"result": result, "text": text, "table": table}
+    context = {"result": result, "text": text, "table": table, "window": overall["window"][0]}
     return Report("methyl_score_benchmark/report.html", plots, context)
 
 
 @plot
 def _areas_by(areas: pl.DataFrame, column: str, label: str) -> Figure:
-    """A box of many data sets, or else a dot for each."""
+    """Draw a box of many data sets, or else a dot for each."""
     groups = areas[column].unique(maintain_order=True).to_list()
     predictors = areas["predictor"].unique(maintain_order=True).to_list()
-    figure, (axes,) = panels([2.4], width=min(5.5 + 0.5 * len(groups), 9.5), right=2.1)
+    figure, (axes,) = panels([2.4], width=min(5.5 + 0.5 * len(groups), 9.5), right=2.3)
     step = 0.7 / len(predictors)
     for index, predictor in enumerate(predictors):
-        colour, own = _COLOURS[predictor], areas.filter(predictor=predictor)
+        colour, rows = _COLOURS[predictor], areas.filter(predictor=predictor)
         for place, group in enumerate(groups):
-            values = own.filter(pl.col(column) == group)["auroc"].to_numpy()
+            values = rows.filter(pl.col(column) == group)["auroc"].to_numpy()
             x = place + step * (index - (len(predictors) - 1) / 2)
             if len(values) >= _BOX_FROM:
                 looks: dict[str, Any] = {
@@ -86,8 +86,8 @@ def _areas_by(areas: pl.DataFrame, column: str, label: str) -> Figure:
 def _factor_scatter(areas: pl.DataFrame) -> Figure:
     contexts = {"All CpGs": areas.filter(analysis="overall")}
     for name, labels in _CONTEXTS.items():
-        if len(own := areas.filter(pl.col("subset").is_in(labels), analysis="annotation")):
-            contexts[name] = own
+        if len(rows := areas.filter(pl.col("subset").is_in(labels), analysis="annotation")):
+            contexts[name] = rows
     platforms = [name for name in ("wgbs", "array") if name in areas["predictor"]]
     figure, axes = panels(
         [2.4] * len(platforms), len(contexts), width=0.6 + 3 * len(contexts), row_gap=0.9
@@ -124,11 +124,11 @@ def _draw_factors(axes: Axes, areas: pl.DataFrame, platform: str) -> None:
 @plot
 def _agreement(agreement: pl.DataFrame) -> Figure:
     figure, (axes,) = panels([2.2], width=6.5)
-    for (condition,), own in agreement.group_by("condition", maintain_order=True):
-        axes.semilogx(own["least_depth"], own["correlation"], "o-", label=condition)
+    for (condition,), rows in agreement.group_by("condition", maintain_order=True):
+        axes.semilogx(rows["least_depth"], rows["correlation"], "o-", label=condition)
     depths = agreement["least_depth"].unique().sort().to_list()
     axes.minorticks_off()
     axes.set_xticks(depths, map(str, depths))
-    axes.set(xlabel="WGBS depth, from", ylabel="Correlation with the array")
+    axes.set(xlabel="Reads at the CpG, from", ylabel="Correlation with the array")
     axes.legend()
     return figure

@@ -32,10 +32,14 @@ def methylome(
         output: The file to store it in, such as liver.parquet.
         fasta: Also write the genome in the letters ACGTMH.
         plot: Also draw the levels and the fit of the cut-off, as SVG, PDF or PNG.
-        cutoff: The level (0 to 1) from which a CpG is methylated; by default, betamix fits it.
+        cutoff: The level (0 to 1) from which a CpG is methylated; by default, it is fitted.
         min_depth: A CpG with fewer reads, after pooling, counts as unmeasured.
         methylated_only: Accept a file that leaves out its unmethylated CpGs, though that makes
             mean levels too high.
+
+    Writes:
+        output: Parquet, with a sorted row for each covered CpG: `chrom`, `position` (the forward
+            strand's C), `level` (from 0 to 1) and `depth` (reads; empty if the calls gave none).
     """
     from epibind.analysis.methylomes.pooling import pool_calls
     from epibind.commands.shared.inputs import as_tables, load_genome, open_calls

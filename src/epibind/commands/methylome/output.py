@@ -6,11 +6,10 @@ from epibind.commands.methylome import text
 from epibind.commands.shared.outputs import Presentation
 from epibind.formats.methylome import write_methylome
 from epibind.genome.methylome import Methylome
-from epibind.plotting.conclusion import Conclusion
 
 OUTPUT = Presentation(
     Methylome,
-    conclusion=lambda result: Conclusion("A methylome", text.methylome_lines(result)),
+    conclusion=text.conclusion,
     report="report:methylome_report",
     files={
         "methylome.parquet": lambda result: partial(write_methylome, result),

@@ -6,4 +6,6 @@ from epibind.plotting.report import Report
 
 
 def methylome_report(methylome: Methylome) -> Report:
-    return Report("brief.html", {"levels": cutoff_plot(methylome)}, {})
+    return Report(
+        "methylome/report.html", {"levels": cutoff_plot(methylome)}, {"mixture": methylome.mixture}
+    )

@@ -24,11 +24,11 @@ def read_barcodes(path: FilePath, group: str | None) -> pl.Series:
     }
     if chosen := [
         cell
-        for cell, own in groups.items()
-        if group is None or group.lower() in map(str.lower, own)
+        for cell, labels in groups.items()
+        if group is None or group.lower() in map(str.lower, labels)
     ]:
         return pl.Series(chosen)
-    names = list(dict.fromkeys(own[-1] for own in list(groups.values())[1:] if own))
+    names = list(dict.fromkeys(labels[-1] for labels in list(groups.values())[1:] if labels))
     raise InputError(
         f"no cell has the group {group!r}. Its groups are: {', '.join(names[:10]) or 'none'}.", path
     )
