@@ -9,6 +9,7 @@ import pytest
 from epibind import InputError
 from epibind.commands.shared.inputs import load_regions
 from epibind.formats import sequences, text
+from epibind.formats.fasta import fasta_pieces
 from epibind.genome.alphabet import decode
 from epibind.genome.regions import whole_peaks
 
@@ -55,6 +56,13 @@ def test_bad_fastq_is_refused_by_line(content, message, write):
 
 def test_a_name_from_bedtools_states_no_summit(write):
     assert load(write("s", ">peak::chr1:100-104(+)\nACGT\n")).table["anchor"].to_list() == [None]
+
+
+def test_a_chromosome_on_one_line_is_read_in_pieces(write, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_BYTES", 1000)
+    path = write("g.fa", ">a\n" + "ACGTTGCA" * 300_000 + "\n>b\nAC\n")
+    assert max(len(letters) for _, letters in fasta_pieces(path)) < 1_100_000
+    assert texts_of(load(path, any_length=True)) == ["ACGTTGCA" * 300_000, "AC"]
 
 
 def test_a_genome_is_no_set_of_peaks(write):

@@ -19,6 +19,7 @@ from epibind.runtime.parallel import read_ahead
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_BYTES = 1 << 18
+_MOST_TITLES = 100
 _NOT_DATA = r"^([#!]|track\b|browser\b|@[A-Z]{2}\b)"
 
 RowTest = Callable[[list[str]], bool]
@@ -42,13 +43,7 @@ class DelimitedFile(Table):
 
         Unless `any_header` will do, numbers in the line above make that a bad row, not a header.
         """
-        lines = []
-        for chunk in line_chunks(path, _SAMPLE_BYTES):
-            lines += decode_lines(chunk)
-            if not lines[-1].startswith(("#", "!", "@")):  # metadata can run to megabytes
-                break
-        content = [(n, line) for n, line in enumerate(lines) if re.search(r"\w", line)]
-        data = [(n, line) for n, line in content if not re.match(_NOT_DATA, line)]
+        content, data = _first_lines(path)
         if not data:
             raise NoRows(f"the file has no rows. Expected {expected}.", path)
         if (found := _first_row([line for _, line in data], is_row)) is None:
@@ -114,9 +109,27 @@ class DelimitedFile(Table):
         return self._from_text(fields.select("line", **trimmed), columns)
 
 
+def _first_lines(path: FilePath) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
+    """Number the lines at the top that are not blank, and those of them that are not comments."""
+    content: list[tuple[int, str]] = []
+    data: list[tuple[int, str]] = []
+    size = 0
+    lines = (line for chunk in line_chunks(path, _SAMPLE_BYTES) for line in decode_lines(chunk))
+    for number, line in enumerate(lines):
+        if not re.search(r"\w", line):
+            continue
+        content.append((number, line))
+        if not re.match(_NOT_DATA, line):
+            data.append((number, line))
+            size += len(line)
+        if len(data) == _MOST_TITLES + SAMPLE_ROWS or (size > _SAMPLE_BYTES and len(data) > 2):
+            break
+    return content, data
+
+
 def _first_row(lines: list[str], is_row: RowTest) -> tuple[int, str] | None:
     """Find the first of a run of rows, and their separator."""
-    for rank, line in enumerate(lines[:100]):
+    for rank, line in enumerate(lines[:_MOST_TITLES]):
         for separator in SEPARATORS:
             fields = split_fields(line, separator)
             if is_row(fields) and not _numbers_columns(fields):

@@ -35,7 +35,7 @@ def fasta_pieces(path: FilePath) -> Iterator[tuple[str | None, bytes]]:
     if not is_fasta(path):
         raise InputError("this is not FASTA: no line near the top starts with '>'.", path)
     started = False
-    for chunk in read_ahead(line_chunks(path, _CACHED_BYTES)):
+    for chunk in read_ahead(line_chunks(path, _CACHED_BYTES, wrap=True)):
         continued, *records = _split_records(chunk)
         if started:
             yield None, continued

@@ -46,8 +46,7 @@ _NAMES = {
     "name": ("name", "id", "peakid", "motif_id", "pattern name", "geneid"),
     "score": ("score", "peak score"),
     "strand": ("strand",),
-    "signal": ("signal", "signalValue", "fold_enrichment", "normalized tag count", "fc", "stat",
-               "sig.value1"),
+    "signal": ("signal", "signalValue", "fold_enrichment", "normalized tag count", "fc", "sig.value1"),
     "summit": ("summit", "abs_summit", "relSummit"),
 }  # fmt: skip
 _WITH_HEADER = (
@@ -147,6 +146,8 @@ def _by_header(table: Table) -> IntervalLayout | None:
     found = {role: table.find(*names) for role, names in _NAMES.items()}
     if table.find("sig.value1") is not None:
         found |= {"start2": table.find("start2"), "end2": table.find("stop2")}
+    if table.find("Parent files") is not None:  # of mergePeaks; DESeq2's stat is no signal
+        found["signal"] = table.find("Stat")
     if found["summit"] is None and table.find("qValue") is not None:
         found["summit"] = table.find("peak")
     places = {role: at for role, at in found.items() if at is not None}
@@ -242,7 +243,7 @@ def _matching(
 
 def _holds_strands(table: Table, at: int, layout: IntervalLayout) -> bool:
     """Without a header, 1 may be a count, unless -1 occurs too."""
-    if table.shape[at] != "n" or layout.zero_is_forward:
+    if table.shape[at : at + 1] != "n" or layout.zero_is_forward:
         return True
     return {"-1"} <= set(table.values(at)) <= {"1", "+1", "-1", "0"}
 

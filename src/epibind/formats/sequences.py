@@ -146,7 +146,7 @@ def _bad_fastq(path: FilePath, line: int) -> InputError:
 
 def _line_records(path: FilePath, any_length: bool) -> Iterator[_Records]:
     first_line = 1
-    for chunk in line_chunks(path):
+    for chunk in line_chunks(path, wrap=not any_length):
         lines = [line.strip() for line in chunk.split(b"\n")[:-1]]
         yield (
             [f"line{number}" for number, line in enumerate(lines, first_line) if line],

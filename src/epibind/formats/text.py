@@ -75,8 +75,13 @@ def is_parquet(path: FilePath) -> bool:
     return read_start(path, 4) == b"PAR1"
 
 
-def line_chunks(path: FilePath, size: int = CHUNK_BYTES, *, fastq: bool = False) -> Iterator[bytes]:
-    """Yield UTF-8 in chunks that end with a newline, and hold no carriage return."""
+def line_chunks(
+    path: FilePath, size: int = CHUNK_BYTES, *, fastq: bool = False, wrap: bool = False
+) -> Iterator[bytes]:
+    """Yield UTF-8 in chunks that end with a newline, and hold no carriage return.
+
+    With `wrap`, a line of megabytes is broken, so that a chromosome on one line takes no memory.
+    """
     with _open_content(path) as file:
         chunk = file.read(size).removeprefix(codecs.BOM_UTF8)
         if Path(path).suffix == ".crai":  # which is a table of numbers, like many inputs
@@ -85,7 +90,7 @@ def line_chunks(path: FilePath, size: int = CHUNK_BYTES, *, fastq: bool = False)
             if re.match(start, chunk):
                 raise InputError(f"this is {kind}", path)
         while chunk:
-            chunk += file.readline()
+            chunk += file.readline(CHUNK_BYTES if wrap and b"\r" not in chunk else -1)
             if not chunk.isascii():
                 chunk = _as_utf8(chunk)
             if b"\r" in chunk:

@@ -24,8 +24,7 @@ def open_reads(path: FilePath, min_mapq: int, keep_flagged: bool) -> ReadSource:
     """Open reads. `keep_flagged` keeps the reads that are flagged as duplicates."""
     if is_alignment(path):
         return AlignmentFile.open(path, min_mapq, keep_flagged)
-    if is_track(path):
+    if is_bigwig(path) or is_bedgraph(table := ReadTable.open(path)):
         raise InputError("this is a track of values. Give the aligned reads themselves.", path)
-    table = ReadTable.open(path)
     say_layout(path, table.layout.value)
     return table
