@@ -124,13 +124,13 @@ def train_predictor(
         notes.append(
             "The other evidence did not help on held-out data, so the model is the motif alone."
         )
-    views = [(pool.only(variants[name].__contains__), scores[name]) for name in saved]
+    views = [pool.only(variants[name].__contains__) for name in saved]
     if setup is SummitClassifier:
-        predictors = _summit_predictors(views, cells, features, seed)
+        predictors = _summit_predictors(views, cells, features, plan, seed)
     else:
         predictors = [
             Predictor(view.names, _final_fit(view, setup, seed), Thresholds.of_curve(curves[FULL]))
-            for view, _ in views
+            for view in views
         ]
     if any(cell.peaks["summit"].has_nulls() for cell in cells):
         notes.append("Peaks without a summit were taken at their middle, which blurs the track.")
@@ -181,11 +181,11 @@ def _scorecard(pool: Pool, seed: int) -> Scorecard:
 
 
 def _summit_predictors(
-    views: list[tuple[Pool, Array]], cells: Sequence[CellType], features: FeatureSet, seed: int
+    views: list[Pool], cells: Sequence[CellType], features: FeatureSet, plan: FoldPlan, seed: int
 ) -> list[Predictor]:
-    """Train a predictor on each view, and calibrate its peaks by the view's held-out scores."""
-    pool, cards = views[0][0], [_scorecard(view, seed) for view, _ in views]
-    calibrations = [_calibrated_peaks(pool, scores) for _, scores in views]
+    """Train a predictor on each view of the pool, with what it needs to call peaks elsewhere."""
+    pool, cards = views[0], list(ordered_map(partial(_scorecard, seed=seed), views))
+    calibrations = list(ordered_map(partial(_calibrated_peaks, plan=plan, seed=seed), views))
     predictors = [
         Predictor(card.features, SummitClassifier(card.additive), thresholds)
         for card, (_, thresholds) in zip(cards, calibrations, strict=True)
@@ -209,8 +209,11 @@ def _summit_predictors(
     ]
 
 
-def _calibrated_peaks(pool: Pool, held_out: Array) -> tuple[PeakOdds | None, Thresholds]:
+def _calibrated_peaks(pool: Pool, plan: FoldPlan, seed: int) -> tuple[PeakOdds | None, Thresholds]:
     """Learn how often held-out peaks are right, and so the thresholds for these cells."""
+    # These classifiers read the same features as the saved one. Nested features are weaker, and
+    # would give probabilities that mean more than its own do.
+    held_out = held_out_scores(replace(pool, nested={}), plan.tested, SummitClassifier, seed)
     rows = peak_rows(pool.starts, held_out)
     rows = rows[pool.near_summit[rows] | (pool.labels[rows] != AMBIGUOUS)]
     probabilities, is_right, counts = held_out[rows], pool.near_summit[rows], pool.counts[rows]
