@@ -167,8 +167,10 @@ def test_a_planted_factor_ranks_first_and_alone(cohort, tmp_path):
     assert "less methylated in case vs control" in (tmp_path / "out" / "report.html").read_text()
 
 
-def test_a_cohort_without_a_testable_motif_says_so(cohort):
-    result = cohort.run(cohort.betas(), motifs=MOTIFS[:1], p_value=1e-6, window=5)
+def test_a_cohort_without_a_testable_motif_says_so(cohort, write):
+    near = np.flatnonzero(cohort.near(MOTIFS[0].label).any(axis=1))
+    mask = write("mask", "\n".join(cohort.probes["probe"].gather(near[2:])))
+    result = cohort.run(cohort.betas(), motifs=MOTIFS[:1], mask=mask)
     assert (len(result.tests), result.motifs["sites"][0] > 0) == (0, True)
     assert conclusion_of(result).headline.startswith("Cannot tell")
 

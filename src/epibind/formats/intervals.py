@@ -143,10 +143,6 @@ def _completed(rows: pl.DataFrame, strands: dict[str, str]) -> pl.DataFrame:
     )
 
 
-def complete_intervals(table: pl.DataFrame) -> pl.DataFrame:
-    return read_intervals(table)
-
-
 def write_narrowpeak(peaks: pl.DataFrame, path: Path) -> None:
     """From the columns chrom, start, end, signal and summit, and perhaps name, p_value, q_value."""
     p_value, q_value = (
