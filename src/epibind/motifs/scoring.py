@@ -120,7 +120,7 @@ class Scorer:
 
     def matches(self, sequences: Sequences, least_score: float) -> tuple[Array, Array]:
         """Where in `sequences.letters` each match starts, and whether it is reversed."""
-        blocks = [block for _, block in sequences.blocks()]
+        blocks = [block for _, block in sequences.blocks()] or [sequences]
         parts = ordered_map(partial(self.compiled()._matches_in, least_score), blocks)
         origins = np.cumsum([0, *(len(block.letters) for block in blocks)])
         found = np.concatenate(

@@ -73,18 +73,14 @@ def _comparisons(areas: pl.DataFrame, model: str, baseline: str) -> Iterator[dic
 def judge(comparisons: pl.DataFrame) -> pl.DataFrame:
     """A gain counts if it is significant with both training negatives, within and across."""
     rows = []
-    for (factor,), own in comparisons.group_by("factor", maintain_order=True):
+    for (factor,), of_factor in comparisons.group_by("factor", maintain_order=True):
         for question in QUESTIONS:
             within, across = (
-                _answer(own.filter(setting=s), question) for s in ("within", "across")
+                _answer(of_factor.filter(setting=s), question) for s in ("within", "across")
             )
-            verdict = (
-                _answer(own, question)
-                if within == across == "yes"
-                else across
-                if within == "yes"
-                else within
-            )
+            verdict = across if within == "yes" else within
+            if verdict == "yes":  # it must be the same pair of models that gains in both
+                verdict = _answer(of_factor, question)
             rows.append((factor, question, within, across, verdict))
     return pl.DataFrame(rows, ["factor", "question", "within", "across", "helps"], orient="row")
 

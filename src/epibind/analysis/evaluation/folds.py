@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-import polars as pl
 
 from epibind.analysis.discovery.run import first_motif_in_each_form
-from epibind.analysis.evaluation.layout import Dataset
+from epibind.analysis.evaluation.layout import FetchedDataset
+from epibind.analysis.methylation.binding import MethylationAnalysis
+from epibind.genome.alphabet import METHYL
 from epibind.genome.regions import Regions
 from epibind.genome.shuffle import shuffle_dinucleotides
 from epibind.motifs.motif import Motif
@@ -18,7 +19,11 @@ from epibind.stats.folds import evenly_spaced
 
 TRAINING_NEGATIVES = ("shuffled", "random")
 OUTSIDE = "outside"
+_KINDS = ("pwm", "lslim")
 _RANDOM_NEGATIVES = 10_000
+_UNBOUND_WINDOWS = 50_000
+"""These are searched for unbound matches, which few windows hold."""
+
 _CHOOSING_PEAKS = 2000
 
 
@@ -30,46 +35,77 @@ class FoldStore(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    dataset: Dataset
+    dataset: FetchedDataset
     number: int
     negatives: str
 
 
-def train_fold(store: FoldStore | None, outside: list[Motif], seed: int, fold: Fold) -> list[Motif]:
-    """Each model's id is its form, such as lslim_methyl."""
-    dataset, others = fold.dataset, pl.col("fold") != fold.number
-    peaks, background = Regions.from_windows(dataset.peaks.filter(others), dataset.genome), None
-    if fold.negatives == "random":
-        windows = dataset.negatives.filter(others).head(_RANDOM_NEGATIVES)
-        background = Regions.from_windows(windows, dataset.genome)
-    key = _key(peaks, background, seed)
-    if (motifs := store.load(key) if store else None) is None:
-        motifs = first_motif_in_each_form(peaks, background, ("pwm", "lslim"), seed)
-        if store:
-            store.save(key, motifs)
-    return [*motifs, _best_of(outside, peaks, background, seed)] if outside else motifs
+@dataclass(frozen=True, eq=False)
+class FoldTrainer:
+    store: FoldStore | None
+    outside: list[Motif]
+    seed: int
+    letters: bool
+    """Whether methylated models have six letters, as in the paper, rather than read levels."""
+
+    def __call__(self, fold: Fold) -> list[Motif]:
+        """Give a model of each form. Its id is the form, such as lslim_methyl."""
+        peaks = _outside_fold(fold.dataset.peaks, fold.number)
+        unbound = _outside_fold(fold.dataset.negatives, fold.number, _UNBOUND_WINDOWS)
+        background = None
+        if fold.negatives == "random":
+            background = unbound.take(np.arange(min(len(unbound), _RANDOM_NEGATIVES)))
+        if self.store is None:
+            motifs = self._train(peaks, background, unbound)
+        else:
+            key = self._key(peaks, unbound, fold.negatives)
+            if (stored := self.store.load(key)) is None:
+                stored = self._train(peaks, background, unbound)
+                self.store.save(key, stored)
+            motifs = stored
+        return [*motifs, self._best_outside(peaks, background)] if self.outside else motifs
+
+    def _train(self, peaks: Regions, background: Regions | None, unbound: Regions) -> list[Motif]:
+        motifs = first_motif_in_each_form(
+            peaks, background, _KINDS, self.seed, letters=self.letters
+        )
+        if self.letters or not motifs or peaks.sequences.alphabet != METHYL:
+            return motifs
+        # All kinds cover the same columns, so one measurement serves them all.
+        analysis = MethylationAnalysis(peaks, unbound, for_prediction=True)
+        methylated = analysis.measure(motifs[0]).motif
+        forms = {motif.id.replace("plain", "methyl"): motif.model for motif in motifs}
+        return motifs + [
+            replace(methylated, id=form, name=form, model=model) for form, model in forms.items()
+        ]
+
+    def _key(self, peaks: Regions, unbound: Regions, negatives: str) -> str:
+        """Hash all that training sees, so that changed inputs are never met with old models."""
+        settings = __version__, self.seed, self.letters, negatives, peaks.sequences.alphabet.name
+        digest = hashlib.sha256(repr(settings).encode())
+        for regions in (peaks, unbound):
+            digest.update(regions.sequences.letters.data)
+            if (codes := regions.sequences.level_codes) is not None:
+                digest.update(codes.data)
+            digest.update(regions.table.select("start", "anchor", "signal").write_csv().encode())
+        return digest.hexdigest()[:24]
+
+    def _best_outside(self, peaks: Regions, background: Regions | None) -> Motif:
+        """Choose the outside motif that does best on the training data."""
+        bound, *given = (
+            regions.sequences.take(evenly_spaced(len(regions), _CHOOSING_PEAKS))
+            for regions in filter(None, (peaks, background))
+        )
+        rng = np.random.default_rng(self.seed)
+        unbound = given[0] if given else shuffle_dinucleotides(bound, rng)
+
+        def area(motif: Motif) -> float:
+            scorer = motif.scorer()
+            return Curve.of(scorer.best_sites(bound).score, scorer.best_sites(unbound).score).auroc
+
+        best = max(self.outside, key=area)
+        return replace(best, id=OUTSIDE, name=best.label)
 
 
-def _key(peaks: Regions, background: Regions | None, seed: int) -> str:
-    """Of all that training sees, so that changed inputs are never met with old models."""
-    digest = hashlib.sha256(f"{__version__} {seed} {peaks.sequences.alphabet.name}".encode())
-    for regions in filter(None, (peaks, background)):
-        digest.update(regions.sequences.letters.tobytes())
-        digest.update(regions.table.select("start", "anchor", "signal").write_csv().encode())
-    return digest.hexdigest()[:24]
-
-
-def _best_of(motifs: list[Motif], peaks: Regions, background: Regions | None, seed: int) -> Motif:
-    """The outside motif that does best on the training data."""
-    bound, *given = (
-        regions.sequences.take(evenly_spaced(len(regions), _CHOOSING_PEAKS))
-        for regions in filter(None, (peaks, background))
-    )
-    unbound = given[0] if given else shuffle_dinucleotides(bound, np.random.default_rng(seed))
-
-    def area(motif: Motif) -> float:
-        scorer = motif.scorer()
-        return Curve.of(scorer.best_sites(bound).score, scorer.best_sites(unbound).score).auroc
-
-    best = max(motifs, key=area)
-    return replace(best, id=OUTSIDE, name=best.label)
+def _outside_fold(regions: Regions, fold: int, most: int | None = None) -> Regions:
+    return regions.take(np.flatnonzero(regions.table["fold"].to_numpy() != fold)[:most])

@@ -1,18 +1,18 @@
 """Who is in which fold: peaks, genomic negatives, and negatives matched on regional methylation."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from epibind.genome.background import Tiles, match_strata, sample_genome
 from epibind.genome.experiment import Experiment
-from epibind.genome.intervals import overlap_groups
+from epibind.genome.folds import overlap_folds
 from epibind.genome.methylome import with_methylome
 from epibind.genome.regions import SHORTEST_SEQUENCE, Regions, peak_windows
 from epibind.genome.source import Genome
 from epibind.runtime.errors import InputError
-from epibind.stats.folds import assign_folds
 
 GENOMIC_NEGATIVES = 100_000
 _PEAKS_PER_FOLD = 5
@@ -32,6 +32,20 @@ class Dataset:
     negatives: pl.DataFrame
     matched: pl.DataFrame | None
     """Peaks and their partners of like regional methylation, told apart by `bound`."""
+
+    def fetched(self) -> "FetchedDataset":
+        """Read the sequences once, for all folds: scattered windows cost a pass over the genome."""
+        fetch = partial(Regions.from_windows, genome=self.genome)
+        matched = None if self.matched is None else fetch(self.matched)
+        return FetchedDataset(self.experiment, fetch(self.peaks), fetch(self.negatives), matched)
+
+
+@dataclass(frozen=True, eq=False)
+class FetchedDataset:
+    experiment: Experiment
+    peaks: Regions
+    negatives: Regions
+    matched: Regions | None
 
 
 def draw_tiles(
@@ -61,11 +75,11 @@ def lay_out(
     rng = np.random.default_rng([seed, 1])
     extents = pl.concat(_extent(experiment.peaks, length) for experiment in experiments)
     sizes = np.cumsum([len(experiment.peaks) for experiment in experiments])
-    assigned = np.split(assign_folds(overlap_groups(extents), folds, rng), sizes[:-1])
+    assigned = np.split(overlap_folds(extents, folds, rng), sizes[:-1])
     datasets = []
-    for experiment, own in zip(experiments, assigned, strict=True):
+    for experiment, peak_folds in zip(experiments, assigned, strict=True):
         label = f"{experiment.factor} in {experiment.name}"
-        windows = peak_windows(experiment.peaks, length).with_columns(fold=own)
+        windows = peak_windows(experiment.peaks, length).with_columns(fold=peak_folds)
         peaks = Regions.from_windows(windows, genome).usable(SHORTEST_SEQUENCE, label).table
         if len(peaks) < max(_PEAKS_PER_FOLD * folds, 30) or peaks["fold"].n_unique() < folds:
             raise InputError(

@@ -1,7 +1,6 @@
 """MeDeMo's benchmark: {PWM, LSlim} x {plain, methylated}, cross-validated on identical folds."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -14,14 +13,15 @@ from epibind.analysis.evaluation.folds import (
     TRAINING_NEGATIVES,
     Fold,
     FoldStore,
-    train_fold,
+    FoldTrainer,
 )
-from epibind.analysis.evaluation.layout import Dataset, draw_tiles, lay_out
+from epibind.analysis.evaluation.layout import Dataset, FetchedDataset, draw_tiles, lay_out
 from epibind.analysis.evaluation.testing import Entrant, Trial, run_trial
 from epibind.analysis.methylation.sensitivity import sensitivity_profile, summarise_sensitivity
 from epibind.genome.alphabet import METHYL
 from epibind.genome.experiment import Experiment
-from epibind.genome.source import Genome, fetch_windows
+from epibind.genome.sequences import Sequences
+from epibind.genome.source import Genome
 from epibind.motifs.motif import Motif
 from epibind.runtime.errors import AlphabetMismatch, InputError
 from epibind.runtime.parallel import bulky, cluster_map
@@ -57,30 +57,33 @@ def cross_validate(
     length: int,
     folds: int,
     seed: int,
+    letters: bool = False,
 ) -> Evaluation:
-    """`outside` gives other programs' motifs, by factor."""
+    """`outside` gives other programs' motifs, by factor. `letters` is for `FoldTrainer`."""
     announce("Laying out the folds")
     tiles = draw_tiles(genome, experiments, length, folds, seed)
     by_factor = {}
     for factor in dict.fromkeys(experiment.factor for experiment in experiments):
-        own = [experiment for experiment in experiments if experiment.factor == factor]
-        _check_alphabets(own, outside.get(factor, []))
-        by_factor[factor] = list(map(bulky, lay_out(own, genome, tiles, length, folds, seed)))
+        chosen = [experiment for experiment in experiments if experiment.factor == factor]
+        _check_alphabets(chosen, outside.get(factor, []))
+        by_factor[factor] = lay_out(chosen, genome, tiles, length, folds, seed)
 
     tables: list[pl.DataFrame] = []
     models: dict[tuple[str, str, str], list[Motif]] = {}
     described = []
-    for factor, datasets in by_factor.items():
-        entrants = _train(datasets, outside.get(factor, []), store, folds, seed)
+    for factor, layouts in by_factor.items():
+        datasets = [bulky(layout.fetched()) for layout in layouts]
+        trainer = FoldTrainer(store, outside.get(factor, []), seed, letters)
+        entrants = _train(datasets, trainer, folds)
         trials = [
             Trial(dataset, fold, entrants[fold], (seed, index, fold))
             for (index, dataset), fold in product(enumerate(datasets), range(folds))
         ]
         tables += tracked(cluster_map(run_trial, trials), f"Testing {factor}", len(trials))
-        for dataset in datasets:
-            own_models = _fold_models(dataset, entrants)
-            models |= {(factor, dataset.experiment.name, form): m for form, m in own_models.items()}
-            described.append(_describe(dataset, own_models))
+        for layout, dataset in zip(layouts, datasets, strict=True):
+            by_form = _fold_models(dataset.experiment, entrants)
+            models |= {(factor, dataset.experiment.name, form): m for form, m in by_form.items()}
+            described.append(_describe(layout, dataset.peaks.sequences, by_form))
     areas = pl.concat(tables)
     comparisons = compare_models(areas)
     return Evaluation(
@@ -101,37 +104,41 @@ def _check_alphabets(experiments: list[Experiment], outside: list[Motif]) -> Non
             )
 
 
-def _train(
-    datasets: list[Dataset], outside: list[Motif], store: FoldStore | None, folds: int, seed: int
-) -> list[list[Entrant]]:
-    """By fold."""
+def _train(datasets: list[FetchedDataset], trainer: FoldTrainer, folds: int) -> list[list[Entrant]]:
+    """Train every model, and list them by fold."""
     experiment = datasets[0].experiment
-    forms = [*FORMS[: 2 if experiment.methylome is None else 4], *([OUTSIDE] if outside else [])]
+    forms = [form for form in FORMS if "plain" in form or experiment.methylome is not None]
+    if trainer.outside:
+        forms.append(OUTSIDE)
     jobs = [Fold(*job) for job in product(datasets, range(folds), TRAINING_NEGATIVES)]
-    trained = cluster_map(partial(train_fold, store, outside, seed), jobs)
+    trained = cluster_map(trainer, jobs)
     entrants: list[list[Entrant]] = [[] for _ in range(folds)]
     for job, motifs in zip(
         jobs, tracked(trained, f"Training {experiment.factor}", len(jobs)), strict=True
     ):
         by_form = {motif.id: motif for motif in motifs}
+        source = job.dataset.experiment
         entrants[job.number] += [
-            Entrant(job.dataset, job.negatives, f, by_form.get(f)) for f in forms
+            Entrant(source.name, source.condition, job.negatives, form, by_form.get(form))
+            for form in forms
         ]
     return entrants
 
 
-def _fold_models(dataset: Dataset, entrants: list[list[Entrant]]) -> dict[str, list[Motif]]:
+def _fold_models(experiment: Experiment, entrants: list[list[Entrant]]) -> dict[str, list[Motif]]:
     models: dict[str, list[Motif]] = {}
-    for fold, own in enumerate(entrants, 1):
-        for entrant in own:
-            wanted = entrant.trained_on is dataset and entrant.negatives == "shuffled"
+    for fold, of_fold in enumerate(entrants, 1):
+        for entrant in of_fold:
+            wanted = entrant.trained_on == experiment.name and entrant.negatives == "shuffled"
             if wanted and entrant.motif and entrant.form != OUTSIDE:
-                motif = replace(entrant.motif, id=f"fold{fold}", name=dataset.experiment.factor)
+                motif = replace(entrant.motif, id=f"fold{fold}", name=experiment.factor)
                 models.setdefault(entrant.form, []).append(motif)
     return models
 
 
-def _describe(dataset: Dataset, models: dict[str, list[Motif]]) -> dict[str, Any]:
+def _describe(
+    dataset: Dataset, sequences: Sequences, models: dict[str, list[Motif]]
+) -> dict[str, Any]:
     experiment, matched = dataset.experiment, dataset.matched
     row = {
         "factor": experiment.factor,
@@ -145,7 +152,7 @@ def _describe(dataset: Dataset, models: dict[str, list[Motif]]) -> dict[str, Any
         "core_sensitivity": None,
     }
     if "lslim_methyl" in models:
-        motif, sequences = models["lslim_methyl"][0], fetch_windows(dataset.genome, dataset.peaks)
+        motif = models["lslim_methyl"][0]
         best = motif.scorer().best_sites(sequences)
         rows = np.flatnonzero(np.isfinite(best.score))
         sites = sequences.windows(rows, best.start[rows], best.reverse[rows], motif.width)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from epibind.analysis.evaluation.layout import Dataset
-from epibind.genome.source import fetch_windows
+from epibind.analysis.evaluation.layout import FetchedDataset
+from epibind.genome.regions import Regions
+from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif
+from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve, weighted_auc_pr
 
 RESAMPLES = 200
@@ -15,7 +17,8 @@ RESAMPLES = 200
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
-    trained_on: Dataset
+    trained_on: str
+    condition: str
     negatives: str
     form: str
     motif: Motif | None
@@ -24,7 +27,7 @@ class Entrant:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    dataset: Dataset
+    dataset: FetchedDataset
     fold: int
     entrants: list[Entrant]
     seed: tuple[int, ...]
@@ -33,30 +36,19 @@ class Trial:
 def run_trial(trial: Trial) -> pl.DataFrame:
     """One row per model and kind of test negatives. All models see the same resamples."""
     dataset, rng = trial.dataset, np.random.default_rng(trial.seed)
-    columns = "chrom", "start", "end", "fold"
-    labelled = [
-        dataset.peaks.select(*columns, bound=True),
-        dataset.negatives.select(*columns, bound=False),
-    ]
     rows = []
-    for test, windows in (("genomic", pl.concat(labelled)), ("matched", dataset.matched)):
-        if windows is None:
-            continue
-        windows = windows.filter(fold=trial.fold)
-        sequences, bound = fetch_windows(dataset.genome, windows), windows["bound"].to_numpy()
-        weights = rng.standard_exponential((len(windows), RESAMPLES), np.float32)
+    for test, (sequences, bound) in _test_sets(dataset, trial.fold).items():
+        weights = rng.standard_exponential((len(bound), RESAMPLES), np.float32)
         for entrant in trial.entrants:
-            motif, source = entrant.motif, entrant.trained_on.experiment
+            motif, tested = entrant.motif, dataset.experiment
             scores = motif.scorer().best_sites(sequences).score if motif else np.zeros(len(bound))
             curve = Curve.of(scores[bound], scores[~bound])
             rows.append(
                 {
-                    "factor": source.factor,
-                    "trained_on": source.name,
-                    "tested_on": dataset.experiment.name,
-                    "setting": "within"
-                    if source.condition == dataset.experiment.condition
-                    else "across",
+                    "factor": tested.factor,
+                    "trained_on": entrant.trained_on,
+                    "tested_on": tested.name,
+                    "setting": "within" if entrant.condition == tested.condition else "across",
                     "training_negatives": entrant.negatives,
                     "test_negatives": test,
                     "model": entrant.form,
@@ -68,3 +60,18 @@ def run_trial(trial: Trial) -> pl.DataFrame:
                 }
             )
     return pl.DataFrame(rows)
+
+
+def _test_sets(dataset: FetchedDataset, fold: int) -> dict[str, tuple[Sequences, Array]]:
+    """Give the fold's sequences by kind of negatives, with the bound ones first and marked."""
+    peaks, negatives = (_in_fold(part, fold) for part in (dataset.peaks, dataset.negatives))
+    both = Sequences.concatenate([peaks.sequences, negatives.sequences])
+    sets = {"genomic": (both, np.arange(len(both)) < len(peaks))}
+    if dataset.matched is not None:
+        matched = _in_fold(dataset.matched, fold)
+        sets["matched"] = matched.sequences, matched.table["bound"].to_numpy()
+    return sets
+
+
+def _in_fold(regions: Regions, fold: int) -> Regions:
+    return regions.take(np.flatnonzero(regions.table["fold"].to_numpy() == fold))

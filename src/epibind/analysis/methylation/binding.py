@@ -74,7 +74,8 @@ class MethylationEffect:
 
     @property
     def lacks_cpgs(self) -> bool:
-        return all(effect.cpg_share < LEAST_CPG_SHARE for effect in self.positions)
+        rare = all(effect.cpg_share < LEAST_CPG_SHARE for effect in self.positions)
+        return rare and len(self.sites) >= LEAST_SITES
 
     @property
     def shown(self) -> list[PositionEffect]:

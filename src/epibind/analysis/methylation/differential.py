@@ -106,22 +106,22 @@ def _pair_peaks(a: pl.DataFrame, b: pl.DataFrame) -> tuple[pl.DataFrame, int]:
 
     Two peaks are common if they overlap and each has the other's nearest summit.
     """
-    own_a, own_b = peak_windows(a), peak_windows(b)
-    (starts_a, ends_a), (starts_b, ends_b), near_a, near_b = on_one_axis(a, b, own_a, own_b)
+    windows_a, windows_b = peak_windows(a), peak_windows(b)
+    (starts_a, ends_a), (starts_b, ends_b), near_a, near_b = on_one_axis(a, b, windows_a, windows_b)
     centres_a, centres_b = ((start + end) // 2 for start, end in (near_a, near_b))
     partner = _nearest(centres_a, centres_b)
     mutual = _nearest(centres_b, centres_a)[partner] == np.arange(len(a))
     paired = mutual & (starts_a < ends_b[partner]) & (starts_b[partner] < ends_a)
-    other = own_b[partner[paired]]
-    common = own_a.filter(paired).with_columns(
+    other = windows_b[partner[paired]]
+    common = windows_a.filter(paired).with_columns(
         start=(pl.col("start") + other["start"]) // 2,
         end=(pl.col("end") + other["end"]) // 2,
         signal_b=other["signal"],
     )
     parts = {
         "common": common.rename({"signal": "signal_a"}),
-        "only_a": own_a.filter(~overlaps_any(a, b)).rename({"signal": "signal_a"}),
-        "only_b": own_b.filter(~overlaps_any(b, a)).rename({"signal": "signal_b"}),
+        "only_a": windows_a.filter(~overlaps_any(a, b)).rename({"signal": "signal_a"}),
+        "only_b": windows_b.filter(~overlaps_any(b, a)).rename({"signal": "signal_b"}),
     }
     windows = pl.concat(
         [part.with_columns(kind=pl.lit(kind)) for kind, part in parts.items()], how="diagonal"
@@ -157,9 +157,7 @@ def _score_peaks(
         scorable &= np.isfinite(best)
         rows = np.flatnonzero(scorable)
         for total, version in zip(scores, versions, strict=True):
-            total[rows] += scorer.score_sites(
-                version.windows(rows, starts[rows], reverse[rows], motif.width)
-            )
+            total[rows] += scorer.score_at(version, rows, starts[rows], reverse[rows])
     start, signal_a, signal_b = pl.col("start") + starts, pl.col("signal_a"), pl.col("signal_b")
     sites = windows.with_columns(start=start, end=start + models[0].width)
     centre = (pl.col("start") + pl.col("end")) // 2

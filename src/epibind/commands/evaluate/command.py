@@ -1,6 +1,6 @@
 """`evaluate`: do methylation and dependencies improve a factor's model?"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -30,6 +30,7 @@ def evaluate(
     motifs: Motifs | None = None,
     folds: Annotated[int, Range(2, 100)] = 10,
     length: Annotated[int, Range(50, 10_000)] = 200,
+    methylation_model: Literal["levels", "letters"] = "levels",
     report: WithReport = True,
     plot_format: PlotFormat = "svg",
     seed: Seed = 0,
@@ -44,6 +45,8 @@ def evaluate(
         motifs: Another program's motifs, to join the comparison.
         folds: The number of folds.
         length: The window around each summit, in bp.
+        methylation_model: How the methylated models read methylation: as each CpG's level, or as
+            the letters M and H of the MeDeMo paper.
     """
     from epibind.analysis.evaluation.run import cross_validate
     from epibind.commands.evaluate.inputs import FoldFolder, outside_motifs
@@ -58,7 +61,7 @@ def evaluate(
     folder = output_directory()
     store = FoldFolder(folder.path / "folds") if folder else None
     experiments = load_experiments(rows, source)
-    result = cross_validate(
-        experiments, source, outside, store, length=length, folds=folds, seed=seed
+    letters = methylation_model == "letters"
+    return cross_validate(
+        experiments, source, outside, store, length=length, folds=folds, seed=seed, letters=letters
     )
-    return result

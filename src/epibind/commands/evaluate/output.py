@@ -12,7 +12,7 @@ from epibind.plotting.conclusion import Conclusion
 def _conclusion(result: Evaluation) -> Conclusion:
     by_factor = text.factor_sentences(result).items()
     return Conclusion(
-        "Models with and without methylation and dependencies, compared",
+        text.headline(result),
         [f"{factor}: {' '.join(sentences)}" for factor, sentences in by_factor],
     )
 

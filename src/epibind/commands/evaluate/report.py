@@ -21,8 +21,8 @@ def evaluation_report(result: Evaluation) -> Report:
     for index, ((factor,), areas) in enumerate(
         result.areas.group_by("factor", maintain_order=True), 1
     ):
-        for (test,), own in areas.group_by("test_negatives", maintain_order=True):
-            plots[f"factor{index}_{test}"] = _violins(own)
+        for (test,), of_test in areas.group_by("test_negatives", maintain_order=True):
+            plots[f"factor{index}_{test}"] = _violins(of_test)
         if models := [motifs[0] for key, motifs in result.models.items() if key[0] == factor]:
             plots[f"factor{index}_logo"] = small_logo(models[-1])
         means = areas.group_by("test_negatives", "setting", "model", maintain_order=True).agg(

@@ -19,19 +19,36 @@ QUESTION_NAMES = {
 
 
 def answers(result: Evaluation) -> dict[str, dict[str, dict[str, str]]]:
-    """By factor and question: within, across and helps."""
+    """Give the answers within, across and helps, by factor and question."""
     by_factor: dict[str, dict[str, dict[str, str]]] = {}
     for row in result.verdicts.to_dicts():
         by_factor.setdefault(row["factor"], {})[row["question"]] = row
     return by_factor
 
 
+def headline(result: Evaluation) -> str:
+    by_factor = answers(result)
+    question = "methylation"
+    if all(each[question]["within"] == UNKNOWN for each in by_factor.values()):
+        question = "dependencies"
+    gains = sum(each[question]["within"] == "yes" for each in by_factor.values())
+    subject = "Methylation" if question == "methylation" else "Modelling dependencies"
+    if len(by_factor) > 1:
+        return f"{subject} helps to predict binding for {gains} of {len(by_factor)} factors"
+    ((factor, each),) = by_factor.items()
+    if question == "methylation" and each["methylation_matched"]["within"] == "yes":
+        return f"Methylation of the site itself helps to predict where {factor} binds"
+    if gains:
+        return f"{subject} helps to predict where {factor} binds"
+    return f"{subject} gives no consistent gain in predicting where {factor} binds"
+
+
 def factor_sentences(result: Evaluation) -> dict[str, list[str]]:
-    return {factor: _sentences(own) for factor, own in answers(result).items()}
+    return {factor: _sentences(each) for factor, each in answers(result).items()}
 
 
-def _sentences(own: dict[str, dict[str, str]]) -> list[str]:
-    methylation, matched = own["methylation"], own["methylation_matched"]
+def _sentences(by_question: dict[str, dict[str, str]]) -> list[str]:
+    methylation, matched = by_question["methylation"], by_question["methylation_matched"]
     if methylation["within"] == UNKNOWN:
         sentences = ["Without a methylome, methylation was not assessed."]
     else:
@@ -46,8 +63,8 @@ def _sentences(own: dict[str, dict[str, str]]) -> list[str]:
             "Against equally methylated regions the gain is not significant, so it "
             "may be a trait of the region."
         )
-    sentences.append(f"Dependencies {_gain(own['dependencies'], 'give', 'improve')}.")
-    if own["dependencies"]["across"] == UNKNOWN:
+    sentences.append(f"Dependencies {_gain(by_question['dependencies'], 'give', 'improve')}.")
+    if by_question["dependencies"]["across"] == UNKNOWN:
         sentences.append("With one cell type, a gain across cell types is not assessable.")
     return sentences
 

@@ -41,8 +41,8 @@ def explain(
         motif: The name or id of the motif to use; by default, the first.
         factor: Only this factor's rows.
         conditions: The two cell types, as A,B, if the sheet has more.
-        cutoff: The level from which a CpG is methylated; by default, the mean of the two
-            methylomes'.
+        cutoff: The level from which a six-letter model reads a CpG as methylated; by default, the
+            mean of the two methylomes'.
     """
     from epibind.analysis.methylation.differential import explain_binding
     from epibind.commands.explain.inputs import two_rows
@@ -61,5 +61,4 @@ def explain(
     rows = two_rows(Study.read(sheet, ["condition"]).peak_sets(factor), conditions)
     source = load_genome(genome)
     a, b = load_experiments(rows, source)
-    result = explain_binding(models, a, b, source, cutoff)
-    return result
+    return explain_binding(models, a, b, source, cutoff)

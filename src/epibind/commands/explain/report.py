@@ -21,6 +21,8 @@ _MOST_POINTS = 3000
 def explanation_report(result: Explanation) -> Report:
     plots = {"logo": small_logo(result.models[0])}
     for measure in MEASURES:
+        if not result.peaks[f"{measure}_change"].abs().sum():
+            continue
         if not result.peaks["signal_change"].is_null().all():
             plots[f"{measure}_common"] = _common_peaks(result.peaks, measure)
         plots[f"{measure}_unique"] = _unique_peaks(result.peaks, measure)
@@ -67,10 +69,10 @@ def _unique_peaks(peaks: pl.DataFrame, measure: str) -> Figure:
     figure, axes = panels([2.7], 2, column_gap=1.7, right=0.95)
     what = "Score" if measure == "score" else "Regional methylation"
     for panel, side in zip(axes, "ab", strict=True):
-        own = peaks.filter(kind=f"only_{side}")
-        points = own.select(f"{measure}_a", f"{measure}_b").drop_nulls().to_numpy()
+        unique = peaks.filter(kind=f"only_{side}")
+        points = unique.select(f"{measure}_a", f"{measure}_b").drop_nulls().to_numpy()
         panel.set(
-            title=f"{len(own):,} peaks only in {side.upper()}",
+            title=f"{len(unique):,} peaks only in {side.upper()}",
             xlabel=f"{what} in A",
             ylabel=f"{what} in B",
         )

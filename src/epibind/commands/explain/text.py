@@ -15,20 +15,24 @@ def _supported(result: Explanation, measure: str) -> bool | None:
 
 def headline(result: Explanation) -> str:
     between = f"between {result.a} and {result.b}"
+    if all(model.cpg_bits and not len(model.cpg_bits.positions) for model in result.models):
+        return f"The model does not respond to methylation, so it explains no difference {between}"
     if (supported := _supported(result, "score")) is None:
         return f"Too few sites differ in methylation {between} to tell"
-    return f"Methylation at the sites {'goes' if supported else 'does not go'} with binding differences {between}"
+    if supported:
+        return f"Methylation at the sites goes with binding differences {between}"
+    return f"No link is found from methylation at the sites to binding differences {between}"
 
 
 def lead(result: Explanation) -> list[str]:
     sentences = []
-    own, regional = (
+    site, regional = (
         result.test(measure, "common", "correlation") for measure in ("score", "regional")
     )
-    if own["p_value"] is not None:
+    if site["p_value"] is not None:
         sentences.append(
-            f"In the {own['n']:,} common peaks whose score differs, the changes in score and in "
-            f"signal correlate at r = {own['effect']:.2f} ({p_value_text(own['p_value'])})."
+            f"In the {site['n']:,} common peaks whose score differs, the changes in score and in "
+            f"signal correlate at r = {site['effect']:.2f} ({p_value_text(site['p_value'])})."
         )
     if regional["p_value"] is not None:
         sentences.append(f"For regional methylation alone, r = {regional['effect']:.2f}.")
