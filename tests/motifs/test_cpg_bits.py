@@ -1,10 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from reference import all_windows, random_dna, random_motif
 
+from epibind.formats.motifs.stored import read_stored
 from epibind.genome.alphabet import METHYL, PLAIN, cpg_starts, reverse_complement
 from epibind.genome.methylome import CpGs, MethylatedGenome, Methylome
 from epibind.genome.sequences import Sequences
@@ -98,3 +100,9 @@ def test_a_reverse_complement_scores_the_other_strand_alike(kind, share, bits):
         motif.scorer().score_sites(sites)
     )
     assert turned.reverse_complement().frequencies == pytest.approx(motif.frequencies)
+
+
+def test_files_of_format_version_2_still_open():
+    (motif,) = read_stored(Path(__file__).parents[1] / "stored" / "motifs-2.json")
+    sites = np.array([METHYL.encode(site) for site in ("AMHT", "ACGT")])
+    assert motif.scorer().score_sites(sites) == pytest.approx([-3.105396, 0.894604])

@@ -23,7 +23,7 @@ SENSITIVITY_SCHEMA = {
 
 
 def score_changes(motif: Motif, sites: Array, form: tuple[int, int] = (M, H)) -> Array:
-    """By site and position, the bits gained by methylating only the CpG that starts there.
+    """Give, by site and position, the bits gained by methylating only the CpG that starts there.
 
     Zero where there is none, so that a mean over sites weighs each position by its CpG frequency.
     """
@@ -37,17 +37,18 @@ def score_changes(motif: Motif, sites: Array, form: tuple[int, int] = (M, H)) ->
 
 
 def sensitivity_profile(motif: Motif, sites: Array) -> pl.DataFrame:
-    """One row for each position at which a CpG can start."""
+    """Give a row for each position at which a CpG can start."""
+    count = max(len(sites), 1)
     position, frequency = pl.col("position"), pl.col("cpg_frequency")
     core = position.is_between(motif.core.start, motif.core.stop - 2)
     return (
         pl.DataFrame(
             {
                 "position": np.arange(motif.width - 1),
-                "cpg_frequency": cpg_starts(sites).mean(axis=0),
+                "cpg_frequency": cpg_starts(sites).sum(axis=0) / count,
             }
             | {
-                name: score_changes(motif, sites, form).mean(axis=0)
+                name: score_changes(motif, sites, form).sum(axis=0) / count
                 for name, form in _FORMS.items()
             }
         )
