@@ -62,7 +62,7 @@ def decode_rows(windows: Array) -> pl.Series:
 
 
 def decode_stretches(letters: Array, starts: Array, widths: Array, reverse: Array) -> pl.Series:
-    """Each along its own strand."""
+    """Write each stretch as text, along its own strand."""
     if not widths.any():
         return pl.Series([""] * len(widths), dtype=pl.String)
     lines = np.empty(widths.sum() + len(starts), np.uint8)
@@ -89,12 +89,12 @@ def strand_signs(reverse: Array) -> pl.Series:
 
 
 def reverse_complement(letters: Array) -> Array:
-    """Of one sequence, or of each row."""
+    """Turn one sequence, or each row, to its other strand."""
     return COMPLEMENT[letters[..., ::-1]]
 
 
 def cpg_starts(letters: Array) -> Array:
-    """A mask, one shorter along the last axis, of where a CpG starts, methylated or not."""
+    """Mark where a CpG starts, methylated or not. The last axis becomes one shorter."""
     first, second = letters[..., :-1], letters[..., 1:]
     return ((first == C) | (first == M)) & ((second == G) | (second == H))
 

@@ -34,14 +34,14 @@ class CpGs(NamedTuple):
 
 
 def overlapping_cpgs(positions: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """For each window, the first CpG that shares a base with it, and the one after the last."""
+    """Find each window's first CpG that shares a base with it, and the one after the last."""
     limits = np.minimum(np.maximum([starts - 1, ends], -1), _LAST).astype(positions.dtype)
     first, last = positions.searchsorted(limits)
     return first, last
 
 
 def level_counts(contigs: Collection[CpGs]) -> Array:
-    """Of well-covered CpGs where there are enough: a few reads give only a few distinct levels."""
+    """Count the levels of well-covered CpGs, if there are enough: few reads give few levels."""
     for least in (10, 5, 1):
         levels = (c.level if c.depth is None else c.level[c.depth >= least] for c in contigs)
         counts = count_levels(np.concatenate([np.zeros(0, np.float32), *levels]))
@@ -97,7 +97,7 @@ class Methylome(Result, package="methylome"):
         ).with_columns(depth=pl.concat(depths) if depths else pl.lit(None, pl.Int32))
 
     def measured(self, chrom: str, start: int = 0, end: int | None = None) -> tuple[Array, Array]:
-        """Positions and levels of the CpGs of enough depth whose C lies in a stretch."""
+        """Give positions and levels of the CpGs of enough depth whose C lies in a stretch."""
         if chrom not in self.contigs:
             return np.empty(0, np.int32), np.empty(0, np.float32)
         position, level, depth = self.contigs[chrom]
@@ -109,7 +109,7 @@ class Methylome(Result, package="methylome"):
         return position[rows][deep], level[rows][deep]
 
     def levels_at(self, chroms: pl.Series, positions: Array) -> Array:
-        """The level of the CpG starting at each position; NaN where none is measured."""
+        """Give the level of the CpG starting at each position; NaN where none is measured."""
         levels = np.full(len(positions), np.nan)
         for chrom, rows in by_contig(chroms.to_frame("chrom")):
             known, known_levels = self.measured(chrom)
@@ -122,7 +122,7 @@ class Methylome(Result, package="methylome"):
     def summarise(
         self, windows: pl.DataFrame, statistic: str = "mean", reach: int = 0
     ) -> tuple[Array, Array]:
-        """How many measured CpGs overlap each widened window, and a statistic of their levels.
+        """Count the measured CpGs in each widened window, and give a statistic of their levels.
 
         The statistic is NaN where there is none.
         """
@@ -152,7 +152,7 @@ class Methylome(Result, package="methylome"):
         return self.summarise(windows)[1]
 
     def restricted(self, keep: Callable[[str, CpGs], Array]) -> Self:
-        """Only the CpGs that `keep` marks on each contig."""
+        """Keep only the CpGs that `keep` marks on each contig."""
         contigs = {}
         for chrom, cpgs in self.contigs.items():
             kept = keep(chrom, cpgs)
@@ -161,18 +161,18 @@ class Methylome(Result, package="methylome"):
         return replace(self, contigs=contigs)
 
     def with_depth(self, least: int) -> Self:
-        """With CpGs of fewer reads as unmeasured. Levels that came without reads all count."""
+        """Treat CpGs of fewer reads as unmeasured. Levels that came without reads all count."""
         return replace(self, min_depth=least)
 
     def shared_with(self, other: "Methylome", cutoff: float) -> "Methylome":
-        """Only the CpGs that both measure, and under a given cut-off."""
+        """Keep only the CpGs that both measure, under a given cut-off."""
         shared = self.restricted(
             lambda chrom, cpgs: np.isin(cpgs.position, other.measured(chrom)[0])
         )
         return replace(shared, cutoff=cutoff)
 
     def matched_to(self, genome: Genome, path: str | None = None) -> Self:
-        """This methylome under the genome's contig names, once it is shown to fit that genome."""
+        """Take the genome's contig names, once this methylome is shown to fit that genome."""
         shared = ContigNames(genome.lengths).shared(self.contigs, path)
         matched = replace(
             self, contigs={alias: self.contigs[name] for name, alias in shared.items()}

@@ -88,7 +88,7 @@ class Regions:
         return replace(self, table=self.table[rows], sequences=self.sequences.take(rows))
 
     def usable(self, least: int = SHORTEST_SEQUENCE, path: str | None = None) -> Self:
-        """Without the regions that lie off the genome, are mostly N or are very short."""
+        """Leave out the regions that lie off the genome, are mostly N or are very short."""
         lengths = self.sequences.lengths
         reasons = np.full(len(self), "", object)
         reasons[lengths < least] = f"shorter than {least} bp"
@@ -108,7 +108,7 @@ class Regions:
 
 
 def peak_windows(peaks: pl.DataFrame, length: int | None = None) -> pl.DataFrame:
-    """The window to search around each peak.
+    """Give the window to search around each peak.
 
     By default that is `PEAK_LENGTH` about the summit. A site may lie anywhere in a peak that has
     no summit, so its window is the whole peak, up to `LONGEST_PEAK`.
@@ -130,7 +130,7 @@ def peak_windows(peaks: pl.DataFrame, length: int | None = None) -> pl.DataFrame
 
 
 def whole_peaks(peaks: pl.DataFrame) -> pl.DataFrame:
-    """Each peak as it is given, except that a bare summit becomes a window around it."""
+    """Take each peak as it is given, except that a bare summit becomes a window around it."""
     start, end = pl.col("start"), pl.col("end")
     bare = pl.when(end - start <= 1)
     return peaks.select(

@@ -57,7 +57,7 @@ class Sequences:
 
     @classmethod
     def cut(cls, letters: Array, starts: Array, ends: Array, alphabet: Alphabet) -> Self:
-        """Stretches of one long sequence. Whatever overhangs it reads N."""
+        """Cut out stretches of one long sequence. Whatever overhangs it reads N."""
         cut = cls.blank(ends - starts, alphabet)
         _copy_stretches(letters, starts.astype(np.int64), cut.lengths, cut.letters, cut.starts)
         return cut
@@ -91,7 +91,7 @@ class Sequences:
         return _count_letters(self.letters, self.starts, self.lengths)
 
     def joined(self) -> Self:
-        """All as one sequence, with N between them."""
+        """Join all into one sequence, with N between them."""
         return replace(self, bounds=np.array([0, len(self.letters)]))
 
     def fill(self, rows: Array, source: "Sequences") -> None:
@@ -114,13 +114,13 @@ class Sequences:
         return self.crop(rows, 0, self.lengths[rows])
 
     def crop(self, rows: Array, starts: Array | int, ends: Array) -> Self:
-        """Parts of the given sequences, cut short at each sequence's own ends."""
+        """Take parts of the given sequences, cut short at each sequence's own ends."""
         origins, lengths = self.starts[rows], self.lengths[rows]
         starts, ends = origins + np.clip(starts, 0, lengths), origins + np.clip(ends, 0, lengths)
         return self.stretches(starts, ends)
 
     def windows(self, rows: Array, starts: Array, reverse: Array, width: int) -> Array:
-        """One row of letters per window, along its own strand. Whatever overhangs reads N."""
+        """Give a row of letters per window, along its own strand. Whatever overhangs reads N."""
         return _oriented_windows(self.letters, self.bounds, rows, starts, reverse, width)
 
     def cpgs(self) -> tuple[Array, Array]:
@@ -158,7 +158,7 @@ class Sequences:
         return type(self)(plain_letters(self.letters), self.bounds, PLAIN)
 
     def blocks(self, letters: int = 1 << 18) -> list[tuple[slice, Self]]:
-        """Consecutive partitions of about `letters` letters, as views, each with its rows."""
+        """Split into partitions of about `letters` letters, as views, each with its rows."""
         cuts = np.searchsorted(self.bounds, np.arange(0, self.bounds[-1], letters))
         blocks = []
         for first, last in pairwise(np.unique([*cuts, len(self)])):
@@ -181,7 +181,7 @@ def plain_letters(letters: Array) -> Array:
 
 
 def count_letters_in(letters: Array, starts: Array, length: int) -> Array:
-    """The `composition` of windows, without copying them."""
+    """Give the `composition` of windows, without copying them."""
     return _count_letters(letters, starts, np.full(len(starts), length))
 
 

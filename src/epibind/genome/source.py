@@ -30,7 +30,7 @@ class Genome(Protocol):
     def alphabet(self) -> Alphabet: ...
 
     def fetch(self, chrom: str, start: int, end: int) -> Array:
-        """A new array of the letters of a stretch that lies within the contig."""
+        """Give a new array of the letters of a stretch that lies within the contig."""
         ...
 
 
@@ -119,7 +119,7 @@ def _fetch_sorted(genome: Genome, partition: tuple[list[str], Array, Array, Arra
 
 
 def fingerprint(genome: Genome) -> str:
-    """A checksum of contig lengths and sampled sequence, blind to case, order and aliases."""
+    """Make a checksum of contig lengths and sampled sequence, blind to case, order and aliases."""
     contigs = sorted(genome.lengths, key=canonical)
     sampled = set(sorted(contigs, key=genome.lengths.__getitem__)[-50:])
     checksum = 0

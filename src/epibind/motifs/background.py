@@ -28,7 +28,7 @@ class Background:
 
     @classmethod
     def of(cls, sample: Sequences, frequencies: Array | None) -> Self:
-        """With the given frequencies of A, C, G and T, or else with the sample's."""
+        """Describe a sample, with its own frequencies of A, C, G and T unless some are given."""
         counts = sample.composition.sum(axis=0)
         if frequencies is None:
             frequencies = np.bincount(UNMETHYLATED[:N], counts[:N]) + 1

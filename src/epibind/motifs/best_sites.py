@@ -12,7 +12,7 @@ from epibind.runtime.jit import Array
 
 
 def best_site_columns(scorer: Scorer, sequences: Sequences, origins: Array) -> dict[str, pl.Series]:
-    """Start (counted from `origins`), strand, score and site; null where no window is scorable."""
+    """Give start (from `origins`), strand, score and site; null where no window is scorable."""
     best = scorer.best_sites(sequences)
     rows = np.flatnonzero(np.isfinite(best.score))
     starts, reverse = best.start[rows], best.reverse[rows]
@@ -30,7 +30,7 @@ def best_site_columns(scorer: Scorer, sequences: Sequences, origins: Array) -> d
 
 
 def best_site_table(motif: Motif, regions: Regions) -> pl.DataFrame:
-    """With each region's name first and, for regions of a genome, its chrom last."""
+    """Tabulate the best sites, with each region's name first and, in a genome, its chrom last."""
     table = regions.table
     columns = best_site_columns(motif.scorer(), regions.sequences, table["start"].to_numpy())
     chrom = {} if regions.genome is None else {"chrom": table["chrom"]}

@@ -94,7 +94,7 @@ _SLIM_FIELDS = ("dependence", "independent", "predecessors", "dependent")
 
 
 def model_from_dict(stored: dict[str, Any]) -> Model:
-    """The inverse of `to_dict`. Raises ValueError for anything but a probability model."""
+    """Undo `to_dict`. Raise ValueError for anything but a probability model."""
     model: Model
     if stored["kind"] in ("pwm", "markov"):
         model = MarkovModel(np.array(stored["conditionals"], float))
@@ -155,7 +155,7 @@ def _conditional(model: Model, position: int, order: int) -> Array:
 
 
 def split_background(plain: Array, methylated_share: float | None) -> Array:
-    """Letter frequencies in which the given share of C reads M, and of G reads H."""
+    """Give letter frequencies in which the given share of C reads M, and of G reads H."""
     if methylated_share is None:
         return plain
     moved = methylated_share * plain[1:3]

@@ -85,7 +85,7 @@ class Motif(Result, package="shared"):
         return letters.strip("N") or letters
 
     def scorer(self, background: Array = UNIFORM) -> Scorer:
-        """Against the given frequencies of A, C, G and T."""
+        """Make a scorer against the given frequencies of A, C, G and T."""
         if self.cpg_bits is not None:
             return Scorer(self.model, background, self.cpg_bits)
         return Scorer(self.model, split_background(background, self.methylated_share))
@@ -145,13 +145,13 @@ class Motif(Result, package="shared"):
 
 
 def count_letters(sites: Array, size: int, weights: Array | None = None) -> Array:
-    """Counts by position and letter. N is not counted."""
+    """Count by position and letter. N is not counted."""
     columns = [np.bincount(column, weights, size)[:size] for column in sites.T]
     return np.array(columns, float)
 
 
 def is_called(label: str, key: str, id: str | None = None) -> bool:
-    """Whether `key` is the label, its name, or its id with or without the version.
+    """Say whether `key` is the label, its name, or its id with or without the version.
 
     Unless it is given, the id is the label's first word.
     """

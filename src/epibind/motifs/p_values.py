@@ -31,7 +31,7 @@ class Tail(NamedTuple):
         return np.interp(scores, self.scores, self.p_values)
 
     def threshold(self, p_value: float) -> float:
-        """The least score with at most this p-value; infinite if no word gets there."""
+        """Find the least score with at most this p-value; infinite if no word gets there."""
         first = int(np.searchsorted(-self.p_values, -p_value * (1 + TIE)))
         if first == len(self.scores):
             return np.inf
@@ -39,7 +39,7 @@ class Tail(NamedTuple):
 
 
 def score_tail(scorer: Scorer, background: Background, reach: float = 1.0) -> Tail:
-    """Covers the p-values up to `reach`."""
+    """Compute the p-values up to `reach`."""
     if is_plain_pwm(scorer) and scorer.cpg_bits is None:
         return _exact_tail(pwm_bits(scorer), background.frequencies, reach)
     rng = np.random.default_rng(0)
@@ -92,7 +92,7 @@ def accumulated(scores: Array, chances: Array) -> Tail:
 def _sample(
     odds: Array, transitions: Array, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """Importance sampling: windows drawn from the background, tilted towards high scores.
+    """Draw weighted windows from the background, tilted towards high scores.
 
     Each letter's odds are raised to the power 0, 1/4, 1/2, 1 or 2, so that between them the
     samples cover the whole tail. Each is weighted against the mixture of all five.

@@ -113,13 +113,13 @@ class Scorer:
         return scores
 
     def best_sites(self, sequences: Sequences) -> BestSites:
-        """The first of equal windows wins, and the forward strand before the reverse."""
+        """Find each sequence's best window. Of equals, the first wins, and the forward strand."""
         blocks = [block for _, block in sequences.blocks()] or [sequences]
         parts = zip(*ordered_map(self.compiled()._best_in_block, blocks), strict=True)
         return BestSites(*(np.concatenate(part) for part in parts))
 
     def matches(self, sequences: Sequences, least_score: float) -> tuple[Array, Array]:
-        """Where in `sequences.letters` each match starts, and whether it is reversed."""
+        """Find where in `sequences.letters` each match starts, and whether it is reversed."""
         blocks = [block for _, block in sequences.blocks()] or [sequences]
         parts = ordered_map(partial(self.compiled()._matches_in, least_score), blocks)
         origins = np.cumsum([0, *(len(block.letters) for block in blocks)])
@@ -159,7 +159,7 @@ class Scorer:
         return LookupTables(np.array(list(blocks.values())), np.array(list(blocks)), word)
 
     def _position_bits(self, position: int, offset: int, word: int) -> Array:
-        """One position's log2 odds, with an axis for each letter of the word at `offset`."""
+        """Give one position's log2 odds, with an axis for each letter of the word at `offset`."""
         size, order = len(self.background), self.model.order
         total: Array = np.zeros(())
         for lag in range(min(self.odds.shape[1], max(position, 1))):
@@ -178,7 +178,7 @@ def _reverse_complement_words(size: int, word: int) -> Array:
 
 @kernel
 def contexts_of(sites: Array, order: int, size: int) -> Array:
-    """For each letter, the `order` letters before it as one number."""
+    """Pack the `order` letters before each letter as one number."""
     contexts = np.zeros(sites.shape, np.uint16)
     for row in range(len(sites)):
         for position in range(sites.shape[1]):

@@ -36,7 +36,7 @@ _CASE = [*_GROUP, "trained_on", "tested_on", "fold"]
 
 
 def paired(areas: pl.DataFrame, model: str, baseline: str) -> pl.DataFrame:
-    """The two models side by side, with the `difference` in each fold."""
+    """Set the two models side by side, with the `difference` in each fold."""
     first, second = (areas.filter(model=name) for name in (model, baseline))
     both = first.join(second, _CASE, suffix="_baseline", maintain_order="left")
     return both.with_columns(difference=pl.col("auc_pr") - pl.col("auc_pr_baseline"))

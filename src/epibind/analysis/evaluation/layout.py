@@ -51,7 +51,7 @@ class FetchedDataset:
 def draw_tiles(
     genome: Genome, experiments: list[Experiment], length: int, folds: int, seed: int
 ) -> pl.DataFrame:
-    """Disjoint windows clear of every factor's peaks, in random order, each with a fold."""
+    """Draw disjoint windows clear of every factor's peaks, in random order, each with a fold."""
     rng = np.random.default_rng([seed, 0])
     avoid = pl.concat(_extent(experiment.peaks, length) for experiment in experiments)
     avoid = avoid.filter(pl.col("chrom").is_in(list(genome.lengths)))
@@ -71,7 +71,7 @@ def lay_out(
     folds: int,
     seed: int,
 ) -> list[Dataset]:
-    """One factor's experiments. A place that several of them bind is in one fold for all."""
+    """Split one factor's experiments. A place that several bind is in one fold for all."""
     rng = np.random.default_rng([seed, 1])
     extents = pl.concat(_extent(experiment.peaks, length) for experiment in experiments)
     sizes = np.cumsum([len(experiment.peaks) for experiment in experiments])
@@ -101,7 +101,7 @@ def lay_out(
 
 
 def _extent(peaks: pl.DataFrame, length: int) -> pl.DataFrame:
-    """Each peak together with its window."""
+    """Span each peak together with its window."""
     windows = peak_windows(peaks, length)
     start, end = (
         pl.min_horizontal("start", windows["start"]),

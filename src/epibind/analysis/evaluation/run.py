@@ -59,7 +59,7 @@ def cross_validate(
     seed: int,
     letters: bool = False,
 ) -> Evaluation:
-    """`outside` gives other programs' motifs, by factor. `letters` is for `FoldTrainer`."""
+    """Train and test every form of model. `outside` gives other programs' motifs, by factor."""
     announce("Laying out the folds")
     tiles = draw_tiles(genome, experiments, length, folds, seed)
     by_factor = {}

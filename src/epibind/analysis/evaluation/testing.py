@@ -34,7 +34,7 @@ class Trial:
 
 
 def run_trial(trial: Trial) -> pl.DataFrame:
-    """One row per model and kind of test negatives. All models see the same resamples."""
+    """Give a row per model and kind of test negatives. All models see the same resamples."""
     dataset, rng = trial.dataset, np.random.default_rng(trial.seed)
     rows = []
     for test, (sequences, bound) in _test_sets(dataset, trial.fold).items():

@@ -102,7 +102,7 @@ def explain_binding(
 
 
 def _pair_peaks(a: pl.DataFrame, b: pl.DataFrame) -> tuple[pl.DataFrame, int]:
-    """Windows of the common and unique peaks, and how many peaks are neither.
+    """Give windows of the common and unique peaks, and count the peaks that are neither.
 
     Two peaks are common if they overlap and each has the other's nearest summit.
     """
@@ -179,7 +179,7 @@ def _score_peaks(
 
 
 def signal_by_group(peaks: pl.DataFrame, measure: str) -> dict[str, Array]:
-    """The common peaks' changes in signal, by the sign of the measure's change."""
+    """Group the common peaks' changes in signal, by the sign of the measure's change."""
     common, sign = peaks.drop_nulls("signal_change"), pl.col(f"{measure}_change").sign()
     return {
         name: common.filter(sign == at - 1)["signal_change"].to_numpy()
@@ -188,7 +188,7 @@ def signal_by_group(peaks: pl.DataFrame, measure: str) -> dict[str, Array]:
 
 
 def _tests(peaks: pl.DataFrame, measure: str) -> list[tuple[Any, ...]]:
-    """One-sided, in the direction in which the measure would explain binding. Too few give null."""
+    """Test one-sidedly, the way in which the measure would explain binding. Too few give null."""
     rows: list[tuple[Any, ...]] = []
     groups, change = signal_by_group(peaks, measure), pl.col(f"{measure}_change")
     for (lower, low), (higher, high) in combinations(groups.items(), 2):

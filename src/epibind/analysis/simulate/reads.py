@@ -14,7 +14,7 @@ _TN5_LETTERS = {-6: "C", -4: "G", -3: "C", -1: "T", 1: "A", 3: "G", 4: "C", 6: "
 
 
 def chip_reads(cell: CellType, per_site: float = 150, seed: int = 0) -> pl.DataFrame:
-    """As BED."""
+    """Draw reads around the bound sites, and a thin background, as BED."""
     rng, length = np.random.default_rng([2, seed]), cell.genome.lengths[CHROM]
     bound = cell.sites.filter("bound")
     counts = rng.poisson(per_site * rng.gamma(6, 1 / 6, len(bound)))
@@ -31,7 +31,7 @@ def chip_reads(cell: CellType, per_site: float = 150, seed: int = 0) -> pl.DataF
 
 
 def atac_fragments(cell: CellType, count: int = 400_000, seed: int = 0) -> pl.DataFrame:
-    """Unshifted. Open regions are cut ten times as much, and bound sites are spared."""
+    """Draw unshifted fragments. Open regions are cut ten times as much, and bound sites are spared."""
     rng, letters = np.random.default_rng([3, seed]), cell.genome.contigs[CHROM]
     rates, centres = (
         np.ones(len(letters)),

@@ -47,7 +47,7 @@ def evaluation_report(result: Evaluation) -> Report:
 
 @plot
 def _violins(areas: pl.DataFrame) -> Figure:
-    """Each fold's difference in AUC-PR, for each pair of models."""
+    """Draw each fold's difference in AUC-PR, for each pair of models."""
     differences = {pair: cases for pair in PAIRS if len(cases := paired(areas, *pair))}
     settings = [name for name in ("within", "across") if name in areas["setting"]]
     figure, axes = panels(
