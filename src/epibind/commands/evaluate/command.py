@@ -47,6 +47,20 @@ def evaluate(
         length: The window around each summit, in bp.
         methylation_model: How the methylated models read methylation: as each CpG's level, or as
             the letters M and H of the MeDeMo paper.
+
+    Writes:
+        verdicts.tsv: For each `factor` and `question`: `within` a cell type, `across` cell types
+            and, from both, `helps`. Each is yes, no or not assessable. summary.json has the same
+            rows as `verdicts`.
+        comparisons.tsv: For each `factor`, `setting` (within or across), `training_negatives`,
+            `test_negatives`, and `model` over a `baseline`: the mean `difference` in area, its 95%
+            interval (`low`, `high`), the folds that are `better` and `worse`, and the `p_value`.
+        performance.tsv: For each `factor`, `trained_on`, `tested_on`, `setting`,
+            `training_negatives`, `test_negatives`, `model` and `fold`: `auc_pr`, `auroc` and the
+            `random_auc_pr` of chance.
+        models/FACTOR.NAME.MODEL.json: A data set's fold models, trained against shuffles, for
+            explain.
+        folds/: Finished folds, named by a hash of their training data. A rerun reuses them.
     """
     from epibind.analysis.evaluation.run import cross_validate
     from epibind.commands.evaluate.inputs import FoldFolder, outside_motifs

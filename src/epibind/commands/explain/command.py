@@ -43,6 +43,14 @@ def explain(
         conditions: The two cell types, as A,B, if the sheet has more.
         cutoff: The level from which a six-letter model reads a CpG as methylated; by default, the
             mean of the two methylomes'.
+
+    Writes:
+        peaks.tsv: Each peak's site (`chrom`, `start`, `end`), `name` and `kind` (common, only_a or
+            only_b); `signal_a`, `signal_b`, `score_a`, `score_b`, and the level over 1,000 bp
+            (`regional_a`, `regional_b`); and `signal_change` (log2), `score_change` and
+            `regional_change`, each positive where it favours binding in A.
+        tests.tsv: For each `measure` (score, or regional as the baseline), kind of `peaks` and
+            one-sided `test`: `n`, `effect` and `p_value`.
     """
     from epibind.analysis.methylation.differential import explain_binding
     from epibind.commands.explain.inputs import two_rows
