@@ -17,7 +17,7 @@ LONGEST_WORD = 6
 """Tables over longer words would not stay in the processor's cache."""
 
 _TILE = 2048
-_UNITS_PER_BIT = 1 << 18
+UNITS_PER_BIT = 1 << 18
 _LEAST_ODDS = 2.0**-60
 
 
@@ -151,7 +151,7 @@ class Scorer:
         blocks: dict[int, Array] = {}
         for first, end in zip([0, *ends], ends, strict=False):
             bits = sum(self._position_bits(at, end - word, word) for at in range(first, end))
-            units = np.rint(np.broadcast_to(bits, (size,) * word) * _UNITS_PER_BIT)
+            units = np.rint(np.broadcast_to(bits, (size,) * word) * UNITS_PER_BIT)
             forward = units.astype(np.int64).ravel()
             reverse = forward[_reverse_complement_words(size, word)] << 32
             for offset, entries in ((end - word, forward), (width - end, reverse)):
@@ -233,8 +233,8 @@ def _table_scores(
         out = flat[2 * first :]
         for at in range(count):
             forward = np.int32(sums[at])
-            out[2 * at] = np.float32(forward) / _UNITS_PER_BIT
-            out[2 * at + 1] = np.float32(np.int32((sums[at] - forward) >> 32)) / _UNITS_PER_BIT
+            out[2 * at] = np.float32(forward) / UNITS_PER_BIT
+            out[2 * at + 1] = np.float32(np.int32((sums[at] - forward) >> 32)) / UNITS_PER_BIT
     cleared = 0
     for at in range(len(letters) + 1):
         if at == len(letters) or letters[at] >= size:

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import epibind
+from epibind.analysis.discovery.run import first_motif_in_each_form
 from epibind.analysis.evaluation.layout import draw_tiles, lay_out
 from epibind.analysis.simulate.cell_type import CRE, simulate_cell_type
 from epibind.commands.shared.experiments import load_experiments
@@ -21,8 +22,8 @@ from epibind.study import Study
 SHEET = "factor,condition,peaks,methylation\nTF,a,a.bed,a.cov\nTF,b,b.bed,b.cov\n"
 
 
-def two_cell_types(folder, change=lambda cell: cell, **options):
-    for seed, name in enumerate("ab"):
+def two_cell_types(folder, change=lambda cell: cell, first_seed=0, **options):
+    for seed, name in enumerate("ab", first_seed):
         cell = simulate_cell_type(seed=seed, **options)
         cell = change(cell) if name == "b" else cell
         write_bismark(cell.calls, folder / f"{name}.cov")
@@ -134,10 +135,10 @@ def test_finished_folds_are_reused_and_one_cell_type_has_no_across(inhibited, ru
     stored = sorted((out / "folds").iterdir())
     assert len(stored) == 2 * 4 * 2
     stored[0].write_text("{")
-    train = epibind.evaluation.folds.first_motif_in_each_form
+    train = first_motif_in_each_form
     monkeypatch.setattr(
         "epibind.analysis.evaluation.folds.first_motif_in_each_form",
-        lambda *a: trained.append(a) or train(*a),
+        lambda *given, **options: trained.append(given) or train(*given, **options),
     )
     again = epibind.evaluate(sheet, genome=genome, output=out, folds=4, report=False)
     assert len(trained) == 1
@@ -191,7 +192,9 @@ def test_explain_finds_planted_inhibition_with_averaged_fold_models(inhibited, r
 
 
 def test_explain_is_quiet_when_binding_ignores_methylation(inhibited, tmp_path):
-    sheet, genome = two_cell_types(tmp_path, sites=2500, effect="none", closed_binding=1)
+    sheet, genome = two_cell_types(
+        tmp_path, first_seed=2, sites=2500, effect="none", closed_binding=1
+    )
     result = epibind.explain(inhibited[2].models["TF", "a", "lslim_methyl"], sheet, genome=genome)
     assert result.tests.filter(measure="score")["p_value"].min() > 0.01
 

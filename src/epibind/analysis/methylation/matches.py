@@ -13,6 +13,8 @@ from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 from epibind.genome.shuffle import shuffle_dinucleotides
 from epibind.genome.source import Genome
+from epibind.genome.tiles import tiles, whole_contigs
+from epibind.motifs.scanning.overlaps import best_of_overlapping
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
 from epibind.stats.folds import evenly_spaced
@@ -109,7 +111,7 @@ class MatchFinder:
         found = Matches(
             regions, scorer.width, rows, starts, reverse, scores, np.full(len(rows), weight)
         )
-        found = found.take(_best_of_overlapping(places, scores, scorer.width))
+        found = found.take(best_of_overlapping(places, scores, scorer.width))
         if self.peaks.genome is None:
             return found
         return found.take(~overlaps_any(found.windows(_CLEARANCE), self.peaks.table))
@@ -133,12 +135,8 @@ class MatchFinder:
 def sample_measured(genome: Genome, peaks: pl.DataFrame, letters: int) -> tuple[Regions, float]:
     """Sample the peaks' contigs where methylation is measured. Also give 1 over the share taken."""
     contigs = peaks["chrom"].unique(maintain_order=True)
-    blocks = (
-        pl.DataFrame({"chrom": contigs, "length": [genome.lengths[chrom] for chrom in contigs]})
-        .with_columns(start=pl.int_ranges(0, "length", _BLOCK))
-        .explode("start")
-        .select("chrom", "start", end=pl.min_horizontal(pl.col("start") + _BLOCK, "length"))
-    )
+    lengths = {chrom: genome.lengths[chrom] for chrom in contigs}
+    blocks = tiles(whole_contigs(lengths), _BLOCK).drop("limit")
     source = genome
     if isinstance(genome, MethylatedGenome):
         blocks, source = blocks.filter(genome.methylome.covers(blocks)), genome.plain
@@ -166,10 +164,3 @@ def _distinct(matches: Matches) -> Matches:
     else:
         ((keys, _),) = on_one_axis(matches.windows())
     return matches.take(np.sort(np.unique(keys, return_index=True)[1]))
-
-
-def _best_of_overlapping(places: Array, scores: Array, width: int) -> Array:
-    """Pick one match from each run that overlaps, such as a palindrome's two strands."""
-    runs = np.cumsum(np.diff(places, prepend=-width) >= width)
-    order = np.lexsort((-scores, runs))
-    return order[np.diff(runs[order], prepend=-1) > 0]
