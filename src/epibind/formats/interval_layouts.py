@@ -9,9 +9,12 @@ from epibind.formats.numbers import counts_in
 from epibind.formats.table import Table, places_of
 
 CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "seqname", "contig", "chromosome_name")
-REGION = r"^(?<chrom>[\w.]+?)[:_-](?<start>\d[\d,]*)(?:[:_-]|\.\.)(?<end>\d[\d,]*)(?:[:(](?<strand>[+.-])\)?)?$"
+REGION = (
+    r"^(?P<chrom>[\w.]+?)[:_-](?P<start>\d[\d,]*)(?:[:_-]|\.\.)(?P<end>\d[\d,]*)"
+    r"(?:[:(](?P<strand>[+.-])\)?)?$"
+)
 """A name such as chr1:100-500, chr1-100-500 or chr1_100_500, perhaps with a strand."""
-POINT = r"^(?<chrom>[\w.]+):(?<start>\d+)(?::(?<strand>[+*-]))?$"
+POINT = r"^(?P<chrom>[\w.]+):(?P<start>\d+)(?::(?P<strand>[+*-]))?$"
 
 Rows = list[list[str]]
 
@@ -66,11 +69,11 @@ _WITH_HEADER = (
 
 
 def is_region(text: str) -> bool:
-    return re.match(REGION.replace("(?<", "(?P<"), text) is not None
+    return re.match(REGION, text) is not None
 
 
 def is_point(text: str) -> bool:
-    return re.match(POINT.replace("(?<", "(?P<"), text) is not None
+    return re.match(POINT, text) is not None
 
 
 def _most(test: Callable[[list[str]], bool]) -> Callable[[Rows], bool]:

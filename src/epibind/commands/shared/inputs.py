@@ -143,6 +143,7 @@ def load_methylome(methylation: MethylationInput, genome: GenomeInput | None = N
     if len(tables) == 1 and (path := path_of(tables[0])) and is_stored_methylome(path):
         stored = read_methylome(path)
         say_layout(path, "a stored methylome")
+        remark(*stored.notes)
         return stored if source is None else stored.matched_to(source, path)
     pooled = pool_calls(open_calls(tables), source, cutoff=None, min_depth=1)
     remark(*pooled.notes)
