@@ -1,20 +1,24 @@
 """From what a sheet holds to the steps that it allows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from epibind.commands import declaration_of, function_named
+from epibind.commands.run.step_list import (
+    PEAKS_TO_DISCOVER,
+    PEAKS_TO_LEARN,
+    Binding,
+    OwnFile,
+    StepList,
+)
 from epibind.commands.run.steps import SHEET_NAME, Requirement, Row, Step
 from epibind.commands.shared.outputs import file_stems
 from epibind.formats.bigwig import is_bigwig
 from epibind.formats.methylome import is_stored_methylome
 from epibind.formats.sequences import holds_sequences
-from epibind.runtime.errors import InputError
 from epibind.study import UNNAMED_FACTOR, Assay, ReadSet, Study
 
-_PEAKS_TO_DISCOVER, _PEAKS_TO_LEARN = 10, 100
 _ARRAYS_IN_A_COHORT = 3
 _DEFAULT_LIBRARY = "jaspar:vertebrates"
 _FILE_COLUMNS = ("reads", "peaks", "relaxed_peaks", "methylation", "accessibility", "array")
@@ -30,40 +34,26 @@ class Plan:
     """What further data would add."""
 
 
-@dataclass(frozen=True)
-class Binding:
-    """One factor's peaks in one cell type."""
-
-    factor: str
-    condition: str
-    label: str
-    peaks: Path
-    is_called: bool
-
-    @property
-    def title(self) -> str:
-        return f"{self.factor} in {self.label}"
-
-    def enough(self, least: int) -> list[Requirement]:
-        """Finding few events is a result. Being given too few peaks is a fault, for the step to name."""
-        is_counted = self.is_called or (least == _PEAKS_TO_LEARN and self.peaks.suffix != ".gz")
-        return [Requirement(self.peaks, least, "peaks")] if is_counted else []
-
-
-@dataclass(eq=False)
 class Planner:
-    study: Study
-    folder: Path
-    options: dict[str, Any]
-    """Passed to every step that has an option of that name."""
-    always_evaluates: bool
-    _steps: list[Step] = field(default_factory=list)
-    _advice: list[str] = field(default_factory=list)
+    def __init__(
+        self, study: Study, folder: Path, options: dict[str, Any], always_evaluates: bool
+    ) -> None:
+        self.study, self.folder, self.options = study, folder, options
+        self.always_evaluates = always_evaluates
+        self._list, self._advice = StepList(folder, options), list[str]()
 
     def plan(self) -> Plan:
         for sample in self.study.samples:
             for column in _FILE_COLUMNS:
                 sample.row.paths(column)  # which refuses a missing file
+            if (
+                sample.assay is Assay.METHYLATION
+                and not self.study.cell_type(sample.cell_name).methylation
+            ):
+                raise sample.row.error(
+                    "this row has no methylation calls. Call them first, by Bismark or MethylDackel, "
+                    "say, and give them under 'methylation'."
+                )
         cells = {name: self.study.cell_type(name) for name in self.study.cell_names()}
         self._accessibility = {name: cell.accessibility for name, cell in cells.items()}
         self._methylomes = {
@@ -78,43 +68,19 @@ class Planner:
         self._cohort()
         for bindings in factors.values():
             self._predictions(bindings)
-        if all(step.skipped for step in self._steps):
+        if not self._list.steps:
             raise self.study.samples[0].row.error(
                 "nothing can be done with this sheet. Give each row a file under 'reads' (with "
                 "its 'assay': ChIP-seq, CUT&RUN, ATAC-seq or DNase-seq), 'peaks' or 'methylation'."
             )
         self._advise(factors)
-        return Plan(self.study, self.folder, self.options["genome"], self._steps, self._advice)
-
-    def _add(
-        self,
-        function: str,
-        names: Sequence[str],
-        title: str,
-        arguments: dict[str, Any],
-        **more: Any,
-    ) -> Path:
-        """Add a step and return its folder. `arguments` name the step's own files as `Own`."""
-        command = declaration_of(function_named(function))
-        parent = self.folder / command.name.replace(" ", "-")
-        taken = [step.folder.name for step in self._steps if step.folder.parent == parent]
-        folder = parent / file_stems([*taken, "_".join(names)])[-1] if names else parent
-        declared = {option.name for option in command.options}
-        shared = {name: value for name, value in self.options.items() if name in declared}
-        given = shared | {"output": folder} | arguments
-        given = {
-            name: folder / value if isinstance(value, Own) else value
-            for name, value in given.items()
-            if value is not None and value != []
-        }
-        self._steps.append(Step(function, folder, title, given, **more))
-        return folder
+        return Plan(self.study, self.folder, self.options["genome"], self._list.steps, self._advice)
 
     def _methylome(self, condition: str, calls: list[Path]) -> Path | None:
         if not calls or (len(calls) == 1 and is_stored_methylome(calls[0])):
             return next(iter(calls), None)
-        arguments = {"calls": calls, "output": Own("methylome.parquet")}
-        folder = self._add("methylome", [condition], condition, arguments, condition=condition)
+        arguments = {"calls": calls, "output": OwnFile("methylome.parquet")}
+        folder = self._list.add("methylome", [condition], condition, arguments, condition=condition)
         return folder / "methylome.parquet"
 
     def _bindings(self, factor: str) -> list[Binding]:
@@ -126,8 +92,10 @@ class Planner:
             replicates = self.study.chip_replicates(factor)
             conditions = list(dict.fromkeys(replicate.condition for replicate in replicates))
             rows = [*map(_replicate_row, replicates)]
-            arguments = {"reads": Own(SHEET_NAME)}
-            folder = self._add("call_peaks", [factor], factor, arguments, factor=factor, rows=rows)
+            arguments = {"reads": OwnFile(SHEET_NAME)}
+            folder = self._list.add(
+                "call_peaks", [factor], factor, arguments, factor=factor, rows=rows
+            )
             for condition, stem in zip(conditions, file_stems(conditions), strict=True):
                 peaks = folder / f"{stem}.narrowPeak"
                 bindings.append(Binding(factor, condition, condition, peaks, is_called=True))
@@ -149,28 +117,11 @@ class Planner:
         arguments = {"peaks": binding.peaks, "methylation": methylome}
         named = {"factor": None if binding.factor == UNNAMED_FACTOR else binding.factor}
         named |= {"gtf": None} if is_sequence else {}
-        folder = self._add_for(
-            binding, "discover", arguments | named, binding.enough(_PEAKS_TO_DISCOVER)
+        folder = self._list.add_for(
+            binding, "discover", arguments | named, binding.enough(PEAKS_TO_DISCOVER)
         )
-        self._add_for(binding, "learn", arguments, binding.enough(_PEAKS_TO_LEARN))
+        self._list.add_for(binding, "learn", arguments, binding.enough(PEAKS_TO_LEARN))
         return folder / "motifs.json"
-
-    def _add_for(
-        self,
-        binding: Binding,
-        function: str,
-        arguments: dict[str, Any],
-        requirements: list[Requirement],
-    ) -> Path:
-        return self._add(
-            function,
-            [binding.factor, binding.label],
-            binding.title,
-            arguments,
-            factor=binding.factor,
-            condition=binding.condition,
-            requirements=requirements,
-        )
 
     def _differences(self, bindings: list[Binding], motifs: dict[Binding, Path]) -> None:
         """Each cell type is set against the sheet's first."""
@@ -179,11 +130,11 @@ class Planner:
             pair, factor = (first, other), first.factor
             names = [factor, first.condition, "vs", other.condition]
             title = f"{factor}, {first.condition} against {other.condition}"
-            enough = [need for each in pair for need in each.enough(_PEAKS_TO_DISCOVER)]
+            enough = [need for each in pair for need in each.enough(PEAKS_TO_DISCOVER)]
             arguments: dict[str, Any] = {"foreground": first.peaks, "background": other.peaks}
             if first.is_called and other.is_called and len(others) == 1:
                 arguments = {"foreground": first.peaks.with_name("differential.tsv")}
-            self._add(
+            self._list.add(
                 "contrast",
                 names,
                 title,
@@ -192,11 +143,11 @@ class Planner:
                 requirements=enough,
             )
             if all(self._methylomes.get(each.condition) for each in pair):
-                self._add(
+                self._list.add(
                     "explain",
                     names,
                     title,
-                    {"motifs": motifs[first], "sheet": Own(SHEET_NAME)},
+                    {"motifs": motifs[first], "sheet": OwnFile(SHEET_NAME)},
                     factor=factor,
                     rows=[*map(self._binding_row, pair)],
                     requirements=[*enough, Requirement(motifs[first], 1, "motifs")],
@@ -214,14 +165,14 @@ class Planner:
                 return
         for bindings in filter(None, usable):
             factor = bindings[0].factor
-            self._add(
+            self._list.add(
                 "evaluate",
                 [factor],
                 factor,
-                {"sheet": Own(SHEET_NAME)},
+                {"sheet": OwnFile(SHEET_NAME)},
                 factor=factor,
                 rows=[*map(self._binding_row, bindings)],
-                requirements=[need for each in bindings for need in each.enough(_PEAKS_TO_LEARN)],
+                requirements=[need for each in bindings for need in each.enough(PEAKS_TO_LEARN)],
             )
 
     def _footprints(self, motifs: dict[Binding, Path]) -> None:
@@ -234,7 +185,7 @@ class Planner:
         regions = {}
         for condition, reads in cut.items():
             arguments: dict[str, Any] = {"reads": reads, "assay": self.study.open_assay(condition)}
-            folder = self._add(
+            folder = self._list.add(
                 "footprint_correct", [condition], condition, arguments, condition=condition
             )
             regions[condition] = folder / "open_regions.bed"
@@ -242,18 +193,18 @@ class Planner:
             if binding.condition not in cut:
                 continue
             found = [Requirement(models, 1, "motifs")]
-            arguments = {"motifs": models, "motif": "motif1", "output": Own("sites.bed")}
+            arguments = {"motifs": models, "motif": "motif1", "output": OwnFile("sites.bed")}
             arguments |= {"methylation": self._methylomes.get(binding.condition)}
-            sites = self._add_for(binding, "scan", arguments, found) / "sites.bed"
+            sites = self._list.add_for(binding, "scan", arguments, found) / "sites.bed"
             arguments = {"sites": sites, "cuts": cut[binding.condition], "peaks": binding.peaks}
             arguments |= {"assay": self.study.open_assay(binding.condition)}
-            self._add_for(binding, "footprint_train", arguments, [])
+            self._list.add_for(binding, "footprint_train", arguments, [])
         if len(cut) > 1:
             replicates = [each for each in self.study.open_replicates() if each.condition in cut]
             library = self.options["library"] or _DEFAULT_LIBRARY
-            arguments = {"motifs": library, "sheet": Own(SHEET_NAME)}
+            arguments = {"motifs": library, "sheet": OwnFile(SHEET_NAME)}
             rows = [*map(_replicate_row, replicates)]
-            self._add("footprint_diff", [], " and ".join(cut), arguments, rows=rows)
+            self._list.add("footprint_diff", [], " and ".join(cut), arguments, rows=rows)
 
     def _cohort(self) -> None:
         by_matrix: dict[Path, list[Row]] = {}
@@ -268,9 +219,9 @@ class Planner:
             arguments = {"motifs": self.options["library"] or _DEFAULT_LIBRARY, "matrix": matrix}
             if len(rows) < _ARRAYS_IN_A_COHORT:  # the sheet names the matrix, not its samples
                 rows = []
-            arguments |= {"samples": Own(SHEET_NAME) if rows else None}
+            arguments |= {"samples": OwnFile(SHEET_NAME) if rows else None}
             name = matrix.name.partition(".")[0]
-            self._add("activity", [name], name, arguments, rows=rows)
+            self._list.add("activity", [name], name, arguments, rows=rows)
 
     def _predictions(self, bindings: list[Binding]) -> None:
         """A model uses the evidence that both its training cells and its target have."""
@@ -294,15 +245,15 @@ class Planner:
             if kinds not in models:
                 cells = [each for each, has in zip(known, shared, strict=True) if has == kinds]
                 rows = [
-                    {"condition": each.condition, "peaks": [each.peaks]}
+                    {"factor": factor, "condition": each.condition, "peaks": [each.peaks]}
                     | self._evidence(each.condition, kinds)
                     for each in cells
                 ]
                 names = [factor, *(kinds if models else ())]
-                enough = [need for each in cells for need in each.enough(_PEAKS_TO_DISCOVER)]
+                enough = [need for each in cells for need in each.enough(PEAKS_TO_DISCOVER)]
                 title = f"{factor} in {' and '.join(each.condition for each in cells)}"
-                arguments: dict[str, Any] = {"sheet": Own(SHEET_NAME)}
-                folder = self._add(
+                arguments: dict[str, Any] = {"sheet": OwnFile(SHEET_NAME)}
+                folder = self._list.add(
                     "predict_train",
                     names,
                     title,
@@ -314,7 +265,7 @@ class Planner:
                 models[kinds] = folder / "model.json"
             arguments = {"model": models[kinds]} | self._evidence(target, kinds)
             title = f"{factor} in {target}"
-            self._add(
+            self._list.add(
                 "predict_apply", [factor, target], title, arguments, factor=factor, condition=target
             )
 
@@ -357,20 +308,6 @@ class Planner:
             )
         if bound and "gtf" not in self.options:
             self._advice.append("A --gtf would add each peak's nearest gene.")
-        for sample in self.study.samples:
-            if sample.assay is Assay.METHYLATION and not self._methylomes.get(sample.cell_name):
-                raise InputError(
-                    "bisulfite reads need their methylation called first, by Bismark or "
-                    "MethylDackel, say. Give the calls under 'methylation'.",
-                    sample.row.sheet,
-                    sample.row.line,
-                )
-
-
-class Own(str):
-    """The name of a file in a step's own folder."""
-
-    __slots__ = ()
 
 
 def _one_for_each_cell(bindings: list[Binding]) -> list[Binding]:

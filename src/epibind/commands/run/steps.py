@@ -57,7 +57,6 @@ class Step:
     rows: Sequence[Row] = ()
     """Its part of the study, as a sheet of its own: no other row can then make it run again."""
     requirements: Sequence[Requirement] = ()
-    skipped: str | None = None
 
     @property
     def command(self) -> Command:
