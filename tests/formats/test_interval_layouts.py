@@ -2,7 +2,6 @@
 
 import pandas as pd
 import polars as pl
-import pybigtools
 import pytest
 
 import epibind
@@ -23,6 +22,7 @@ LAYOUTS = [
     ("gappedPeak", "", f"{BED6} 0 0 0 1 {{width}} 0 7.5 9 8", False, 7.5),
     ("gappedPeak", "", f"{BED6} {{start}} {{end}} 0 2 1,1 0,{{last}} 7.5 9 8", False, 7.5),
     ("gappedPeak", "", "chr1 {start} {end} P . . {summit} {end} 255,0,0 3 1,9,1 0,5,{last} 7.5 -1 -1", False, 7.5),
+    ("gappedPeak", "", f"{BED6} 0 0 0 0 . . 7.5 9 8", False, 7.5),
     ("BED12", "", f"{BED6} 0 0 0 1 {{width}}, 0,", False, None),
     ("SEACR", "", "chr1 {start} {end} 7.5 2.5 chr1:{before}-{after}", True, 7.5),
     ("IDR's narrow", "", f"{BED6} 7.5 -1 -1 {{offset}} 2.50 3.10" + " {start} {end} 3.1 7" * 2, True, 7.5),
@@ -177,6 +177,7 @@ def test_parquet_is_not_taken_for_fasta(tmp_path, write):
 
 
 def test_bigbed_keeps_its_summits(tmp_path):
+    pybigtools = pytest.importorskip("pybigtools")
     rows = [("chr1", a, b, f"p\t9\t.\t7.5\t-1\t8\t{summit - a}") for a, b, summit in PEAKS]
     pybigtools.open(str(tmp_path / "p.bigBed"), "w").write({"chr1": 20_000}, iter(rows))
     assert read_intervals(tmp_path / "p.bigBed")["start", "end", "summit"].rows() == PEAKS
