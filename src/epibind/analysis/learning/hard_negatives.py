@@ -19,9 +19,11 @@ from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce
 
 _ROUNDS = 2
-_PER_PEAK = 0.75
-_FEWEST = 500
-_MOST_OF_POOL = 0.02
+_PER_PEAK = 4
+"""In each round. Fewer would be only the very best, many of which are unlisted sites."""
+
+_FEWEST, _MOST = 4000, 20_000
+_MOST_OF_POOL = 0.1
 
 
 def with_hard_negatives(
@@ -29,7 +31,7 @@ def with_hard_negatives(
 ) -> TrainingWindows:
     """Add the pool's best windows by a fit to the `trusted` ones, over several rounds."""
     frame, taken = windows.frame, np.empty(0, np.int64)
-    wanted = max(round(_PER_PEAK * windows.is_peak.sum()), _FEWEST)
+    wanted = int(np.clip(_PER_PEAK * windows.is_peak.sum(), _FEWEST, _MOST))
     for _ in range(_ROUNDS):
         announce("Finding hard negatives")
         rows = np.append(np.flatnonzero(trusted), np.arange(len(trusted), len(windows.folds)))

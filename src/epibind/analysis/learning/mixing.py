@@ -27,13 +27,12 @@ def measure(windows: TrainingWindows, motifs: tuple[Motif, ...]) -> tuple[Featur
         levels = windows.sequences.cpgs()[1]
         usual_level = float(np.nanmean(levels)) if np.isfinite(levels).any() else 0.5
     features = Features(motifs, (), usual_level)
-    _ = features.scorers  # built once, for all workers
     blocks = (block for _, block in windows.sequences.blocks(BLOCK))
     sums = np.hstack(list(ordered_map(partial(_sums, features, windows.frame), blocks)))
     unbound = sums[: len(motifs), windows.roles == Role.NEGATIVE]
     floors = np.quantile(unbound, _FLOOR_QUANTILE, axis=1).clip(1e-6)
     features = replace(features, floors=tuple(floors.tolist()))
-    return features, np.column_stack(list(features.of_sums(list(sums))))
+    return features, features.columns(list(sums))
 
 
 def _sums(features: Features, frame: Window, block: Sequences) -> Array:
@@ -41,20 +40,22 @@ def _sums(features: Features, frame: Window, block: Sequences) -> Array:
     return np.array([frame.sums(track, *spans) for track in features.tracks(block)])
 
 
-def fit_mix(columns: Array, signed: int, windows: TrainingWindows, rows: Array) -> Array:
-    """Fit an intercept and a weight per column to the given rows.
+def fit_mix(
+    columns: Array, allowed: Array, is_evidence: Array, windows: TrainingWindows, rows: Array
+) -> Array:
+    """Fit an intercept and a weight for each `allowed` column to the given rows.
 
-    The first `signed` columns are evidence of binding, so one that would count against it gets
-    no weight. The result is calibrated for equally many peaks and ordinary negatives.
+    A column that `is_evidence` of binding, but would count against it, gets no weight.
+    The result is calibrated for equally many peaks and ordinary negatives.
     """
     columns, is_peak, roles = columns[rows], windows.is_peak[rows], windows.roles[rows]
-    importance, kept = windows.importance[rows], np.ones(columns.shape[1], bool)
+    importance, kept = windows.importance[rows], allowed.copy()
     while True:
         weights = np.zeros(len(kept) + 1)
         weights[np.append(True, kept)] = fit_logistic(
             columns[:, kept], is_peak, np.full(kept.sum(), _RIDGE), importance
         )
-        strengths = weights[1 : signed + 1] * columns[:, :signed].std(axis=0)
+        strengths = weights[1:] * columns.std(axis=0) * is_evidence
         if strengths.min() >= 0:
             break
         kept[strengths.argmin()] = False

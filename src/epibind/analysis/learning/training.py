@@ -1,33 +1,39 @@
 """Train a sequence model on given windows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import partial
 from typing import Self
 
 import numpy as np
 
 from epibind.analysis.learning.examples import FOLDS, Role, TrainingWindows
-from epibind.analysis.learning.hard_negatives import with_hard_negatives
 from epibind.analysis.learning.mixing import fit_mix, measure
 from epibind.analysis.learning.word_fit import WordCounts, fit_words
 from epibind.analysis.learning.word_kernel import WORD
-from epibind.genome.regions import PEAK_LENGTH
-from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif
 from epibind.motifs.sequence_model import SequenceModel
-from epibind.motifs.sequence_model.features import Features
-from epibind.motifs.sequence_model.window import Window
+from epibind.motifs.sequence_model.features import COMPOSITION, Features
 from epibind.motifs.sequence_model.words import WordTable
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
-from epibind.stats.folds import assign_folds
+from epibind.stats.logistic import log_odds
 
 DECAY = 2 ** (-1 / 50)
 """A word's weight halves every 50 bp from the summit."""
 
 _TABLES = 2
+_LEAST_GAIN = 0.02
+"""The share by which a further motif must lower the log loss."""
+
+
+class Part(Enum):
+    WORDS = auto()
+    MOTIFS = auto()
+    COMPOSITION = auto()
+    METHYLATION = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,51 +62,50 @@ class CrossFit:
         scale = np.linalg.norm(windows.frame.weights(WORD))
         return cls(windows, mean / scale, features, np.column_stack([scores, measured]))
 
-    def mix(self, rows: Array) -> Array:
+    def pruned(self, rows: Array) -> Self:
+        """Leave out the motifs, after the first, that add little in the given windows.
+
+        Each would slow scoring by a third.
+        """
+        fit, loss = self, self._loss(rows)
+        for index in reversed(range(1, len(self.features.motifs))):
+            kept = np.delete(np.arange(len(fit.features.motifs)), index)
+            columns = np.delete(fit.columns, _TABLES + index, axis=1)
+            without = replace(fit, features=fit.features.with_motifs(kept), columns=columns)
+            if (new_loss := without._loss(rows)) < (1 + _LEAST_GAIN) * loss:
+                fit, loss = without, new_loss
+        return fit
+
+    def _loss(self, rows: Array) -> float:
+        mix, rows = self.mix(rows), rows[self.windows.roles[rows] != Role.EXTRA]
+        signs = np.where(self.windows.is_peak[rows], 1, -1)
+        losses = np.logaddexp(0, -signs * log_odds(self.columns[rows], mix))
+        return float(losses @ self.windows.importance[rows])
+
+    @property
+    def parts(self) -> list[Part]:
+        """Say what each of the `columns` measures."""
+        parts = [Part.WORDS] * _TABLES + [Part.MOTIFS] * len(self.features.motifs)
+        parts += [Part.COMPOSITION] * len(COMPOSITION)
+        return parts + [Part.METHYLATION] * (self.columns.shape[1] - len(parts))
+
+    def mix(self, rows: Array, used: Collection[Part] = tuple(Part)) -> Array:
         """Fit an intercept and a weight for each of the `columns` to the given windows."""
-        return fit_mix(self.columns, _TABLES + len(self.features.motifs), self.windows, rows)
+        allowed = np.array([part in used for part in self.parts])
+        is_evidence = np.array([part in (Part.WORDS, Part.MOTIFS) for part in self.parts])
+        return fit_mix(self.columns, allowed, is_evidence, self.windows, rows)
 
     def model(self, name: str) -> SequenceModel:
         """Mix on all windows, and leave out the motifs that get no weight."""
         mix = self.mix(np.arange(len(self.columns)))
         intercept, table_weights, weights = mix[0], mix[1 : _TABLES + 1], mix[_TABLES + 1 :]
-        motifs, floors = self.features.motifs, self.features.floors
+        motifs = self.features.motifs
         used = np.flatnonzero(weights[: len(motifs)])
         return SequenceModel(
             name=name,
             frame=self.windows.frame,
             words=WordTable.rounded(table_weights.astype(np.float32) @ self.tables),
-            features=Features(
-                motifs=tuple(motifs[at] for at in used),
-                floors=tuple(floors[at] for at in used),
-                usual_level=self.features.usual_level,
-            ),
+            features=self.features.with_motifs(used),
             weights=np.append(weights[used], weights[len(motifs) :]),
             intercept=float(intercept),
         )
-
-
-def train_model(
-    positives: Sequences,
-    negatives: Sequences,
-    *,
-    motifs: Sequence[Motif] = (),
-    pool: Sequences | None = None,
-    seed: int = 0,
-) -> SequenceModel:
-    """Train on sequences that are centred on their summits, with the given motifs as features.
-
-    Hard negatives are drawn from the `pool`, which is unbound sequence.
-    """
-    rng = np.random.default_rng(seed)
-    frame = Window(min(int(np.median(positives.lengths)), PEAK_LENGTH), DECAY)
-    peaks, unbound = (
-        TrainingWindows.of(
-            frame, part, part.lengths // 2, role, assign_folds(np.arange(len(part)), FOLDS, rng)
-        )
-        for part, role in ((positives, Role.PEAK), (negatives, Role.NEGATIVE))
-    )
-    windows = peaks + unbound
-    if pool is not None:
-        windows = with_hard_negatives(windows, np.ones(len(windows.folds), bool), pool, rng)
-    return CrossFit.of(windows, motifs).model("model")

@@ -27,7 +27,9 @@ _COST = 0.6
 _STEPS = 7
 """Of conjugate gradients. Stopping this early predicts better than converging does."""
 
-_USUAL_SIZE = 8000
+_USUAL_SIZE, _GROWTH = 8000, 0.4
+"""Beyond so many windows, the steps grow as this power of their number."""
+
 _BIAS = 0.01
 """The kernel's constant term, which stands for an intercept."""
 
@@ -113,8 +115,7 @@ def _fit_svm(
 
     coefficients, scores, direction, change, last = np.zeros((5, len(rows)))
     last_size = np.inf
-    # More windows support a closer fit.
-    for _ in range(round(_STEPS * max(len(rows) / _USUAL_SIZE, 1) ** 0.25)):
+    for _ in range(round(_STEPS * max(len(rows) / _USUAL_SIZE, 1) ** _GROWTH)):
         stop_if_abandoned()
         gradient = coefficients + loss_slopes(scores)[0]
         pull = times_kernel(gradient)

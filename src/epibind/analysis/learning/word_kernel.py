@@ -20,7 +20,7 @@ def smoothed(table: Array, mismatch: float) -> Array:
     last entry, for words with N, is zero. The `table` is overwritten.
     """
     result = np.empty_like(table)
-    for _ in range(WORD):
+    for _ in range(len(table).bit_length() // 2):
         _spread_first_letter(table[:-1].reshape(4, -1), np.float32(mismatch), result)
         table, result = result, table
     table[:-1] -= table[:-1].mean()

@@ -1,145 +1,128 @@
-"""What an allele, or the methylation of one CpG, does to each motif's best site there."""
+"""What an allele, or the methylation of one CpG, does to predicted binding."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from epibind.analysis.methylomes.placement import Placement, cpg_starts_near
+from epibind.analysis.variants.like_variants import ChangeKind, LikeVariants, allele_kinds
+from epibind.analysis.variants.predictors import ModelPredictor, MotifPredictor, Predictor
 from epibind.genome.alphabet import METHYL
-from epibind.genome.contigs import ContigNames
 from epibind.genome.edits import (
-    LONGEST_ALLELE,
+    SURROUNDINGS,
     Edits,
     allele_edits,
+    cutoff_of,
     methylation_edits,
-    unmarked,
-    with_context,
 )
-from epibind.genome.source import Genome
+from epibind.genome.sequences import Sequences
+from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.background import Background
-from epibind.motifs.best_sites import best_site_columns
 from epibind.motifs.motif import Motif
-from epibind.motifs.p_values import Tail, score_tail
+from epibind.motifs.p_values import score_tail
 from epibind.motifs.scanning.territory import Territory
-from epibind.motifs.scoring import Scorer
-from epibind.runtime.errors import GenomeMismatch
+from epibind.motifs.sequence_model import SequenceModel
+from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import announce, tracked
 
+METHYLATED_CPG = "MH"
+"""The ALT of a row that methylates a CpG."""
+
 _ROWS_PER_PARTITION = 400_000
 _MOST_PER_PARTITION = 20_000
+_IDENTIFYING = ("chrom", "start", "end", "id", "ref", "alt")
 
 
-@dataclass(frozen=True, eq=False)
-class _Model:
-    label: str
-    scorer: Scorer
-    tail: Tail
-
-
-def placed_variants(variants: pl.DataFrame, genome: Genome, path: str | None) -> pl.DataFrame:
-    """With the genome's contig names, an end, and whether each can be scored. Checks every REF."""
-    names, given = ContigNames(genome.lengths), variants["chrom"].unique(maintain_order=True)
-    if not (shared := names.mapping(given)):
-        raise names.none_shared(given, path)
-    variants = variants.with_columns(pl.col("chrom").replace(shared))
-    start, ref, here = pl.col("start"), pl.col("ref"), unmarked(pl.col("here"))
-    if "ref" not in variants.columns:
-        return _placed_cpgs(variants, genome, path)
-    variants = with_context(genome, variants.with_columns(end=start + ref.str.len_bytes()), 0)
-    known = ~here.str.contains("N") & ~ref.str.contains("N")
-    length = pl.col("chrom").replace_strict(dict(genome.lengths), default=None)
-    wrong = variants.filter(
-        (known & (here != ref.str.head(LONGEST_ALLELE))) | (pl.col("end") > length)
-    )
-    if len(wrong):
-        line, chrom, place, stated, found = wrong.select("line", "chrom", start + 1, ref, here).row(
-            0
-        )
-        raise GenomeMismatch(
-            f"REF is {stated[:20]} at {chrom}:{place:,}, but the genome has {found[:20]} "
-            f"({len(wrong):,} of {len(variants):,} alleles disagree). Give the genome build that "
-            "the variants were called on.",
-            path,
-            line,
-        )
-    alt = pl.col("alt")
-    short = pl.max_horizontal(ref.str.len_bytes(), alt.str.len_bytes()) <= LONGEST_ALLELE
-    return variants.with_columns(
-        scorable=known & short & alt.str.contains("^[ACGT]+$") & (alt != ref)
-    )
-
-
-def _placed_cpgs(cpgs: pl.DataFrame, genome: Genome, path: str | None) -> pl.DataFrame:
-    """A list may count from 0 or 1, and name a CpG by its C or its G; the genome tells which."""
-    placement, start = Placement(genome, path or "CpGs"), pl.col("start")
-    on_genome = cpgs.filter(pl.col("chrom").is_in(list(genome.lengths)))
-    placement.observe(on_genome.select("chrom", position=start, strand=0))
-    placement.confirm()
-    found = cpg_starts_near(genome, cpgs.select("chrom", position=start + placement.shift))
-    first = pl.coalesce(found, start)
-    return cpgs.with_columns(
-        start=first, end=first + 2, ref=pl.lit("CG"), alt=pl.lit("MH"), scorable=found.is_not_null()
-    )
+class _Scored(NamedTuple):
+    variants: pl.DataFrame
+    table: pl.DataFrame
+    kinds: Array
 
 
 def variant_effects(
-    motifs: Sequence[Motif], variants: pl.DataFrame, genome: Genome
+    models: Sequence[Motif] | SequenceModel, variants: pl.DataFrame, genome: Genome
 ) -> Iterator[pl.DataFrame]:
-    """A row per placed variant and motif, in that order."""
+    """Give a row for each placed variant and motif, in that order, in at least one batch."""
     announce("Computing p-values")
-    background = Background()
-    if motifs[0].alphabet == METHYL:
-        share = Background.of(
-            Territory.of_genome(genome, None, None).sample(), None
-        ).methylated_cpgs
-        background = Background(methylated_cpgs=float(np.clip(share or 0.5, 0.01, 0.99)))
-    models = list(ordered_map(partial(_calibrated, background), motifs))
-    size = int(np.clip(_ROWS_PER_PARTITION // len(motifs), 100, _MOST_PER_PARTITION))
-    partitions = list(variants.iter_slices(size))
-    tables = ordered_map(partial(_score, models, genome), partitions)
+    sample = Territory.of_genome(genome, None, None).sample()
+    predictors = _predictors(models, sample)
+    flank = flank_for(max(predictor.reach for predictor in predictors), genome)
+    like_variants = LikeVariants(predictors, sample, flank, cutoff_of(genome))
+    size = int(np.clip(_ROWS_PER_PARTITION // len(predictors), 100, _MOST_PER_PARTITION))
+    partitions = list(variants.iter_slices(size)) or [variants]
+    scored = ordered_map(partial(_score, predictors, genome, flank), partitions)
+    tables = map(partial(_with_p_values, like_variants, len(predictors)), scored)
     return tracked(tables, "Scoring variants", len(partitions))
 
 
-def _calibrated(background: Background, motif: Motif) -> _Model:
+def flank_for(reach: int, genome: Genome) -> int:
+    """Allow also for a neighbour whose mark changes, and for the surroundings of a new CpG."""
+    return max(reach + 2, SURROUNDINGS if genome.alphabet == METHYL else 0)
+
+
+def edits_of(variants: pl.DataFrame, genome: Genome, flank: int) -> Edits:
+    """Make each placed variant's change. One that cannot be scored gets a stretch of N."""
+    usable, start = pl.when("scorable"), pl.col("start")
+    end = usable.then("end").otherwise(start + 2)
+    windows = variants.select(usable.then("chrom"), start=start - flank, end=end + flank)
+    context = fetch_windows(genome, windows)
+    if _methylates(variants):
+        return methylation_edits(context, flank)
+    return allele_edits(context, flank, _alleles(variants, "alt"), cutoff_of(genome))
+
+
+def _methylates(variants: pl.DataFrame) -> bool:
+    return bool((variants["alt"] == METHYLATED_CPG).all())
+
+
+def _alleles(variants: pl.DataFrame, column: str) -> Sequences:
+    texts = variants.select(pl.when("scorable").then(column).otherwise(pl.lit("N")))
+    return Sequences.from_text(texts.to_series())
+
+
+def _predictors(models: Sequence[Motif] | SequenceModel, sample: Sequences) -> list[Predictor]:
+    if isinstance(models, SequenceModel):
+        return [ModelPredictor(models)]
+    background = Background()
+    if any(motif.alphabet == METHYL for motif in models):
+        share = Background.of(sample, None).methylated_cpgs
+        background = Background(methylated_cpgs=float(np.clip(share or 0.5, 0.01, 0.99)))
+    return list(ordered_map(partial(_calibrated, background), models))
+
+
+def _calibrated(background: Background, motif: Motif) -> Predictor:
     scorer = motif.scorer().compiled()
-    return _Model(motif.label, scorer, score_tail(scorer, background))
+    return MotifPredictor(motif.label, scorer, score_tail(scorer, background))
 
 
-def _score(models: list[_Model], genome: Genome, variants: pl.DataFrame) -> pl.DataFrame:
-    flank, usable = max(model.scorer.width for model in models) + 1, pl.when("scorable")
-    # A row that cannot be scored is given a stretch of N, which has no site.
-    context = with_context(
-        genome,
-        variants.with_columns(usable.then("chrom"), usable.then("alt").otherwise(pl.lit("N"))),
-        flank,
-    )
-    if (variants["alt"] == "MH").all():
-        edits = methylation_edits(context, flank)
+def _score(
+    predictors: list[Predictor], genome: Genome, flank: int, variants: pl.DataFrame
+) -> _Scored:
+    edits, origins = edits_of(variants, genome, flank), variants["start"].to_numpy() - flank
+    tables = []
+    for predictor in predictors:
+        label = pl.Series([predictor.label]).new_from_index(0, len(variants))
+        tables.append(pl.DataFrame({"motif": label} | predictor.columns(edits, origins)))
+    order = np.arange(len(variants) * len(predictors)).reshape(len(predictors), -1).T.ravel()
+    if _methylates(variants):
+        kinds = np.full(len(variants), ChangeKind.METHYLATION)
     else:
-        edits = allele_edits(
-            context, flank, methylated=len(models[0].scorer.background) == METHYL.size
-        )
-    tables = [_effects(model, variants, edits, flank) for model in models]
-    order = np.arange(len(variants) * len(models)).reshape(len(models), -1).T.ravel()
-    return pl.concat(tables, rechunk=True)[order]
+        kinds = allele_kinds(_alleles(variants, "ref"), _alleles(variants, "alt"))
+    return _Scored(variants, pl.concat(tables, rechunk=True)[order], kinds)
 
 
-def _effects(model: _Model, variants: pl.DataFrame, edits: Edits, flank: int) -> pl.DataFrame:
-    before, after, first = edits.near(model.scorer.width)
-    origins = variants["start"].to_numpy() - flank + first
-    columns = {"motif": pl.Series([model.label]).new_from_index(0, len(variants))}
-    for name, sequences in (("ref", before), ("alt", after)):
-        best = best_site_columns(model.scorer, sequences, origins)
-        best["p_value"] = pl.Series(
-            model.tail.p_values_of(best["score"].to_numpy()), nan_to_null=True
-        )
-        best["score"] = best["score"].round(4)
-        columns |= {f"{name}_{column}": values for column, values in best.items()}
-    columns["change"] = (columns["alt_score"] - columns["ref_score"]).round(4)
-    leading = ("motif", "ref_score", "alt_score", "change", "ref_p_value", "alt_p_value")
-    ordered = [columns[name].alias(name) for name in dict.fromkeys([*leading, *columns])]
-    return variants.select("chrom", "start", "end", "id", "ref", "alt").hstack(ordered)
+def _with_p_values(like_variants: LikeVariants, count: int, scored: _Scored) -> pl.DataFrame:
+    """Put the variants' own columns around those of the `count` predictors."""
+    variants, table, kinds = scored
+    p_values = like_variants.p_values(table["effect"].to_numpy().reshape(-1, count), kinds)
+    repeated = variants[np.arange(len(variants)).repeat(count)]
+    table = table.with_columns(
+        effect=pl.col("effect").fill_nan(None).round(4),
+        effect_p_value=pl.Series(p_values.ravel(), nan_to_null=True).round_sig_figs(3),
+    )
+    return pl.concat(
+        [repeated.select(_IDENTIFYING), table, repeated.select("note")], how="horizontal"
+    )

@@ -1,18 +1,17 @@
-"""`variants`: how alleles or CpG methylation change each motif's best site."""
+"""`variants`: how alleles or CpG methylation change predicted binding."""
 
 from typing import TYPE_CHECKING
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
     AlphabetName,
-    File,
     Genome,
     Methylation,
-    Motifs,
     OutputTable,
+    Table,
     Threads,
 )
-from epibind.runtime.errors import AlphabetMismatch
+from epibind.commands.shared.model_options import MotifsOrModel, Sample
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,47 +19,54 @@ if TYPE_CHECKING:
 
 @command("variants", Question.VARIANTS)
 def variants(
-    motifs: Motifs,
-    changes: File,
+    motifs: MotifsOrModel,
+    changes: Table,
     *,
     genome: Genome,
     methylation: Methylation | None = None,
     alphabet: AlphabetName | None = None,
     motif: str | None = None,
+    sample: Sample = None,
     output: OutputTable = None,
     threads: Threads = None,
 ) -> "pl.DataFrame | None":
-    """Give each motif's best score before and after an allele, or a CpG's methylation.
+    """Give the effect of each allele, or of each CpG's methylation, on each motif or on a model.
+
+    Rank by the column `effect`. For the significant gains and losses alone, with a report, use
+    triage.
 
     Args:
-        changes: A VCF, or a table of CpGs with their contigs and positions.
+        changes: A VCF, BCF or table of alleles, or a table of CpGs with contigs and positions.
         motif: The name or id of the motif to use; by default, all.
+
+    Writes:
+        output: A row for each ALT allele, or CpG, and `motif`, in the order of the input: `chrom`,
+            `start`, `end`, `id`, `ref` and `alt`; `ref_score`, `alt_score` and their `change`;
+            `effect`, the change in predicted binding, which is positive where ALT binds better;
+            `effect_p_value`, the share of like variants with as large an effect; and a `note`. For
+            a motif, the scores are of the best site that touches the change, which has
+            `ref_p_value` (against uniform letters), `ref_start`, `ref_strand` and `ref_site`, and
+            `alt_p_value`, `alt_start` (in the changed sequence), `alt_strand` and `alt_site`. For a
+            sequence model, they are of the window centred on the change, which has
+            `ref_probability` and `alt_probability`.
     """
     import polars as pl
 
-    from epibind.analysis.variants.effects import placed_variants, variant_effects
-    from epibind.commands.shared.inputs import (
-        choose_motifs,
-        load_genome,
-        path_of,
-        require_same_alphabet,
-    )
+    from epibind.analysis.variants.effects import variant_effects
     from epibind.commands.shared.outputs import TableOutput
-    from epibind.formats.variants import read_variants
-    from epibind.genome.alphabet import METHYL
+    from epibind.commands.variants.inputs import load_variants
 
     destination = TableOutput(output)
-    chosen, table = choose_motifs(motifs, motif), read_variants(changes)
-    source = load_genome(genome, methylation, alphabet)
-    for each in chosen:
-        if "ref" in table.columns:
-            require_same_alphabet(each, source.alphabet)
-        elif each.alphabet != METHYL:
-            raise AlphabetMismatch(
-                f"Motif {each.label} has the plain alphabet, so methylating a CpG cannot "
-                "change its score. Give a methylated model, or a VCF."
-            )
-    batches = variant_effects(chosen, placed_variants(table, source, path_of(changes)), source)
+    given = load_variants(
+        motifs,
+        changes,
+        genome=genome,
+        methylation=methylation,
+        alphabet=alphabet,
+        motif=motif,
+        sample=sample,
+    )
+    batches = variant_effects(*given)
     if output is None:
         return pl.concat(batches)
     destination.write(batches)

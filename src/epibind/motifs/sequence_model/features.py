@@ -9,15 +9,15 @@ import numpy as np
 from epibind.genome.alphabet import UNMETHYLATED, A, C, G, T
 from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif
-from epibind.motifs.scoring import Scorer
+from epibind.motifs.sequence_model.sites import PIECE, SiteOdds
 from epibind.motifs.sequence_model.window import Track
+from epibind.motifs.sequence_model.words import word_codes
 from epibind.runtime.jit import Array, kernel
 
 COMPOSITION = ("gc", "gc_squared", "cpg", "cpg_root", "gc_by_cpg")
 METHYLATION = ("level", "level_by_cpg")
-
-ODDS_POWER = 0.5
-"""Sites count by this power of their odds, so that several weak ones can rival a strong one."""
+METHYLATION_TRACKS = 2
+"""The last tracks of a model that reads methylation: summed levels, and measured CpGs."""
 
 _PRIOR_CPGS = 0.5
 """A window's level is shrunk towards the usual one as if by this many CpGs."""
@@ -37,18 +37,23 @@ class Features:
     """The level that a window without a measured CpG is given; None for a plain model."""
 
     @cached_property
-    def scorers(self) -> list[Scorer]:
-        return [motif.scorer().compiled() for motif in self.motifs]
+    def sites(self) -> list[SiteOdds]:
+        return [SiteOdds(motif.scorer()) for motif in self.motifs]
 
     @property
     def names(self) -> list[str]:
         methylation = () if self.usual_level is None else METHYLATION
         return [*(motif.label for motif in self.motifs), *COMPOSITION, *methylation]
 
+    def with_motifs(self, indices: Array) -> "Features":
+        motifs = tuple(self.motifs[at] for at in indices)
+        return Features(motifs, tuple(self.floors[at] for at in indices), self.usual_level)
+
     def tracks(self, sequences: Sequences) -> Iterator[Track]:
-        for scorer in self.scorers:
-            odds = site_odds(scorer, sequences)
-            yield Track(odds[:, 0] + odds[:, 1], scorer.width)
+        if self.motifs:
+            pieces = word_codes(sequences.letters, PIECE)
+            for sites in self.sites:
+                yield Track(sites.along(sequences, pieces), sites.scorer.width)
         gc, cpgs = _composition_tracks(sequences.letters)
         yield Track(gc, 1)
         yield Track(cpgs, 2)
@@ -60,23 +65,36 @@ class Features:
                 track[places[measured]] = values
                 yield Track(track, 2)
 
-    def of_sums(self, sums: Sequence[Array]) -> Iterator[Array]:
-        for odds, floor in zip(sums, self.floors, strict=False):
-            yield np.log(odds * np.float32(1 / floor) + 1)
-        gc, cpgs, *methylation = sums[len(self.motifs) :]
-        cpg_root = np.sqrt(cpgs + 1)
-        yield from (gc, gc * gc, cpgs, cpg_root, gc * cpg_root)
+    def weighed(self, sums: Sequence[Array], weights: Array) -> Array:
+        """Add up the features of windows, each times its weight, from their sums of `tracks`."""
+        count, weights = len(self.motifs), weights.astype(np.float32)
+        gc, cpgs, *methylation = sums[count:]
+        total = _composition(gc, cpgs, weights[count : count + len(COMPOSITION)])
+        for odds, floor, weight in zip(sums, self.floors, weights, strict=False):
+            ratio = odds * np.float32(1 / floor)
+            ratio += 1
+            total += weight * np.log(ratio, out=ratio)
         if methylation:
             excess, measured = methylation
             level = excess / (measured + np.float32(_PRIOR_CPGS))
-            yield from (level, level * cpg_root)
+            total += level * (weights[-2] + weights[-1] * np.sqrt(cpgs + 1))
+        return total
+
+    def columns(self, sums: Sequence[Array]) -> Array:
+        """Give the features themselves, by window."""
+        return np.column_stack([self.weighed(sums, only) for only in np.eye(len(self.names))])
 
 
-def site_odds(scorer: Scorer, sequences: Sequences, power: float = ODDS_POWER) -> Array:
-    """Give a power of the odds of each window, by start and strand; 0 where it holds N."""
-    scores = scorer.score_sequences(sequences)
-    scores *= np.float32(power * np.log(2))
-    return np.exp(scores, out=scores)
+@kernel
+def _composition(gc: Array, cpgs: Array, weights: Array) -> Array:
+    """Weigh the features of `COMPOSITION`, which together tell CpG islands from GC-rich repeats."""
+    total = np.empty(len(gc), np.float32)
+    linear, squared, by_cpg, by_root, crossed = weights
+    for at in range(len(gc)):
+        root = np.sqrt(cpgs[at] + np.float32(1))
+        slope = linear + squared * gc[at] + crossed * root
+        total[at] = slope * gc[at] + by_cpg * cpgs[at] + by_root * root
+    return total
 
 
 @kernel

@@ -65,11 +65,16 @@ class SequenceModel:
         words = Track(self.words.track(sequences.letters), self.words.length)
         return [words, *self.features.tracks(sequences)]
 
+    def sums(self, windows: Sequences) -> list[Array]:
+        """Sum each of the `tracks` over sequences that are no longer than the window."""
+        spans = windows.starts, windows.lengths
+        return [self.frame.sums(track, *spans) for track in self.tracks(windows)]
+
     def of_sums(self, sums: Sequence[Array]) -> Array:
         """Score windows from their sums of each of the `tracks`."""
-        scores = sums[0] + np.float32(self.intercept)
-        for weight, feature in zip(self.weights, self.features.of_sums(sums[1:]), strict=True):
-            scores += np.float32(weight) * feature
+        scores = self.features.weighed(sums[1:], self.weights)
+        scores += sums[0]
+        scores += self.intercept
         return scores
 
     def sliding_scores(self, sequences: Sequences) -> Array:
@@ -92,7 +97,6 @@ class SequenceModel:
 
     def best_windows(self, sequences: Sequences) -> BestWindows:
         """Find each sequence's best window. A sequence shorter than that is scored as it is."""
-        _ = self.features.scorers  # built once, for all workers
         blocks = [block for _, block in sequences.blocks(BLOCK)] or [sequences]
         parts = zip(*ordered_map(self._best_in_block, blocks), strict=True)
         starts, scores = (np.concatenate(part) for part in parts)
@@ -115,9 +119,7 @@ class SequenceModel:
         return starts, scores
 
     def _score_whole(self, sequences: Sequences) -> Array:
-        spans = sequences.starts, sequences.lengths
-        sums = [self.frame.sums(track, *spans) for track in self.tracks(sequences)]
-        return self.of_sums(sums).astype(float)
+        return self.of_sums(self.sums(sequences)).astype(float)
 
     def _sliding_in_parts(self, block: Sequences) -> Array:
         """Give `sliding_scores`, in bounded memory even for a chromosome."""
@@ -166,6 +168,10 @@ class SequenceModel:
 
     def __repr__(self) -> str:
         return f"<SequenceModel {self.name}: {self.window} bp, {self.alphabet.name}>"
+
+
+def probability(scores: Array) -> Array:
+    return (1 + np.tanh(scores / 2)) / 2
 
 
 @kernel

@@ -9,6 +9,8 @@ from epibind.genome.alphabet import N
 from epibind.genome.sequences import Sequences
 from epibind.runtime.jit import Array, kernel
 
+_TILE = 2048
+
 
 class Track(NamedTuple):
     """A value for the stretch of `width` letters that starts at each letter."""
@@ -70,22 +72,44 @@ def _sums(values: Array, starts: Array, counts: Array, by_half_step: Array) -> A
 
 @kernel
 def _sliding_sums(values: Array, count: int, decay: float, windows: int) -> Array:
-    """Run one decaying sum each way; a window's half is the difference of two of its values."""
-    size = len(values)
-    ahead, behind = np.empty(size + 1), np.empty(size + 1)
-    ahead[0] = behind[size] = forward = backward = 0.0
-    for at in range(size):
-        forward = forward * decay + values[np.uint64(at)]
-        backward = backward * decay + values[np.uint64(size - 1 - at)]
-        ahead[np.uint64(at + 1)], behind[np.uint64(size - 1 - at)] = forward, backward
+    """Add two geometric sums: one that rises to the window's centre, and one that falls from it."""
     left, right = (count + 1) // 2, count // 2
-    left_weight = decay ** ((count - 1) / 2 - (left - 1))
-    right_weight = decay ** (left - (count - 1) / 2)
-    left_fade, right_fade = decay**left, decay**right
-    to_centre, from_centre, from_end = ahead[left:], behind[left:], behind[count:]
-    sums = np.empty(windows, np.float32)
-    for at in range(windows):
-        sums[at] = left_weight * (to_centre[at] - left_fade * ahead[at]) + right_weight * (
-            from_centre[at] - right_fade * from_end[at]
+    left_weight = np.float32(decay ** ((count - 1) / 2))
+    right_weight = np.float32(decay ** (left - (count - 1) / 2) if right else 0)
+    sums, space = np.empty(windows, np.float32), np.empty((4, _TILE + count), np.float32)
+    for first in range(0, windows, _TILE):
+        size, out = min(_TILE, windows - first), sums[first:]
+        rising = _geometric(values[first:], size, left, 1 / decay, space[0], space[1])
+        falling = rising
+        if right:
+            falling = _geometric(values[first + left :], size, right, decay, space[2], space[3])
+        for at in range(size):
+            out[at] = left_weight * rising[at] + right_weight * falling[at]
+    return sums
+
+
+@kernel
+def _geometric(
+    values: Array, size: int, terms: int, ratio: float, target: Array, spare: Array
+) -> Array:
+    """Sum `terms` values from each of `size` places on, the k-th times `ratio` to the k.
+
+    The sums double in length, by the bits of `terms`. Unlike a running sum, that vectorises, and
+    never subtracts a strong site's odds from a weak one's.
+    """
+    bit, sums, summed = 0, values, 1
+    while terms >> bit + 1:
+        bit += 1
+    for place in range(bit - 1, -1, -1):
+        is_odd = terms >> place & 1
+        second, last = sums[summed:], values[2 * summed * is_odd :]
+        second_weight, last_weight = (
+            np.float32(ratio**summed),
+            np.float32(ratio ** (2 * summed) * is_odd),
         )
+        summed = 2 * summed + is_odd
+        out = target[: size + terms - summed]
+        for at in range(len(out)):
+            out[at] = sums[at] + second_weight * second[at] + last_weight * last[at]
+        sums, target, spare = target, spare, target
     return sums
