@@ -1,5 +1,6 @@
 """Patterns that are enriched in many sets of real DNA, bound or not."""
 
+import re
 from enum import StrEnum
 
 import numpy as np
@@ -24,6 +25,9 @@ _PERIODIC_CORRELATION, _PERIODIC_COLUMNS = 0.35, 7.5
 """A simple repeat matches itself when shifted. Short motifs, such as the GC box, do too, so in a
 strongly enriched one the match must be worth this many columns."""
 
+_SHORT_RUN = re.compile(r"([ACGT])\1{6}|([ACGT]{2})\2{3}")
+"""Where there are simple repeats, some are just too short to have been hidden."""
+
 _ISLAND_CPG = 0.05
 """The CpGs per letter at which a CpG island usually begins."""
 
@@ -36,7 +40,23 @@ class Artefact(StrEnum):
     BIAS = "no more enriched than unbound DNA often is over its shuffles"
 
 
-def is_in_copies(excess: Excess, central: bool) -> bool:
+def artefact_of(excess: Excess, *, central: bool, natural: bool) -> Artefact | None:
+    """Say what a pattern is, if not a motif. `natural` negatives are real DNA, with its quirks."""
+    if _is_in_copies(excess, central):
+        return Artefact.LONGER_REPEAT
+    return composition_artefact(excess, central=central, natural=natural)
+
+
+def composition_artefact(excess: Excess, *, central: bool, natural: bool) -> Artefact | None:
+    """Judge by the pattern's own letters. What gathers at the summits is bound, whatever it is."""
+    if central:
+        return None
+    if _SHORT_RUN.search(excess.sites.outline.consensus):
+        return Artefact.SIMPLE_REPEAT
+    return None if natural else _shuffling_artefact(excess)
+
+
+def _is_in_copies(excess: Excess, central: bool) -> bool:
     """Say whether the sites are alike beyond the reach of the widest motif."""
     far = _MARGIN // 2
     bits = excess.sites.profile(far + max((WIDEST_ADAPTED - excess.sites.width) // 2, 0)).bits
@@ -44,7 +64,7 @@ def is_in_copies(excess: Excess, central: bool) -> bool:
     return bool(max(bits[:far].mean(), bits[-far:].mean()) > least + 1 / len(excess.sites))
 
 
-def shuffling_artefact(excess: Excess) -> Artefact | None:
+def _shuffling_artefact(excess: Excess) -> Artefact | None:
     """Say what a pattern looks like, if shuffling alone could have made it seem enriched."""
     correlation, columns = _periodicity(excess.sites.profile(_MARGIN))
     is_periodic = correlation > _PERIODIC_CORRELATION

@@ -58,7 +58,7 @@ def trained_models(
         fit = refined(fit, sets.without(held_out), data.trained_natural)
         unseen = data.trained.only(held_out)
         yield FinalModel(
-            scorer=refined(fit, sets, data.trained_natural).scorer,
+            scorer=refined(fit, sets, data.trained_natural, rounds=1).scorer,
             matrix=candidate.matrix.scorer,
             p_value=candidate.p_value,
             central=candidate.central,

@@ -22,10 +22,17 @@ from epibind.runtime.parallel import ordered_map
 from epibind.stats.folds import evenly_spaced
 
 _SEEDS = 8
+"""Against shuffles, the best few words are often quirks of real DNA."""
+
 _SEED_LETTERS = 150_000
-_SEED_MARGIN = 2
-_SEED_ROUNDS = 2
+"""Seeds grow on this much of each set, in which a motif in 5% of peaks still has 30 sites."""
+
+_SEED_MARGIN, _SEED_ROUNDS = 2, 2
+"""A seed need only be good enough to be ranked. The best one is then shaped in full."""
+
 _LOOK_AROUND = 20
+"""A seed may sit at one end of a long motif, which then reaches this far beyond it."""
+
 _FLAT = PositionPrior(flat=1)
 NEAR_SUMMIT = PositionPrior(spread=25, flat=0.3)
 """Sites of real ChIP-seq sets have spreads of 10 to 20 bp. This allows for poorer summits."""
@@ -87,7 +94,7 @@ def shaped(fit: Fit, sets: TwoSets, width: int | None, widest: int, rounds: int)
         if not len(sites):
             break
         profile, prior = sites.profile(max(_LOOK_AROUND, width or 0)), fit.prior
-        columns = informative_columns(profile.bits, width, min(widest, WIDEST_ADAPTED))
+        columns = informative_columns(profile, width, min(widest, WIDEST_ADAPTED))
         if not prior.is_flat:
             distances = sites.starts + sites.width // 2 - sets.peaks.anchors[sites.rows]
             prior = prior.refitted(

@@ -20,12 +20,12 @@ SLOPE = 0.5
 """Dimont has 1. Less gives sharper models, in which the best window stands for the whole sum."""
 
 _NEGLIGIBLE_BITS = 6.0
+"""A window this far below its sequence's best holds under 2% of Z."""
 
 
-class Candidates(NamedTuple):
+class Windows(NamedTuple):
     """The few windows of each sequence that hold nearly all of Z, best first."""
 
-    examples: Examples
     bounds: Array
     owners: Array
     starts: Array
@@ -33,6 +33,11 @@ class Candidates(NamedTuple):
     bits: Array
     """Log2 of odds times prior."""
     priors: Array
+
+
+class Candidates(NamedTuple):
+    examples: Examples
+    windows: Windows
     sites: Array
     """Letters, by position and window."""
     contexts: Array
@@ -41,24 +46,47 @@ class Candidates(NamedTuple):
 def find_candidates(
     blocks: list[Examples], scorer: Scorer, prior: PositionPrior, keep: int = 4
 ) -> list[Candidates]:
+    """Give each block's likeliest windows, with the letters that training needs."""
+    return [
+        _with_letters(scorer, *part)
+        for part in zip(blocks, likely_windows(blocks, scorer, prior, keep), strict=True)
+    ]
+
+
+def likely_windows(
+    blocks: list[Examples], scorer: Scorer, prior: PositionPrior, keep: int = 4
+) -> list[Windows]:
+    """Keep up to `keep` windows of each sequence."""
     lengths = np.concatenate([block.sequences.lengths for block in blocks])
-    by_distance = prior.by_distance(lengths.max() + scorer.width, lengths.mean())
-    find = partial(_block_candidates, scorer.compiled(), by_distance, keep)
-    return list(ordered_map(find, blocks))
+    farthest = lengths.max() + scorer.width
+    by_offset = prior.by_distance(farthest, lengths.mean())[
+        np.abs(np.arange(-farthest, farthest + 1))
+    ]
+    return list(ordered_map(partial(_block_windows, scorer.compiled(), by_offset, keep), blocks))
 
 
-def _block_candidates(scorer: Scorer, by_distance: Array, keep: int, block: Examples) -> Candidates:
+def _block_windows(scorer: Scorer, by_offset: Array, keep: int, block: Examples) -> Windows:
     sequences = block.sequences
-    scores = scorer.score_windows(sequences.letters)
+    anchors = block.anchors.clip(0, sequences.lengths)
     bounds, windows, bits, priors = _best_windows(
-        scores, sequences.bounds, block.anchors - scorer.width // 2, scorer.width, by_distance, keep
+        scorer.score_windows(sequences.letters).ravel(),
+        sequences.bounds,
+        len(by_offset) // 2 - (anchors - scorer.width // 2),
+        scorer.width,
+        np.log2(by_offset).astype(np.float32),
+        np.append(0, by_offset.cumsum()),
+        keep,
     )
-    starts, reverse = windows // 2, windows % 2 == 1
     owners = np.repeat(np.arange(len(block)), np.diff(bounds))
-    sites = sequences.windows(owners, starts, reverse, scorer.width)
+    return Windows(bounds, owners, windows // 2, windows % 2 == 1, bits, priors)
+
+
+def _with_letters(scorer: Scorer, block: Examples, windows: Windows) -> Candidates:
+    sites = block.sequences.windows(windows.owners, windows.starts, windows.reverse, scorer.width)
     contexts = contexts_of(sites, scorer.model.order, len(scorer.background))
-    columns = (np.ascontiguousarray(part.T) for part in (sites, contexts))
-    return Candidates(block, bounds, owners, starts, reverse, bits, priors, *columns)
+    return Candidates(
+        block, windows, np.ascontiguousarray(sites.T), np.ascontiguousarray(contexts.T)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,46 +115,50 @@ def _block_loss(
     odds: Array, intercept: float, site_rate: float, block: Candidates
 ) -> tuple[float, Array, Array]:
     return _loss_and_gradient(
-        odds, intercept, site_rate, block.bounds, block.priors, block.sites, block.contexts,
-        block.examples.bound, block.examples.unbound
+        odds, intercept, site_rate, block.windows.bounds, block.windows.priors, block.sites,
+        block.contexts, block.examples.bound, block.examples.unbound
     )  # fmt: skip
 
 
 @kernel
 def _best_windows(
-    scores: Array, bounds: Array, expected: Array, width: int, by_distance: Array, keep: int
+    scores: Array,
+    bounds: Array,
+    origins: Array,
+    width: int,
+    prior_bits: Array,
+    prior_sums: Array,
+    keep: int,
 ) -> tuple[Array, Array, Array, Array]:
+    """A row's first window has its prior at `origins[row]`. Strands alternate in `scores`."""
     count = len(bounds) - 1
     kept_bounds = np.zeros(count + 1, np.int64)
-    windows, bits, priors = (
-        np.empty(count * keep, np.int64),
-        np.empty(count * keep),
-        np.empty(count * keep),
-    )
-    prior_bits = np.log2(by_distance)
+    windows = np.empty(count * keep, np.int64)
+    bits, priors = np.empty(count * keep), np.empty(count * keep)
     for row in range(count):
-        first = kept_bounds[row]
-        row_scores = scores[bounds[row] : bounds[row + 1]]
-        found, floor, mass = 0, -np.inf, 0.0
-        for start in range(len(row_scores) - width):
-            distance = abs(start - expected[row])
-            mass += 2 * by_distance[distance]
-            for strand in range(2):
-                value = row_scores[start, strand] + prior_bits[distance]
+        first, found, floor = kept_bounds[row], 0, -np.inf
+        places = max(bounds[row + 1] - bounds[row] - width, 0)
+        row_scores, row_priors = scores[2 * bounds[row] :], prior_bits[origins[row] :]
+        for start in range(places):
+            if max(row_scores[2 * start], row_scores[2 * start + 1]) + row_priors[start] <= floor:
+                continue
+            for window in range(2 * start, 2 * start + 2):
+                value = row_scores[window] + row_priors[start]
                 if value > floor:
                     found = min(found + 1, keep)
                     slot = first + found - 1
                     while slot > first and bits[slot - 1] < value:
                         bits[slot], windows[slot] = bits[slot - 1], windows[slot - 1]
                         slot -= 1
-                    bits[slot], windows[slot] = value, 2 * start + strand
+                    bits[slot], windows[slot] = value, window
                     floor = bits[first] - _NEGLIGIBLE_BITS
                     if found == keep:
                         floor = max(floor, bits[first + keep - 1])
         while found and bits[first + found - 1] < bits[first] - _NEGLIGIBLE_BITS:
             found -= 1
+        mass = 2 * (prior_sums[origins[row] + places] - prior_sums[origins[row]])
         for slot in range(first, first + found):
-            priors[slot] = by_distance[abs(windows[slot] // 2 - expected[row])] / mass
+            priors[slot] = 2.0 ** row_priors[windows[slot] // 2] / mass
             bits[slot] -= np.log2(mass)
         kept_bounds[row + 1] = first + found
     total = kept_bounds[-1]

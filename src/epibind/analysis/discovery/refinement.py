@@ -15,8 +15,8 @@ from epibind.motifs.dependencies import mutual_information
 from epibind.motifs.models import UNIFORM, split_background
 from epibind.runtime.parallel import ordered_map
 
-_ROUNDS, _STEPS = 2, 20
-"""Longer training gave no lower error."""
+_STEPS = 20
+"""Those of the optimiser between two scans. Longer training gave no lower error."""
 
 _FEW_SITES = 100
 """With this many sites, the letters' prior is centred halfway between the PWM and zero. With few,
@@ -56,7 +56,7 @@ def promoted(pwm: Fit, sites: Sites, settings: Settings, methylated_share: float
     )
 
 
-def refined(fit: Fit, sets: TwoSets, natural: bool) -> Fit:
+def refined(fit: Fit, sets: TwoSets, natural: bool, rounds: int = 2) -> Fit:
     """Train further. Shuffles, unlike `natural` negatives, need the help of the peaks' flanks."""
     peaks, negatives = sets
     weight = peaks.bound.sum()
@@ -68,7 +68,7 @@ def refined(fit: Fit, sets: TwoSets, natural: bool) -> Fit:
         reach = int(3 * fit.prior.spread) + fit.family.width // 2
         sides = list(ordered_map(partial(flanks, reach=reach), peaks.blocks))
         blocks += _weighed(sides, _FLANK_WEIGHT * weight / (2 * len(peaks)))
-    return train(fit, blocks, rounds=_ROUNDS, steps=_STEPS)
+    return train(fit, blocks, rounds=rounds, steps=_STEPS)
 
 
 def _weighed(negatives: list[Examples], each: float) -> list[Examples]:

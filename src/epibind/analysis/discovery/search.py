@@ -4,13 +4,13 @@ The search uses PWMs over plain letters. A richer model would blend unrelated mo
 peaks lie in unmethylated regions whatever binds them, so unmethylated CG would pass as a motif.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from epibind.analysis.discovery.artefacts import Artefact, is_in_copies, shuffling_artefact
+from epibind.analysis.discovery.artefacts import Artefact, artefact_of, composition_artefact
 from epibind.analysis.discovery.centrality import is_central
 from epibind.analysis.discovery.examples import Examples, TwoSets
 from epibind.analysis.discovery.fitting import NEAR_SUMMIT, counted, grow_seeds, shaped
@@ -83,8 +83,9 @@ class Search:
         self._common = CommonRepeats.of(data.tested, settings.p_value)
         self._interspersed: list[Eraser] = []
         self.sets = data.tested.changed(Examples.unmethylated).erased(self._common.places)
-        self._known: list[Fit] = []
-        self._library_size = 0
+        self._known: dict[Fit, float] = {}
+        """The known matrices that may yet be significant, each with its latest z-score."""
+        self._known_tests = 0
         self.candidates: list[Candidate] = []
         """Best first: those that gather at the summits, and then the most enriched."""
         self.set_aside = dict(self._common.enriched)
@@ -92,8 +93,9 @@ class Search:
 
     def suggest(self, motifs: Sequence[Motif], library_size: int) -> None:
         """Try these known motifs too, which were picked from a library of that size."""
-        self._known = [Fit.of_matrix(motif.frequencies, NEAR_SUMMIT) for motif in motifs]
-        self._library_size = library_size
+        self._known = {Fit.of_matrix(motif.frequencies, NEAR_SUMMIT): np.inf for motif in motifs}
+        # Half of the allowed error goes to the library, and a quarter to each half of the peaks.
+        self._known_tests = 2 * library_size
 
     def repeat_places(self, examples: Examples) -> Array:
         """Give the letters of the repeats that were set aside."""
@@ -104,7 +106,8 @@ class Search:
         for _ in range(sought + _SPARE_ROUNDS):
             announce(f"Searching for motif {len(self.candidates) + 1}")
             before = self.sets
-            proposals = [*self._known_proposal(), *self._novel_proposal()]
+            known = self._known_proposal()
+            proposals = filter(None, (known, self._novel_proposal(known)))
             for proposal in sorted(proposals, key=lambda each: -each.strength):
                 if self._accept(proposal):
                     break
@@ -117,50 +120,53 @@ class Search:
         seed = self._best_seed(self.sets)
         return seed and self._shaped(seed, self.sets)
 
-    def _known_proposal(self) -> Iterator[Proposal]:
-        """Yield the best known matrix, if it is significant. It owes nothing to the peaks."""
-        if not self._known:
-            return
-        test = EnrichmentTest(self.sets)
-        scores = {pwm: test.z_score(pwm) for pwm in self._known}
-        # Half of the allowed error goes to the library, and a quarter to each half of the peaks.
-        p_values = {pwm: p_value_of(z, 2 * self._library_size) for pwm, z in scores.items()}
-        self._known = [pwm for pwm in scores if p_values[pwm] <= self._settings.p_value]
-        if self._known:
-            best = max(self._known, key=scores.__getitem__)
-            yield Proposal(best, p_values[best], scores[best], unseen_fold=0)
+    def _known_proposal(self) -> Proposal | None:
+        """Give the best known matrix, if it is significant. It owes nothing to the peaks."""
+        test, fresh = EnrichmentTest(self.sets) if self._known else None, set()
+        while test and self._known:
+            # Erasing hardly ever raises a z-score, so only the leader's needs renewing.
+            best = max(self._known, key=self._known.__getitem__)
+            if best in fresh:
+                z_score = self._known[best]
+                return Proposal(best, p_value_of(z_score, self._known_tests), z_score, 0)
+            self._known[best] = test.z_score(best)
+            fresh.add(best)
+            if p_value_of(self._known[best], self._known_tests) > self._settings.p_value:
+                del self._known[best]
+        return None
 
-    def _novel_proposal(self) -> Iterator[Proposal]:
-        """Yield a PWM of one half of the peaks, if the other half finds it significant."""
+    def _novel_proposal(self, known: Proposal | None) -> Proposal | None:
+        """Give a PWM of one half of the peaks, if the other half finds it significant."""
         for learning, testing in (_HALVES, _HALVES[::-1]):
-            if seed := self._best_seed(self.sets.only(learning)):
-                pwm = self._shaped(seed, self.sets.only(learning))
-                z_score = EnrichmentTest(self.sets.only(testing)).z_score(pwm)
-                if (p_value := p_value_of(z_score, 4)) <= self._settings.p_value:
-                    yield Proposal(pwm, p_value, np.sqrt(2) * z_score, testing[0])
-                    return
+            half = self.sets.only(learning)
+            if not (seed := self._best_seed(half)):
+                continue
+            pwm = self._shaped(seed, half)
+            z_score = EnrichmentTest(self.sets.only(testing)).z_score(pwm)
+            if (p_value := p_value_of(z_score, 2 * len(_HALVES))) <= self._settings.p_value:
+                return Proposal(pwm, p_value, np.sqrt(2) * z_score, unseen_fold=testing[0])
+            if known:  # the other half gets its turn once the library has nothing left to offer
+                break
+        return None
 
     def _best_seed(self, sets: TwoSets) -> Fit | None:
         for seed, excess in grow_seeds(sets):
             is_new = len(excess.sites) and not self._repeats_a_motif(excess.sites)
-            if is_new and not self._bias(excess, central=not seed.prior.is_flat):
+            central = not seed.prior.is_flat
+            if is_new and not composition_artefact(excess, central=central, natural=self._natural):
                 return seed
         return None
 
     def _accept(self, proposal: Proposal) -> bool:
         """Shape the PWM and erase its matches. Say whether it is a new motif."""
-        if proposal.pwm in self._known:
-            self._known.remove(proposal.pwm)
+        self._known.pop(proposal.pwm, None)
         pwm = self._shaped(proposal.pwm, self.sets.without([proposal.unseen_fold]))
         excess = Excess.of(pwm, self.sets)
         if not len(sites := excess.sites):
             return False
         matrix = counted(sites, pwm.prior)
         central = self._has_summits and is_central(proposal.pwm.scorer, self.sets.peaks)
-        artefact = self._bias(excess, central)
-        if is_in_copies(excess, central):
-            artefact = Artefact.LONGER_REPEAT
-        if artefact:
+        if artefact := artefact_of(excess, central=central, natural=self._natural):
             self._set_aside(matrix, sites, artefact)
             return False
         is_minor = self.candidates and excess.peak_share - excess.negative_share < _LEAST_SHARE
@@ -169,10 +175,6 @@ class Search:
         if is_new:
             self.candidates.append(Candidate(pwm, matrix, sites, *proposal[1:], central=central))
         return is_new
-
-    def _bias(self, excess: Excess, central: bool) -> Artefact | None:
-        """Any real DNA differs from its shuffles, but not at the summits in particular."""
-        return None if central or self._natural else shuffling_artefact(excess)
 
     def _shaped(self, pwm: Fit, sets: TwoSets) -> Fit:
         return shaped(pwm, sets, self._settings.width, self._widest, rounds=2)

@@ -7,8 +7,13 @@ from epibind.genome.alphabet import N, reverse_complement
 from epibind.runtime.jit import Array, kernel
 
 WORD = 7
+"""Most cores are about this long, and such a word still recurs in a few hundred peaks."""
+
 _MAX_SHIFT = 2
+"""Words that are this near, with one mismatch, grow into the same PWM."""
+
 _SUMMIT_REACH = 50
+"""Nearly all directly bound sites lie this close to their summit."""
 
 
 def enriched_words(sets: TwoSets, strongest: TwoSets, count: int) -> list[Array]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from epibind.analysis.discovery.examples import TwoSets
-from epibind.analysis.discovery.objective import find_candidates
+from epibind.analysis.discovery.objective import likely_windows
 from epibind.analysis.discovery.training import Fit
 from epibind.genome.alphabet import C, G, N
 from epibind.genome.background import count_cpgs
@@ -59,8 +59,8 @@ class EnrichmentTest:
         """Give the signed root of the likelihood-ratio statistic."""
         odds = np.concatenate(
             [
-                np.bincount(block.owners, np.exp2(block.bits), len(block.examples))
-                for block in find_candidates(self._blocks, fit.scorer, fit.prior)
+                np.bincount(block.owners, np.exp2(block.bits), len(block.bounds) - 1)
+                for block in likely_windows(self._blocks, fit.scorer, fit.prior)
             ]
         )
         evidence = np.log1p(np.exp(fit.site_rate) * odds)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from epibind.analysis.discovery.examples import Examples, TwoSets
-from epibind.analysis.discovery.objective import find_candidates
+from epibind.analysis.discovery.objective import likely_windows
 from epibind.analysis.discovery.threshold import clearest_excess
 from epibind.analysis.discovery.training import Fit
 from epibind.genome.alphabet import UNMETHYLATED, N
@@ -16,7 +16,6 @@ from epibind.motifs.motif import Motif, column_bits, count_letters
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
 
-_PSEUDO_SITES = 1.0
 _WEAK_QUANTILE = 0.02
 """The very weakest sites owe their place to the position prior, and would erase too much."""
 
@@ -29,7 +28,7 @@ class SiteProfile(NamedTuple):
 
     @property
     def frequencies(self) -> Array:
-        counts = self.counts + _PSEUDO_SITES * self.composition
+        counts = self.counts + self.composition
         return counts / counts.sum(axis=1, keepdims=True)
 
     @property
@@ -37,10 +36,13 @@ class SiteProfile(NamedTuple):
         return self.frequencies / self.composition
 
     @property
+    def noise(self) -> Array:
+        """Give twice the bits that a column of as many random letters shows on average."""
+        return 3 / np.log(2) / (self.counts.sum(axis=1) + 1)
+
+    @property
     def bits(self) -> Array:
-        """Give each column's information, less twice what that many random letters would show."""
-        by_chance = 3 / np.log(2) / (self.counts.sum(axis=1) + _PSEUDO_SITES)
-        return column_bits(self.frequencies, self.composition) - by_chance
+        return column_bits(self.frequencies, self.composition) - self.noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +58,22 @@ class Sites:
 
     @classmethod
     def likeliest(cls, fit: Fit, examples: Examples) -> Self:
-        windows = likeliest_windows(fit, examples.blocks)
+        """Take each sequence's likeliest site under the position prior."""
+        count, first = len(examples), 0
+        starts, reverse = np.zeros(count, np.int64), np.zeros(count, bool)
+        evidence = np.full(count, -np.inf)
+        for block in likely_windows(examples.blocks, fit.scorer, fit.prior, keep=1):
+            rows = first + block.owners
+            starts[rows], reverse[rows], evidence[rows] = block.starts, block.reverse, block.bits
+            first += len(block.bounds) - 1
         return cls(
-            examples.sequences, fit.family.width, np.arange(len(examples)), *windows, examples.room
+            sequences=examples.sequences,
+            width=fit.family.width,
+            rows=np.arange(count),
+            starts=starts,
+            reverse=reverse,
+            evidence=evidence,
+            room=examples.room,
         )
 
     @classmethod
@@ -78,7 +93,7 @@ class Sites:
         return replace(self, **{name: getattr(self, name)[kept] for name in fields})
 
     def letters(self, margin: int = 0) -> Array:
-        """One row per site along its own strand, with `margin` more letters on each side."""
+        """Give a row per site along its own strand, with `margin` more letters on each side."""
         starts, width = self.starts - margin, self.width + 2 * margin
         return self.sequences.windows(self.rows, starts, self.reverse, width)
 
@@ -107,23 +122,8 @@ class Sites:
 
     @cached_property
     def outline(self) -> Motif:
-        """A nameless plain PWM of these sites."""
+        """Give a nameless plain PWM of these sites."""
         return Motif.from_counts("", "", count_letters(self.plain_letters(), 4) + 1e-9)
-
-
-def likeliest_windows(fit: Fit, blocks: list[Examples]) -> tuple[Array, Array, Array]:
-    """Each sequence's start, strand and evidence."""
-    count, first = sum(map(len, blocks)), 0
-    starts, reverse, evidence = (
-        np.zeros(count, np.int64),
-        np.zeros(count, bool),
-        np.full(count, -np.inf),
-    )
-    for block in find_candidates(blocks, fit.scorer, fit.prior, keep=1):
-        rows = first + block.owners
-        starts[rows], reverse[rows], evidence[rows] = block.starts, block.reverse, block.bits
-        first += len(block.examples)
-    return starts, reverse, evidence
 
 
 class Excess(NamedTuple):

@@ -16,6 +16,7 @@ from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
 
 _SOFTENING = 0.01
+"""Added to each frequency, so that a letter that was never seen costs about 7 bits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,21 +70,13 @@ def train(fit: Fit, examples: list[Examples], *, rounds: int, steps: int) -> Fit
     return fit
 
 
-def site_weights(fit: Fit, block: Candidates) -> Array:
-    """Each candidate's probability of being its sequence's site, times that one's bound weight."""
-    owners = block.owners
-    odds = np.exp2(block.bits) * np.exp(fit.site_rate)
-    totals = 1 + np.bincount(owners, odds, len(block.examples))
-    return odds * (block.examples.bound / totals)[owners]
-
-
 def _refitted_prior(fit: Fit, candidates: list[Candidates]) -> PositionPrior:
+    """Weigh each window by its probability of being its sequence's site, if that is bound."""
     parts = []
-    for block in candidates:
-        weights = site_weights(fit, block)
-        likely = weights > 0.01
-        owners, sequences = block.owners[likely], block.examples.sequences
-        centres = block.starts[likely] + fit.family.width // 2
-        distances = centres - block.examples.anchors[owners]
-        parts.append((distances, weights[likely], sequences.lengths[owners]))
+    for examples, windows, *_ in candidates:
+        owners, odds = windows.owners, np.exp2(windows.bits) * np.exp(fit.site_rate)
+        weights = odds * (examples.bound / (1 + np.bincount(owners, odds, len(examples))))[owners]
+        distances = windows.starts + fit.family.width // 2 - examples.anchors[owners]
+        if examples.bound.any():
+            parts.append((distances, weights, examples.sequences.lengths[owners]))
     return fit.prior.refitted(*(np.concatenate(part) for part in zip(*parts, strict=True)))
