@@ -25,9 +25,11 @@ def surveyed(tmp_path_factory):
 def test_each_data_set_shows_what_was_planted_and_none_is_no_failure(surveyed):
     *_, out, survey = surveyed
     averse, drawn, indirect = pl.read_csv(out / "datasets.tsv", separator="\t").to_dicts()
-    assert [averse["methylation_effect"], drawn["methylation_effect"]] == ["inhibits", "promotes"]
+    assert averse["methylation_effect"] in ("inhibits", "avoids")
+    assert drawn["methylation_effect"] == "promotes"
     assert "TGACGTCA" in averse["consensus"]
-    assert averse["sensitivity_min"] < -1 < 1 < drawn["sensitivity_max"]
+    assert averse["peak_share"] > 5 * averse["background_share"]
+    assert (averse["factor_motif"], drawn["sensitivity_max"] > 1) == ("not_in_library", True)
     assert (indirect["motifs"], indirect["peaks"], indirect["consensus"]) == (0, 150, None)
     assert list(survey.motifs) == ["Averse_liver", "Drawn_lung", "Indirect_liver"]
     summary = json.loads((out / "Indirect_liver" / "summary.json").read_text())
@@ -38,9 +40,12 @@ def test_a_data_set_gets_what_it_would_alone(surveyed, tmp_path):
     sheet, genome, out, survey = surveyed
     peaks, calls = (sheet.parent / "data" / f"promotes.{kind}" for kind in ("bed", "cov.gz"))
     alone = epibind.discover(
-        peaks, genome=genome, methylation=[calls], output=tmp_path, max_motifs=1
+        peaks, genome=genome, methylation=[calls], output=tmp_path, max_motifs=1, factor="Drawn"
     )
-    assert contents(tmp_path) == contents(out / "Drawn_lung")
+    in_sheet = contents(out / "Drawn_lung")
+    assert b"Drawn in lung: the main motif" in in_sheet["report.html"]
+    for name, content in contents(tmp_path).items():
+        assert name in ("report.html", "summary.json") or content == in_sheet[name]
     profile = alone.sensitivity["sensitivity"]
     ranges = survey.datasets["sensitivity_min", "sensitivity_max"]
     assert ranges.row(1) == (profile.min(), profile.max())

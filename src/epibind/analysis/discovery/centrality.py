@@ -8,24 +8,24 @@ from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
 
 _RADII = np.array([[8], [16], [32], [64], [128]])
+"""Summits are as exact as ChIP-exo's, or as rough as the middle of a broad peak."""
+
 _LEAST_LOG_RATIO = 10.0
 """Reached by chance in about one set in 50,000."""
 
 _LEAST_EXCESS = 1.25
 """In a large set, a mere gradient of composition is significant, but gives less than this."""
 
-_QUANTILES = (0.6, 0.9)
-"""The better matches are judged, so that chance ones do not drown a common motif or a rare one."""
+_BETTER_QUANTILE = 0.6
+"""Only the better matches are judged, so that chance ones do not drown the sites."""
 
 
 def is_central(scorer: Scorer, peaks: Examples) -> bool:
     """Judge by each peak's best match, found without a position prior."""
     best = scorer.best_sites(peaks.sequences)
-    for least in np.quantile(best.score, _QUANTILES, method="lower"):
-        rows = np.flatnonzero(np.isfinite(best.score) & (best.score >= least))
-        if gathers(peaks, rows, best.start[rows] + scorer.width // 2, scorer.width):
-            return True
-    return False
+    least = np.quantile(best.score, _BETTER_QUANTILE, method="lower")
+    rows = np.flatnonzero(np.isfinite(best.score) & (best.score >= least))
+    return gathers(peaks, rows, best.start[rows] + scorer.width // 2, scorer.width)
 
 
 def gathers(peaks: Examples, rows: Array, centres: Array, width: int = 1) -> bool:

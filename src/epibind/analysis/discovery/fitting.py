@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epibind.analysis.discovery.blends import unblended
 from epibind.analysis.discovery.centrality import is_central
 from epibind.analysis.discovery.examples import Examples, PositionPrior, TwoSets
 from epibind.analysis.discovery.seeds import enriched_words
@@ -21,7 +20,7 @@ from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.stats.folds import evenly_spaced
 
-_SEEDS = 8
+_SEEDS = 6
 """Against shuffles, the best few words are often quirks of real DNA."""
 
 _SEED_LETTERS = 150_000
@@ -43,7 +42,7 @@ class Seed(NamedTuple):
     excess: Excess
 
 
-def seed_subset(sets: TwoSets) -> TwoSets:
+def _seed_subset(sets: TwoSets) -> TwoSets:
     """Take few enough to try many seeds on. Strong peaks are the likeliest to be bound directly."""
     count = max(int(_SEED_LETTERS / sets.peaks.sequences.lengths.mean()), 1)
     if np.ptp(sets.peaks.bound) == 0:
@@ -58,8 +57,8 @@ def grow_seeds(sets: TwoSets) -> list[Seed]:
 
     Those whose sites gather at the summits come first, then the most enriched.
     """
-    subset = seed_subset(sets)
-    seeds = ordered_map(partial(_grow_seed, subset), enriched_words(sets, subset, _SEEDS))
+    subset = _seed_subset(sets)
+    seeds = ordered_map(partial(_grow_seed, subset), enriched_words(sets, _SEEDS))
     return sorted(seeds, key=lambda seed: (seed.pwm.prior.is_flat, -seed.excess.z_score))
 
 
@@ -70,7 +69,7 @@ def _grow_seed(sets: TwoSets, word: Array) -> Seed:
     )
     for _ in range(_SEED_ROUNDS):
         fit = counted(Excess.of(fit, sets).sites, fit.prior)
-    fit = with_fitting_prior(fit, sets.peaks)
+    fit = _with_fitting_prior(fit, sets.peaks)
     return Seed(fit, Excess.of(fit, sets))
 
 
@@ -79,7 +78,7 @@ def counted(sites: Sites, prior: PositionPrior) -> Fit:
     return Fit.of_matrix(sites.profile(_LOOK_AROUND).odds[_LOOK_AROUND:-_LOOK_AROUND], prior)
 
 
-def with_fitting_prior(fit: Fit, peaks: Examples) -> Fit:
+def _with_fitting_prior(fit: Fit, peaks: Examples) -> Fit:
     """Keep the prior flat unless sites gather: left alone, it narrows around chance matches."""
     if not is_central(fit.scorer, peaks):
         return replace(fit, prior=_FLAT)
@@ -88,9 +87,9 @@ def with_fitting_prior(fit: Fit, peaks: Examples) -> Fit:
 
 def shaped(fit: Fit, sets: TwoSets, width: int | None, widest: int, rounds: int) -> Fit:
     """Shift, widen or trim a plain PWM until it covers its sites."""
-    fit = with_fitting_prior(fit, sets.peaks)
+    fit = _with_fitting_prior(fit, sets.peaks)
     for _ in range(rounds):
-        sites = unblended(Excess.of(fit, sets).sites)
+        sites = Excess.of(fit, sets).sites
         if not len(sites):
             break
         profile, prior = sites.profile(max(_LOOK_AROUND, width or 0)), fit.prior

@@ -16,13 +16,12 @@ _SUMMIT_REACH = 50
 """Nearly all directly bound sites lie this close to their summit."""
 
 
-def enriched_words(sets: TwoSets, strongest: TwoSets, count: int) -> list[Array]:
+def enriched_words(sets: TwoSets, count: int) -> list[Array]:
     """List the best words, none of which nearly repeats a better one on either strand.
 
-    A word may stand out near the summits of the strongest peaks, near all summits, or anywhere.
+    A word may stand out near the summits, or anywhere.
     """
-    views = [(strongest, _SUMMIT_REACH), (sets, _SUMMIT_REACH), (sets, None)]
-    excess = np.max([_excess(*view) for view in views], axis=0)
+    excess = np.maximum(_excess(sets, _SUMMIT_REACH), _excess(sets, None))
     kept: list[Array] = []
     for code in np.argsort(-excess, kind="stable")[: 50 * count]:
         word = (code >> 2 * np.arange(WORD)[::-1] & 3).astype(np.uint8)

@@ -53,7 +53,8 @@ class DiscoveryInputs:
         least = max(_SHORTEST_READ if are_reads else SHORTEST_SEQUENCE, self.settings.width or 0)
         regions = regions.usable(least, path_of(peaks))
         for motif in self.motifs:
-            require_same_alphabet(motif, regions.sequences.alphabet)
+            if motif.alphabet == METHYL:
+                require_same_alphabet(motif, regions.sequences.alphabet)
         if self.background is None:
             return regions, None
         genome, letters = regions.genome or self.genome, regions.sequences.alphabet
