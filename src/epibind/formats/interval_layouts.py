@@ -112,7 +112,8 @@ _BED6 = "chrom start end name score strand"
 _BED = (
     IntervalLayout("SEACR's peaks", r".nnnnt", places_of("chrom start end signal _ highest"),
                    fits=_most(lambda row: is_region(row[5]))),
-    IntervalLayout("gappedPeak", r".nn..[s.][n.]{2}.[n.]..[n.]nn", places_of(_BED6, signal=12), fits=_most(_has_blocks)),
+    IntervalLayout("gappedPeak", r".nn..[s.][n.]{2}.[n.]..[n.]nn", places_of(_BED6, signal=12),
+                   fits=_most(_has_blocks)),
     IntervalLayout("BED12", r".nn....{3}n.{2,}", places_of(_BED6), fits=_most(_has_blocks)),
     IntervalLayout("BED", r".nn...nn.+", places_of(_BED6), fits=_has_thick_range),
     IntervalLayout("IDR's pairs of peaks", r".nn\.nnn\.nnn[s.]",
