@@ -15,6 +15,7 @@ from epibind.analysis.prediction.folds import UNTRAINED, with_folds
 from epibind.analysis.prediction.held_out import held_out_scores
 from epibind.formats.bigwig import BigWig
 from epibind.formats.intervals import read_intervals
+from epibind.genome.alphabet import N
 from epibind.genome.source import MemoryGenome
 from epibind.motifs.motif import Motif, count_letters
 
@@ -79,7 +80,7 @@ def test_the_saved_model_has_not_memorised_its_peaks(cell):
         genome=cell.genome,
         regions=regions,
     )
-    assert "no better than chance" in result.report().headline
+    assert "cannot be told from chance" in result.report().headline
     features, evidence = result.model.feature_set, Evidence(cell.genome)
     pieces = with_folds(regions.with_columns(chrom=pl.lit("chr1")), result.model.fits.layout)
     scores = {}
@@ -104,6 +105,32 @@ def test_without_motifs_the_sequence_is_learned_from_the_peaks(cell):
     assert "CREB" in result.report().headline
     with pytest.raises(epibind.InputError, match="Give the factor's --motifs"):
         epibind.predict_train(peaks=peaks[::10], genome=genome)
+
+
+@pytest.mark.usefixtures("without_words")
+def test_short_contigs_without_a_peak_count_as_unbound(cell):
+    genome, peaks = in_chromosomes(cell, 1500)
+    result = epibind.predict_train(
+        peaks=peaks, motifs=MOTIF, genome=genome, chroms=list(genome.lengths)[:300]
+    )
+    assert result.model.fits.layout["chrom"].n_unique() == 300
+
+
+@pytest.mark.usefixtures("without_words")
+def test_what_cannot_be_tested_is_refused(cell):
+    genome = MemoryGenome(
+        {"chr1": cell.genome.contigs["chr1"], "gap": np.full(1_500_000, N, np.uint8)}
+    )
+    changes = {
+        "Nothing unbound": {"regions": cell.peaks.head(50)},
+        "No peak lies on the --test-chroms": {"test_chroms": "gap"},
+        "only N": {"peaks": cell.peaks.with_columns(chrom=pl.lit("gap"))},
+    }
+    for message, change in changes.items():
+        with pytest.raises(epibind.InputError, match=message):
+            epibind.predict_train(
+                **{"peaks": cell.peaks, "motifs": MOTIF, "genome": genome} | change
+            )
 
 
 def test_few_peaks_do_no_worse_than_the_motif(cells):

@@ -17,9 +17,10 @@ from scipy.special import expit
 
 from epibind.analysis.prediction.bins import BIN, partitions
 from epibind.analysis.prediction.calling import PeakOdds, Thresholds, peak_rows
-from epibind.analysis.prediction.evidence import Evidence, spread_pieces
+from epibind.analysis.prediction.evidence import NO_SIGNAL, Evidence, spread_pieces
 from epibind.analysis.prediction.feature_set import FeatureSet, kind_of
 from epibind.analysis.prediction.folds import with_folds
+from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
@@ -154,6 +155,8 @@ def take_surveys(
     work = ordered_map(partial(_survey_part, models, blind, features, evidence), parts)
     found = [rows for part in tracked(work, "Measuring the sample", len(parts)) for rows in part]
     starts, blind_odds, *others = (np.concatenate(column) for column in zip(*found, strict=True))
+    if not len(starts):
+        raise InputError(NO_SIGNAL)
     return [
         Survey(starts, full, blind_odds, openness)
         for full, openness in zip(others[::2], others[1::2], strict=True)

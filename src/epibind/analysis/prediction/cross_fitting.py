@@ -96,6 +96,8 @@ class _Windows:
         table = pl.concat(parts).with_columns(pl.col("start") - half, end=pl.col("start") + half)
         sequences = fetch_windows(cells[0].evidence.genome, table).unmethylated()
         usable = np.flatnonzero(2 * sequences.composition[:, N] < sequences.lengths)
+        if not table["is_peak"][usable].any():
+            raise InputError("The genome has only N where the peaks are. Check its build.")
         is_peak, folds = (table[name].to_numpy()[usable] for name in ("is_peak", "fold"))
         return cls(sequences.take(usable), is_peak, folds)
 

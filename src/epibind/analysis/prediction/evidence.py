@@ -23,6 +23,8 @@ from epibind.stats.folds import evenly_spaced
 from epibind.stats.normal_scores import NormalScores
 from epibind.stats.ranges import sliding_sums
 
+NO_SIGNAL = "The accessibility is zero nearly everywhere. Check the file and its build."
+
 REACHES = (0, 1, 3, 10, 30)
 """Accessibility is averaged over a bin and this many more to either side."""
 
@@ -137,7 +139,5 @@ def _bin_means(signal: Signal, pieces: pl.DataFrame) -> tuple[Array, Array]:
     )
     inside = np.arange(0, _PIECE, BIN) < (pieces["end"] - pieces["start"]).to_numpy()[:, None]
     if not (covered := (means * inside).any(axis=1)).any():
-        raise InputError(
-            "The accessibility is zero nearly everywhere. Check the file and its build."
-        )
+        raise InputError(NO_SIGNAL)
     return means[covered].ravel(), inside[covered].ravel()

@@ -24,6 +24,9 @@ UNTRAINED = FOLDS
 LEAST_PEAKS = 20
 """Fewer would leave a fold with next to none."""
 
+_MISSED_PEAKS = 5
+"""A contig that should hold this many peaks has none by chance less than once in a hundred."""
+
 _PIECES_PER_FOLD = 16
 """Even a small territory is cut finely enough to be dealt into blocks."""
 
@@ -44,16 +47,17 @@ class FoldPlan:
         length = territory.size // (_PIECES_PER_FOLD * FOLDS) // BIN * BIN
         pieces = territory.pieces(int(np.clip(length, BIN, PIECE))).select("chrom", "start", "end")
         summits = pl.concat([cell.summits for cell in cells])
-        # A contig without any peak was most likely left out of the peak file.
-        has_peaks = pl.col("chrom").is_in(summits["chrom"].unique().implode())
-        pieces, bare = pieces.filter(has_peaks), pieces.filter(~has_peaks)
+        is_assayed = assayed(pieces, summits)
+        pieces, bare = pieces.filter(is_assayed), pieces.filter(~is_assayed)
         is_test = pl.col("chrom").is_in(list(test_chroms))
         trained, untrained = pieces.filter(~is_test), pieces.filter(is_test)
+        if test_chroms and not overlaps_any(summits, untrained).any():
+            raise InputError("No peak lies on the --test-chroms. Choose contigs that have peaks.")
         summits = summits.filter(overlaps_any(summits, trained))
         if len(summits) < LEAST_PEAKS:
             raise InputError(
                 f"Only {len(summits)} peaks lie in what is trained on, and it takes {LEAST_PEAKS}. "
-                "Check --chroms and the genome build."
+                "Check --chroms, --test-chroms and the genome build."
             )
         if len(bare):
             names = bare["chrom"].unique(maintain_order=True)
@@ -84,6 +88,24 @@ class FoldPlan:
     def outside(self, folds: Collection[int]) -> pl.DataFrame:
         """Give the pieces that may be trained on while `folds` are held out."""
         return self.pieces.filter(~pl.col("fold").is_in([*folds, UNTRAINED]))
+
+
+def assayed(pieces: pl.DataFrame, summits: pl.DataFrame) -> pl.Series:
+    """Tell which pieces lie on contigs that the peaks speak for.
+
+    A contig without any peak was most likely left out of the peak file. The exception is a
+    fragmented assembly, where most contigs are too short to be sure of one.
+    """
+    lengths = pieces.group_by("chrom").agg(bases=(pl.col("end") - pl.col("start")).sum())
+    counts = summits.filter(overlaps_any(summits, pieces))["chrom"].value_counts()
+    contigs = lengths.join(counts, "chrom", "left").with_columns(pl.col("count").fill_null(0))
+    peaks, bases = pl.col("count"), pl.col("bases")
+    is_short = bases * peaks.sum() < _MISSED_PEAKS * bases.filter(peaks > 0).sum()
+    is_fragmented = 2 * peaks.filter(is_short).sum() > peaks.sum()
+    kept = contigs.filter(
+        pl.col("chrom").is_in(summits["chrom"].implode()) | (is_short & is_fragmented)
+    )
+    return pieces["chrom"].is_in(kept["chrom"].implode())
 
 
 def with_folds(pieces: pl.DataFrame, layout: pl.DataFrame) -> pl.DataFrame:

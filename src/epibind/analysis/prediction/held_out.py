@@ -18,6 +18,10 @@ _LEAST_TO_TRAIN_ON = 5
 
 def require_sites(pool: Pool, cells: Sequence[CellType], tested: Sequence[int]) -> None:
     for number, cell in enumerate(cells):
+        if not (
+            (pool.labels == UNBOUND) & (pool.cells == number) & np.isin(pool.folds, tested)
+        ).any():
+            raise InputError("Nothing unbound lies in what is tested on. Give wider --regions.")
         folds = pool.folds[(pool.labels == SUMMIT) & (pool.cells == number)]
         counts = [(folds == fold).sum() for fold in tested]
         if len(folds) - max(counts) < _LEAST_TO_TRAIN_ON or not counts[0]:

@@ -14,7 +14,7 @@ import polars as pl
 
 from epibind.analysis.prediction.bins import BIN, partitions
 from epibind.analysis.prediction.feature_set import BinFeatures, Classifier, FeatureSet, kind_of
-from epibind.analysis.prediction.folds import FOLDS, with_folds
+from epibind.analysis.prediction.folds import FOLDS, assayed, with_folds
 from epibind.analysis.prediction.labels import SUMMIT, CellType
 from epibind.analysis.prediction.sequence_fit import SequenceFit
 from epibind.genome.intervals import overlaps_any
@@ -101,7 +101,9 @@ class Sampler:
     def collect(self, cell: CellType, number: int, pieces: pl.DataFrame, step: str) -> Pool:
         parts = list(enumerate(partitions(pieces.sort("fold", "chrom", "start"))))
         found = tracked(ordered_map(partial(self._sample, cell, number), parts), step, len(parts))
-        return Pool.joined([pool for pools in found for pool in pools])
+        if not (pools := [pool for part in found for pool in part]):
+            raise InputError(f"The genome has only N where {cell.name} has peaks. Check its build.")
+        return Pool.joined(pools)
 
     def _sample(self, cell: CellType, number: int, part: tuple[int, pl.DataFrame]) -> list[Pool]:
         rng, pools = np.random.default_rng([self.seed, number, part[0]]), []
@@ -148,7 +150,7 @@ def collect_pool(cells: Sequence[CellType], pieces: pl.DataFrame, sampler: Sampl
     room = min(_ROWS, _VALUES // (2 * width)) / len(cells) ** 0.5
     pools = []
     for number, cell in enumerate(cells):
-        covered = pieces.filter(pl.col("chrom").is_in(cell.peaks["chrom"].unique().implode()))
+        covered = pieces.filter(assayed(pieces, cell.summits))
         sites = overlaps_any(cell.summits, covered).sum()
         if not sites:
             raise InputError(f"No peak of {cell.name} lies in what is trained on. Check its file.")

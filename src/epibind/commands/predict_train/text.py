@@ -19,7 +19,7 @@ def _headline(training: Training) -> str:
     where = ", ".join(cells) if len(cells) <= 3 else f"{len(cells)} cell types"
     subject = f"The model of {training.model.factor}" + (f" in {where}" if cells else "")
     if curve.auroc - 0.5 < _STANDARD_ERRORS / (12 * curve.true[-1]) ** 0.5:
-        return f"{subject} does no better than chance on sites that it never saw"
+        return f"{subject} cannot be told from chance on sites that it never saw"
     if (found := curve.recall[curve.precision >= 0.5].max(initial=0)) < _FEW_FOUND:
         return f"{subject} ranks unseen sites above chance, but most of its calls are wrong"
     return f"{subject} finds {found:.0%} of unseen sites while half of its calls are right"
