@@ -99,7 +99,9 @@ def test_the_saved_model_has_not_memorised_its_peaks(cell):
 
 def test_without_motifs_the_sequence_is_learned_from_the_peaks(cell):
     genome, peaks = in_chromosomes(cell)
-    result = epibind.predict_train(peaks=peaks, genome=genome, test_chroms="c0,c1", factor="CREB")
+    result = epibind.predict_train(
+        peaks=peaks, genome=genome, chroms="c1,c2", test_chroms="c0", factor="CREB"
+    )
     assert "TGACGTCA" in result.model.motifs[0].consensus
     assert result.curves["all evidence"].average_precision > 0.25
     assert "CREB" in result.report().headline
@@ -185,6 +187,7 @@ def test_each_option_reaches_the_training(cell):
 @pytest.mark.usefixtures("without_words")
 def test_sampling_a_large_genome_changes_little(cells, monkeypatch):
     cell, given = cells[1]
+    given = given | {"accessibility": None}
     whole = epibind.predict_train(peaks=cell.peaks, motifs=MOTIF, **given)
     monkeypatch.setattr(pool, "_ROWS", 8000)
     monkeypatch.setattr(pool, "_MOST_SITES", 350)
@@ -288,7 +291,10 @@ def test_real_yeast_binding_is_predicted_better_than_by_the_motif(real_data):
     assert curves["all evidence"].average_precision > 0.75
 
 
-def test_results_do_not_depend_on_the_threads(cells, trained):
+@pytest.mark.usefixtures("without_words")
+def test_results_do_not_depend_on_the_threads(cells):
     cell, given = cells[1]
-    alone = epibind.predict_train(peaks=cell.peaks, motifs=MOTIF, **given, threads=1)
-    assert alone.model.to_dict() == trained.model.to_dict()
+    motif = replace(epibind.load_motifs(MOTIF)[0], learned=True)
+    given = given | {"peaks": cell.peaks, "regions": intervals(np.array([0]), 300_000)}
+    alone, together = (epibind.predict_train(motifs=motif, **given, threads=n) for n in (1, 3))
+    assert alone.model.to_dict() == together.model.to_dict()
