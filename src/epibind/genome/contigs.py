@@ -33,7 +33,11 @@ class ContigNames:
         """Map the names that have a counterpart, and refuse names of which none has."""
         listed = list(names)
         if not (shared := self.mapping(listed)) and listed:
-            raise self.none_shared(listed, path, where)
+            raise GenomeMismatch(
+                f"none of its contigs ({first_few(listed)}) is in the {where} "
+                f"({first_few(self._names)}). Give the {where} that goes with these data.",
+                path,
+            )
         return shared
 
     def renamed(self, table: pl.DataFrame) -> pl.DataFrame:
@@ -41,15 +45,6 @@ class ContigNames:
         found = self.mapping(table["chrom"].unique())
         changed = {name: chrom for name, chrom in found.items() if name != chrom}
         return table.with_columns(pl.col("chrom").replace(changed)) if changed else table
-
-    def none_shared(
-        self, names: Iterable[str], path: str | None, where: str = "genome"
-    ) -> GenomeMismatch:
-        return GenomeMismatch(
-            f"none of its contigs ({first_few(names)}) is in the {where} "
-            f"({first_few(self._names)}). Give the {where} that goes with these data.",
-            path,
-        )
 
 
 def first_few(names: Iterable[str], count: int = 3) -> str:

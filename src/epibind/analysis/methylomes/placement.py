@@ -16,7 +16,7 @@ _HEAVIEST = 100
 _LEAST_SHARE_ON_CYTOSINE = 0.95
 
 
-class Placement:
+class CpGFit:
     """A running tally, over a sample of each batch, for each possible off-by-one.
 
     Calls weigh as much as their reads: some callers give a row to each miscalled base.

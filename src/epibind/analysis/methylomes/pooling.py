@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from epibind.analysis.methylomes.placement import Placement, implied_cpgs
+from epibind.analysis.methylomes.placement import CpGFit, implied_cpgs
 from epibind.genome.alphabet import cpg_starts
 from epibind.genome.calls import CallSource
 from epibind.genome.contigs import canonical
@@ -140,7 +140,7 @@ def _add_source(
 ) -> str:
     """Add one source's calls, and return a note on what was read."""
     contigs = ContigTally(genome.lengths, source.name, "calls")
-    placement, used = Placement(genome, source.name), 0
+    placement, used = CpGFit(genome, source.name), 0
     for contig in slots.values():
         contig.strands_seen[:] = 0
     for batch in source.batches():

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from epibind.analysis.methylomes.placement import Placement, cpg_starts_near
+from epibind.analysis.methylomes.placement import CpGFit, cpg_starts_near
 from epibind.analysis.methylomes.pooling import FALLBACK_CUTOFF
 from epibind.genome.arrays import Manifest, MatrixSource, ValueRange
 from epibind.genome.intervals import by_contig
@@ -24,7 +24,7 @@ def placed_probes(manifest: Manifest, genome: Genome | None) -> tuple[pl.DataFra
     for build, probes in manifest.builds.items():
         if not len(probes := contigs.kept(probes)):
             continue
-        placement = Placement(genome, manifest.name)
+        placement = CpGFit(genome, manifest.name)
         placement.observe(probes.with_columns(strand=0))
         shares.append(placement.share_on_cpg)
         if placement.share_on_cpg >= LEAST_SHARE_ON_CPG:

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import polars as pl
 
-from epibind.analysis.methylomes.placement import Placement, cpg_starts_near
+from epibind.analysis.methylomes.placement import CpGFit, cpg_starts_near
 from epibind.genome.alleles import AlleleOrder
 from epibind.genome.edits import LONGEST_ALLELE, unmarked, with_context
 from epibind.genome.placement import ContigTally, contig_ends, left_out
@@ -107,7 +107,7 @@ def _oriented(variants: pl.DataFrame) -> pl.DataFrame:
 
 def _placed_cpgs(cpgs: pl.DataFrame, genome: Genome, path: str | None) -> pl.DataFrame:
     """A list may count from 0 or 1, and name a CpG by its C or its G; the genome tells which."""
-    placement, start = Placement(genome, path or "CpGs"), pl.col("start")
+    placement, start = CpGFit(genome, path or "CpGs"), pl.col("start")
     on_genome = contig_ends(cpgs, genome.lengths).is_not_null()
     placement.observe(cpgs.filter(on_genome).select("chrom", position=start, strand=0))
     placement.confirm()

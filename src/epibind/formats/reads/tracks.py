@@ -34,7 +34,7 @@ def is_bedgraph(table: ReadTable) -> bool:
     if table.layout is not ReadLayout.FRAGMENTS or 2 * numbered <= len(rows):
         return False
     said = re.search(r"(?i)bedgraph|\.(bg|bdg)\b", f"{table.name} {table.file.preamble}")
-    spans = [(row[0], *bounds) for row in rows for bounds in counts_in([row], 1, 2)]
+    spans = [(row[0], start, end) for row in rows for start, end in counts_in([row], 1, 2)]
     return bool(said) or all(
         a[0] != b[0] or a[2] <= b[1] or b[2] <= a[1] for a, b in pairwise(spans)
     )
