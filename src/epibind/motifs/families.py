@@ -14,6 +14,7 @@ DIMER = "::"
 _LEAST_SHARE = 0.15
 """A family with less than this share of the leading family's votes is not named."""
 
+_LEAST_SHARE_OF_ANOTHER_CLASS = 0.5
 _MOST_FAMILIES = 3
 _ZINC_FINGERS = "C2H2 zinc finger factors"
 _ZINC_FINGER_KIN = ("Three-zinc finger Kruppel-related", "IDD")
@@ -103,33 +104,28 @@ class Identity:
     """Those of most members, commonest first."""
     lineage: Lineage = Lineage()  # noqa: RUF009
     """That of the commonest family."""
+    in_families: int = 0
+    """So many members, which come first, are of the families."""
 
     @classmethod
     def of(cls, members: Sequence[Member]) -> "Identity":
-        """Choose the families by a vote of the members, which come best first.
-
-        Only one structural class is named: a zinc finger whose peaks hold AP-1's motif is a stray.
-        """
+        """Choose the families by a vote of the members, which come best first."""
         votes: dict[str, float] = defaultdict(float)
         classes: dict[str, Lineage] = {}
         for _, lineage, weight in members:
             for family in lineage.families:
                 votes[family] += weight / len(lineage.families)
                 classes.setdefault(family, lineage.of_family(family))
-        ranked = sorted(votes, key=lambda family: -votes[family])
+        ranked = sorted(filter(votes.get, votes), key=lambda family: -votes[family])
         leading = classes[ranked[0]] if ranked else Lineage()
         families = [
             family
             for family in ranked
-            if classes[family].structural_class == leading.structural_class
-            and votes[family] >= _LEAST_SHARE * votes[ranked[0]]
+            if _is_named(classes[family], leading, votes[family] / votes[ranked[0]])
         ][:_MOST_FAMILIES]
         kin = [each for each in members if {*each.lineage.families} & {*families}]
         strays = [each for each in members if each.weight > 0 and each not in kin]
-        names: dict[str, str] = {}
-        for name in (factor_name(each.motif) for each in kin + strays):
-            names.setdefault(factor_key(name), name)
-        return cls(tuple(names.values()), tuple(families), leading)
+        return cls(_names(kin + strays), tuple(families), leading, len(_names(kin)))
 
     def __bool__(self) -> bool:
         return bool(self.members)
@@ -148,6 +144,21 @@ class Identity:
             "class": self.lineage.structural_class or None,
             "members": list(self.members),
         }
+
+
+def _is_named(lineage: Lineage, leading: Lineage, share: float) -> bool:
+    """Leave out strays, such as the one zinc finger whose peaks gave it AP-1's motif."""
+    if share == 1 or not lineage.shares_a_motif:
+        return share == 1
+    same_class = lineage.structural_class == leading.structural_class
+    return share >= (_LEAST_SHARE if same_class else _LEAST_SHARE_OF_ANOTHER_CLASS)
+
+
+def _names(members: Sequence[Member]) -> tuple[str, ...]:
+    names: dict[str, str] = {}
+    for name in (factor_name(each.motif) for each in members):
+        names.setdefault(factor_key(name), name)
+    return tuple(names.values())
 
 
 def is_factor(name: str, factor: str) -> bool:

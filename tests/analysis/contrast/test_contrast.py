@@ -418,3 +418,24 @@ def test_real_promoters(real_data):
     halves = [whole.take(np.arange(first, len(whole), 2)) for first in (0, 1)]
     found = epibind.contrast(halves[0], background=halves[1], **FEW | {"max_motifs": 3})
     assert not found.table["significant"].any()
+
+
+def test_each_option_reaches_the_analysis(annotated):
+    genes = [f"Gene{number}" for number in range(40)]
+    found = epibind.contrast(
+        genes,
+        upstream=80,
+        downstream=20,
+        both_directions=True,
+        exhaustive=True,
+        p_value=1e-200,
+        **annotated,
+        **FEW | {"width": 7},
+    )
+    assert set(found.peaks.sequences.lengths) == {100}
+    assert (len(found.reverse.peaks), found.exhaustive) == (110, True)
+    assert not found.findings[0].significant
+    twice = regions(planted(np.random.default_rng(13), dna(np.random.default_rng(13), 30, 80)) * 2)
+    runs = [epibind.contrast(twice, keep_duplicates=True, seed=seed, **FEW) for seed in (0, 1)]
+    assert len(runs[0].peaks) == 60
+    assert runs[0].table["score"][0] != runs[1].table["score"][0]

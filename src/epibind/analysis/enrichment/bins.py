@@ -20,6 +20,9 @@ from epibind.stats.linear import q_values
 _QUANTILES = {2000: (0.05, 0.2, 0.4, 0.6, 0.8, 0.95), 500: (0.2, 0.4, 0.6, 0.8), 0: (1 / 3, 2 / 3)}
 """By the least number of peaks. Often few peaks change, so many peaks get narrow outer bins."""
 
+_ALIKE = 0.65
+"""Looser than a match, since one family may lead each bin with another of its motifs."""
+
 
 @dataclass(frozen=True, eq=False)
 class BinnedEnrichment:
@@ -54,9 +57,10 @@ def binned_enrichment(peaks: Sample, changes: Array, library: Library) -> Binned
     # Cutting on both sides of a tied value keeps the unchanged peaks out of the outer bins.
     bins = np.searchsorted(below, changes, "right") + np.searchsorted(above, changes)
     tables, groups = [], []
-    for number, label in enumerate(np.unique(bins), 1):
-        inside = bins == label
-        known = census.compare(inside, ~inside, usual_grade=True)
+    masks = [bins == label for label in np.unique(bins)]
+    grades = census.grades_for(masks)
+    for number, inside in enumerate(masks, 1):
+        known = census.compare(inside, ~inside, grades=grades)
         groups += known.groups
         tables.append(
             known.table.select(
@@ -84,6 +88,6 @@ def binned_enrichment(peaks: Sample, changes: Array, library: Library) -> Binned
 def _unlike(groups: list[KnownGroup]) -> list[KnownGroup]:
     kept: list[KnownGroup] = []
     for group in sorted(groups, key=lambda group: group.row["p_value"]):
-        if not Library([each.motif for each in kept]).matches(group.motif.frequencies):
+        if not Library([each.motif for each in kept]).matches(group.motif.frequencies, _ALIKE):
             kept.append(group)
     return kept

@@ -132,24 +132,29 @@ class SiteCensus:
         features = composition_features(sequences)
         return cls(library, scan.best_sites(sequences), features, sequences.lengths, anchors)
 
+    def grades_for(self, choices: list[Array]) -> Array:
+        """Give each motif the grade that best sets any one choice of sequences, by mask, apart."""
+        tests = [self._tester(ours, ~ours).test_all(self.library.widths) for ours in choices]
+        best = np.argmin([each.p_value for each in tests], axis=0)
+        return np.array([each.grade for each in tests])[best, np.arange(len(best))]
+
+    def _tester(
+        self, ours: Array, theirs: Array, shuffled: bool = False, grades: Array | None = None
+    ) -> SiteTester:
+        used, cells = ours | theirs, np.full(len(ours), -1)
+        cells[used] = 2 * propensity_strata(self.features[used], ours[used]) + theirs[used]
+        return SiteTester(
+            self.sites, cells, self.lengths, self.anchors, shuffled=shuffled, chosen_grades=grades
+        )
+
     def compare(
-        self, ours: Array, theirs: Array, *, shuffled: bool = False, usual_grade: bool = False
+        self, ours: Array, theirs: Array, *, shuffled: bool = False, grades: Array | None = None
     ) -> KnownEnrichment:
         """Test every motif for an excess in one choice of sequences, by mask, over another.
 
-        With `usual_grade` all counts are of equally strong sites, so that comparisons line up.
+        Given `grades` make several comparisons count the same sites.
         """
-        used = ours | theirs
-        cells = np.full(len(ours), -1)
-        cells[used] = 2 * propensity_strata(self.features[used], ours[used]) + theirs[used]
-        tester = SiteTester(
-            self.sites,
-            cells,
-            self.lengths,
-            self.anchors,
-            shuffled=shuffled,
-            usual_grade=usual_grade,
-        )
+        tester = self._tester(ours, theirs, shuffled, grades)
         tests = tester.test_all(self.library.widths)
         order = np.lexsort((-tests.strength, tests.p_value))
         q = q_values(tests.p_value)

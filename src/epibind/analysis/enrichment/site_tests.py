@@ -16,8 +16,9 @@ CENTRAL_REACH = 30
 _GRADES = len(SITE_P_VALUES)
 _USUAL_GRADE = 2
 _TELLING_P_VALUE = 0.01
-_REAL_DNA_SCATTER = np.array([0.15, 0.3, 0.5])
-"""By grade, the standard deviation over motifs of the log fold of human DNA over its shuffles."""
+_REAL_DNA_SCATTER = {0.003: 0.33, 0.03: 0.26, 0.3: 0.14}
+"""By the share of shuffles with a site, the standard deviation over motifs of the log fold that
+random windows of the human genome show against their shuffles."""
 
 
 class Tests(NamedTuple):
@@ -46,10 +47,10 @@ class SiteTester:
         anchors: Array | None,
         *,
         shuffled: bool,
-        usual_grade: bool,
+        chosen_grades: Array | None,
     ) -> None:
         self._sites, self._cells, self._shuffled = sites, cells, shuffled
-        self._usual_grade = usual_grade
+        self._chosen_grades = chosen_grades
         self._cell_count = (cells.max() // 2 + 1) * 2
         self._sizes = np.bincount(cells[cells >= 0], minlength=self._cell_count)
         ours = (cells >= 0) & (cells % 2 == 0)
@@ -75,12 +76,17 @@ class SiteTester:
         p_values, folds = compared.p_value, compared.fold
         ours, theirs = ours.sum(axis=-1), theirs.sum(axis=-1)
         if self._shuffled:
-            p_values = np.maximum(p_values, _beyond_real_dna(folds, ours, theirs))
+            p_values = np.maximum(
+                p_values, _beyond_real_dna(folds, ours, theirs, self._sizes[1::2].sum())
+            )
         strengths = ours * (np.log(folds) - 1 + 1 / folds) * (folds > 1)
-        p_value = np.minimum(p_values.min(axis=(1, 2)) * p_values[0].size, 1)
-        telling = (p_value <= _TELLING_P_VALUE) & (not self._usual_grade)
-        best = _grade_to_show(strengths.max(axis=2), telling, (ours + theirs)[:, :, 0])
-        rows = np.arange(len(motifs))
+        rows, least = np.arange(len(motifs)), p_values.min(axis=2) * p_values[0].size
+        if self._chosen_grades is None:
+            p_value = least.min(axis=1)
+            best = _grade_to_show(strengths.max(axis=2), p_value, (ours + theirs)[:, :, 0])
+        else:
+            best = self._chosen_grades[motifs] - 1
+            p_value = least[rows, best]
         found, centrality = ours[rows, best, 0], np.full((2, len(motifs)), np.nan)
         if self._has_centre:
             centrality = self._centrality(found, ours[rows, best, 1], widths[motifs])
@@ -89,7 +95,7 @@ class SiteTester:
             foreground=found,
             background=theirs[rows, best, 0],
             fold=folds[rows, best, 0],
-            p_value=p_value,
+            p_value=np.minimum(p_value, 1),
             strength=strengths.max(axis=(1, 2)),
             centrality=centrality[0],
             centrality_p_value=centrality[1],
@@ -134,16 +140,18 @@ class SiteTester:
         return leaders
 
 
-def _grade_to_show(strengths: Array, telling: Array, sites: Array) -> Array:
+def _grade_to_show(strengths: Array, p_values: Array, sites: Array) -> Array:
     """Index the usual grade, unless another clearly tells the sets apart better."""
     usual = np.where(sites[:, _USUAL_GRADE - 1] > 0, _USUAL_GRADE - 1, 0)
     clearly = strengths.max(axis=1) > 2 * strengths[np.arange(len(usual)), usual]
-    return np.where(clearly & telling, strengths.argmax(axis=1), usual)
+    return np.where(clearly & (p_values <= _TELLING_P_VALUE), strengths.argmax(axis=1), usual)
 
 
-def _beyond_real_dna(folds: Array, ours: Array, theirs: Array) -> Array:
+def _beyond_real_dna(folds: Array, ours: Array, theirs: Array, shuffles: int) -> Array:
     """Test each fold against the scatter that any real DNA shows about its shuffles."""
-    variance = 1 / (ours + 0.5) + 1 / (theirs + 0.5) + _REAL_DNA_SCATTER[:, None] ** 2
+    shares, scatters = zip(*_REAL_DNA_SCATTER.items(), strict=True)
+    scatter = np.interp(np.log((theirs[:, :, :1] + 0.5) / shuffles), np.log(shares), scatters)
+    variance = 1 / (ours + 0.5) + 1 / (theirs + 0.5) + scatter**2
     return np.asarray(ndtr(-np.log(folds) / np.sqrt(variance)))
 
 

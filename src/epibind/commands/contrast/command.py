@@ -93,18 +93,19 @@ def contrast(
             `reverse` and `warnings`.
     """
     from epibind.analysis.contrast.run import contrast_changes, contrast_sets
-    from epibind.commands.contrast import inputs
+    from epibind.commands.contrast import inputs, text
     from epibind.commands.shared.inputs import load_genome, path_of
     from epibind.commands.shared.known_library import load_library
     from epibind.formats.text import existing_file
     from epibind.genome.regions import LONGEST_WINDOW, SHORTEST_SEQUENCE
+    from epibind.runtime.progress import remark
 
     settings = ContrastSettings(**options)
     require_range("upstream + downstream", upstream + downstream, SHORTEST_SEQUENCE, LONGEST_WINDOW)
     files = [existing_file(path) for path in map(path_of, (foreground, background)) if path]
     if len(files) == 2 and files[0].samefile(files[1]):
         raise InputError("the same file is on both sides. Give a different --background.", files[0])
-    second_set = gtf or background
+    second_set = background if gtf is None else gtf
     if fold_change is not None and second_set is not None:
         raise OptionError("--fold-change makes both sets. Leave out --background and --gtf.")
     if second_set is None and genome is not None and inputs.has_changes(foreground, fold_change):
@@ -124,25 +125,28 @@ def contrast(
     known = load_library(library, source)
     if source is not None and gtf is None and background is None and second_set is not None:
         peaks, changes = inputs.changed_peaks(foreground, source, fold_change, pair)
-        return contrast_changes(peaks, changes, settings, known)
-    if source is not None and gtf is not None:
-        sets = inputs.promoter_sets(
-            foreground,
-            background,
-            source,
-            gtf,
-            tissue=tissue,
-            max_genes=max_genes,
-            reach=(upstream, downstream),
-        )
+        found = contrast_changes(peaks, changes, settings, known)
     else:
-        sets = inputs.sequence_sets(foreground, background, source, alphabet)
-    found = contrast_sets(
-        sets.foreground,
-        sets.background,
-        settings,
-        known,
-        genome=source,
-        both_directions=both_directions,
-    )
-    return replace(found, genes=sets.genes)
+        if source is not None and gtf is not None:
+            sets = inputs.promoter_sets(
+                foreground,
+                background,
+                source,
+                gtf,
+                tissue=tissue,
+                max_genes=max_genes,
+                reach=(upstream, downstream),
+            )
+        else:
+            sets = inputs.sequence_sets(foreground, background, source, alphabet)
+        found = contrast_sets(
+            sets.foreground,
+            sets.background,
+            settings,
+            known,
+            genome=source,
+            both_directions=both_directions,
+        )
+        found = replace(found, genes=sets.genes)
+    remark(*text.remarks(found))
+    return found

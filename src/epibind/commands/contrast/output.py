@@ -24,7 +24,7 @@ OUTPUT = Presentation(
     Contrast,
     conclusion=lambda found: Conclusion(
         text.headline(found),
-        [*text.lead(found), *text.search_sentences(found)],
+        text.lead(found),
         text.warnings(found),
     ),
     report="report:contrast_report",

@@ -20,7 +20,6 @@ from epibind.plotting.report import Report
 _PREFIXES = ("", "reverse_")
 _MOST_FAMILIES = 16
 _POSITION_BINS = 40
-_LONGEST_NAME = 52
 
 
 def contrast_report(found: Contrast) -> Report:
@@ -69,7 +68,7 @@ def _bins_plot(binned: BinnedEnrichment) -> Figure:
     tables = [binned.rows_of(group) for group in groups]
     folds = np.array([table["fold"] for table in tables]).clip(1e-3)
     order = np.argsort(-folds.argmax(axis=1), kind="stable")
-    figure, (axes,) = panels([0.3 * len(groups)], left=3.9, right=0.1, bottom=0.95, top=0.1)
+    figure, (axes,) = panels([0.3 * len(groups)], left=4.1, right=0.1, bottom=0.95, top=0.1)
     limit = max(np.abs(np.log2(folds)).max(), 1)
     axes.pcolormesh(np.log2(folds[order]), cmap="RdBu_r", norm=CenteredNorm(halfrange=1.6 * limit))
     for row, at in enumerate(order):
@@ -77,12 +76,12 @@ def _bins_plot(binned: BinnedEnrichment) -> Figure:
             label = f"{fold:.1f}{'*' if q_value <= KNOWN_Q_VALUE else ''}"
             axes.text(column + 0.5, row + 0.5, label, ha="center", va="center", color=INK)
     names = [
-        f"{known_text.short_name(group.identity)} ({group.motif.consensus[:12]})"
+        f"{known_text.short_name(group.identity)} ({group.motif.consensus[:10]})"
         for group in groups
     ]
     bins = [f"{low:.1f}\nto {high:.1f}\n({peaks:,})" for _, low, high, peaks in binned.bins.rows()]
     axes.set_xticks(np.arange(len(bins)) + 0.5, bins)
-    axes.set_yticks(np.arange(len(groups)) + 0.5, [names[at][-_LONGEST_NAME:] for at in order])
+    axes.set_yticks(np.arange(len(groups)) + 0.5, [names[at] for at in order])
     axes.set(xlabel="Log2 fold change (peaks)", ylim=(len(groups), 0))
     axes.tick_params(length=0, labelsize=8.5)
     return figure

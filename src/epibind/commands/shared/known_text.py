@@ -14,6 +14,15 @@ from epibind.plotting.numbers import p_value_text, rounded_text
 _MEMBERS_NAMED = 12
 _FEW_MEMBERS = 3
 _GROUPS_NAMED = 4
+_LONGEST_SHORT_NAME = 45
+_KNOWN_AS = {
+    "Three-zinc finger Kruppel-related": "SP, KLF, EGR",
+    "bHLH-ZIP": "MYC, MAX, USF, MITF",
+    "TEF-1-related": "TEAD",
+    "Regulators of differentiation": "MEF2",
+    "Tal-related": "E-box",
+}
+"""The families whose names in JASPAR few labs would recognise."""
 
 
 def listed(names: Sequence[str], last: str = "and") -> str:
@@ -22,26 +31,37 @@ def listed(names: Sequence[str], last: str = "and") -> str:
 
 def family_phrase(identity: Identity) -> str:
     """Complete "the motif of ...", naming single factors only where the motif singles them out."""
-    families = [re.sub(r" (factors|family)$", "", family) for family in identity.families]
-    members = listed(identity.members[:_FEW_MEMBERS], "or")
-    if not families:
-        return members
-    if not identity.lineage.shares_a_motif:
-        return f"{members} ({identity.lineage.structural_class})"
-    if not _goes_by_family(identity):
-        return f"{members}, of the {listed(families, 'or')} family"
-    return f"the {listed(families, 'or')} family"
+    if _goes_by_family(identity):
+        return f"the {_family_name(identity.families)}"
+    if not identity.families:
+        return _few_members(identity)
+    kind = identity.lineage.structural_class
+    if identity.lineage.shares_a_motif:
+        kind = _family_name(identity.families, gloss=False)
+    rivals = identity.members[identity.in_families : _FEW_MEMBERS]
+    return listed([f"{_few_members(identity)} ({kind})", *rivals], "or")
 
 
 def short_name(identity: Identity) -> str:
     """Name a motif in a table or a list."""
-    if _goes_by_family(identity):
-        return family_phrase(identity).removeprefix("the ")
-    return listed(identity.members[:_FEW_MEMBERS], "or")
+    if not _goes_by_family(identity):
+        return _few_members(identity)
+    two = _family_name(identity.families[:2])
+    return two if len(two) <= _LONGEST_SHORT_NAME else _family_name(identity.families[:1])
 
 
 def _goes_by_family(identity: Identity) -> bool:
-    return identity.lineage.shares_a_motif and len(identity.members) > _FEW_MEMBERS
+    return identity.lineage.shares_a_motif and identity.in_families > _FEW_MEMBERS
+
+
+def _few_members(identity: Identity) -> str:
+    return listed(identity.members[: identity.in_families or None][:_FEW_MEMBERS], "or")
+
+
+def _family_name(families: Sequence[str], gloss: bool = True) -> str:
+    names = [re.sub(r" (factors|family)$", "", family) for family in families]
+    known_as = _KNOWN_AS.get(names[0]) if gloss else None
+    return f"{listed(names, 'or')} family" + (f" ({known_as})" if known_as else "")
 
 
 def members_sentence(identity: Identity, factor: str | None = None) -> str:

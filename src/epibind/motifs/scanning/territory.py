@@ -11,8 +11,7 @@ from epibind.genome.intervals import merged
 from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import CHUNK, Genome, MemoryGenome, fetch_windows
-from epibind.genome.tiles import runs_of as runs_of
-from epibind.genome.tiles import tiles, whole_contigs
+from epibind.genome.tiles import runs_of, tiles, whole_contigs
 from epibind.runtime.parallel import ordered_map
 from epibind.stats.folds import evenly_spaced
 
