@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from epibind.genome.alphabet import METHYL, UNMETHYLATED, C, G, H, M, decode_stretches
+from epibind.genome.alphabet import METHYL, UNMETHYLATED, C, G, H, M
 from epibind.genome.methylome import MethylatedGenome
 from epibind.genome.sequences import Sequences, encode_levels
-from epibind.genome.source import Genome, fetch_windows
+from epibind.genome.source import Genome
 from epibind.runtime.jit import Array, kernel
 
 LONGEST_ALLELE = 1000
@@ -36,27 +35,6 @@ class Edits(NamedTuple):
             for part in (self.before, self.after)
         )
         return before, after, first
-
-
-def with_context(genome: Genome, variants: pl.DataFrame, flank: int) -> pl.DataFrame:
-    """Add the genome's text: `left`, `here` (from start to end) and `right`."""
-    start, end = pl.col("start"), pl.col("end")
-    windows = variants.select(
-        "chrom", start=start - flank, end=end.clip(None, start + LONGEST_ALLELE) + flank
-    )
-    fetched = fetch_windows(genome, windows)
-    forward, inner = np.zeros(len(fetched), bool), fetched.lengths - 2 * flank
-    spans = {"left": (0, flank), "here": (flank, inner), "right": (flank + inner, flank)}
-    return variants.with_columns(
-        decode_stretches(
-            fetched.letters, fetched.starts + at, np.zeros_like(inner) + size, forward
-        ).alias(name)
-        for name, (at, size) in spans.items()
-    )
-
-
-def unmarked(text: pl.Expr) -> pl.Expr:
-    return text.str.replace_many(["M", "H"], ["C", "G"])
 
 
 def cutoff_of(genome: Genome | None) -> float:

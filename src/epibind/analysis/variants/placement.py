@@ -2,13 +2,15 @@
 
 from enum import StrEnum
 
+import numpy as np
 import polars as pl
 
 from epibind.analysis.methylomes.placement import CpGFit, cpg_starts_near
 from epibind.genome.alleles import AlleleOrder
-from epibind.genome.edits import LONGEST_ALLELE, unmarked, with_context
+from epibind.genome.alphabet import decode_stretches
+from epibind.genome.edits import LONGEST_ALLELE
 from epibind.genome.placement import ContigTally, contig_ends, left_out
-from epibind.genome.source import Genome
+from epibind.genome.source import Genome, fetch_windows
 from epibind.runtime.errors import GenomeMismatch
 from epibind.runtime.progress import remark
 
@@ -52,8 +54,12 @@ def placed_variants(variants: pl.DataFrame, genome: Genome, path: str | None) ->
 def _with_notes(variants: pl.DataFrame, genome: Genome) -> pl.DataFrame:
     start, ref, alt, here = (pl.col(name) for name in ("start", "ref", "alt", "here"))
     longer = pl.max_horizontal(ref.str.len_bytes(), alt.str.len_bytes())
-    variants = with_context(genome, variants.with_columns(end=start + longer), 0)
-    variants = variants.with_columns(unmarked(here)).drop("left", "right")
+    windows = variants.select("chrom", "start", end=start + longer.clip(None, LONGEST_ALLELE))
+    bases = fetch_windows(genome, windows).unmethylated()
+    forward = np.zeros(len(bases), bool)
+    variants = variants.with_columns(
+        here=decode_stretches(bases.letters, bases.starts, bases.lengths, forward)
+    )
     is_ref, is_alt = (allele.str.contains("^[ACGT]+$") for allele in (ref, alt))
     ref_fits = here.str.starts_with(ref.str.head(LONGEST_ALLELE))
     alt_fits = is_alt & here.str.starts_with(alt)
