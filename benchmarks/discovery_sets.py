@@ -53,7 +53,9 @@ def small(data, late=False):
         is_enriched = check.row["family"] in known.enriched["family"]
         if name != "NANOG":
             reported, enriched = reported + (check.presence == "found"), enriched + is_enriched
-        print(cell, name, len(found.peaks), check.presence, is_enriched, described(found), flush=True)
+        print(
+            cell, name, len(found.peaks), check.presence, is_enriched, described(found), flush=True
+        )
     print(f"Of {len(sets)}: motif reported in {reported}, family enriched in {enriched}")
 
 
@@ -97,7 +99,9 @@ def null(data):
         found = epibind.discover(peaks, genome=genome, background=background, seed=seed)
         if found.findings or found.context.known.groups or len(found.spacing):
             alarms += 1
-            print(seed, described(found), found.context.known.enriched["name"].to_list(), flush=True)
+            print(
+                seed, described(found), found.context.known.enriched["name"].to_list(), flush=True
+            )
     print(f"{alarms} of 100 null sets gave a motif, a known family or a spacing")
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from epibind.commands.activity.command import activity
     from epibind.commands.call_peaks.command import call_peaks
     from epibind.commands.contrast.command import contrast
+    from epibind.commands.contributions.command import contributions
     from epibind.commands.demo.command import demo
     from epibind.commands.determinants.command import determinants
     from epibind.commands.discover.command import discover
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from epibind.commands.footprint_diff.command import footprint_diff
     from epibind.commands.footprint_score.command import footprint_score
     from epibind.commands.footprint_train.command import footprint_train
+    from epibind.commands.learn.command import learn
     from epibind.commands.methyl_score.command import methyl_score
     from epibind.commands.methyl_score_benchmark.command import methyl_score_benchmark
     from epibind.commands.methylome.command import methylome
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
     from epibind.commands.scan.matrix import score_matrix
     from epibind.commands.score.command import score
     from epibind.commands.shared.inputs import load_genome, load_methylome, load_motifs
+    from epibind.commands.shared.sequence_models import load_model
+    from epibind.commands.triage.command import triage
     from epibind.commands.variants.command import variants
 
 __all__ = [
@@ -52,6 +56,7 @@ __all__ = [
     "activity",
     "call_peaks",
     "contrast",
+    "contributions",
     "demo",
     "determinants",
     "discover",
@@ -63,8 +68,10 @@ __all__ = [
     "footprint_diff",
     "footprint_score",
     "footprint_train",
+    "learn",
     "load_genome",
     "load_methylome",
+    "load_model",
     "load_motifs",
     "methyl_score",
     "methyl_score_benchmark",
@@ -76,12 +83,13 @@ __all__ = [
     "scan",
     "score",
     "score_matrix",
+    "triage",
     "variants",
 ]
 
 
 _HELPERS = dict.fromkeys(("load_genome", "load_methylome", "load_motifs"), "shared.inputs")
-_HELPERS |= {"score_matrix": "scan.matrix"}
+_HELPERS |= {"load_model": "shared.sequence_models", "score_matrix": "scan.matrix"}
 
 
 def __getattr__(name: str) -> Any:

@@ -81,7 +81,4 @@ def test_the_summary_records_every_option(cell_files, tmp_path):
     declared = {option.name for option in declaration_of(epibind.discover).options}
     unrecorded = declared - summary["inputs"].keys() - summary["parameters"].keys()
     assert unrecorded == {"output", "report", "plot_format", "threads", "scheduler"}
-    assert (summary["parameters"]["max_motifs"], summary["parameters"]["library"]) == (
-        1,
-        epibind.discover.__signature__.parameters["library"].default,
-    )
+    assert (summary["parameters"]["max_motifs"], summary["parameters"]["seed"]) == (1, 0)

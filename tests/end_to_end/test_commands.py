@@ -202,7 +202,7 @@ def test_methylome_shows_its_fit(run, cell_files, tmp_path):
     cutoff = epibind.load_methylome(tmp_path / "m.parquet").cutoff
     assert status == 0
     assert 0.25 < cutoff < 0.6
-    assert "fitted by betamix" in message
+    assert "counts as methylated from a level of" in message
     assert f"Cut-off: {cutoff}" in (tmp_path / "fit.svg").read_text()
 
 

@@ -19,7 +19,7 @@ from epibind.runtime.errors import EpibindError, OptionError
 from epibind.runtime.version import __version__
 
 _FAMILIES = {
-    "footprint": "Find footprints in DNase or ATAC data: bias, correct, train, score, diff.",
+    "footprint": "Find footprints in DNase or ATAC data: bias, correct, train, batch, score, diff.",
     "predict": "Predict binding in cells that have no ChIP data: train, apply.",
 }
 """The first words of commands that are no command alone."""

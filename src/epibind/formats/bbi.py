@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 from isal import isal_zlib
@@ -14,6 +14,7 @@ from isal import isal_zlib
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 
+ByteOrder = Literal["<", ">"]
 BIGWIG_MAGIC, BIGBED_MAGIC = 0x888FFC26, 0x8789F2EB
 HEADER = "IHHQQQHHQQIQ"
 EXTENT = [(name, "<u4") for name in ("first_contig", "start", "last_contig", "end")]
@@ -29,7 +30,7 @@ _DEEPEST = 32
 @dataclass(frozen=True, eq=False)
 class Container:
     path: Path
-    byte_order: str
+    byte_order: ByteOrder
     is_compressed: bool
     numbers: dict[str, int]
     lengths: dict[str, int]
@@ -67,7 +68,7 @@ def reading(path: Path) -> Iterator[None]:
 @lru_cache(8)
 def _read_container(path: Path, size: int, _modified: int) -> Container:
     with reading(path), path.open("rb") as file:
-        order = "<" if _unpack(file, 0, "<I")[0] in (BIGWIG_MAGIC, BIGBED_MAGIC) else ">"
+        order: ByteOrder = "<" if _unpack(file, 0, "<I")[0] in (BIGWIG_MAGIC, BIGBED_MAGIC) else ">"
         _, _, _, contigs_at, _, index_at, *_, buffer_size, _ = _unpack(file, 0, order + HEADER)
         magic, _, key_size, *_ = _unpack(file, contigs_at, order + _CONTIG_TREE_HEADER)
         if (magic, _unpack(file, index_at, order + _INDEX_HEADER)[0]) != (
@@ -92,7 +93,7 @@ def _read_container(path: Path, size: int, _modified: int) -> Container:
 
 
 def _leaves(
-    file: IO[bytes], at: int, order: str, key: list[Any], value: list[Any], depth: int = 0
+    file: IO[bytes], at: int, order: ByteOrder, key: list[Any], value: list[Any], depth: int = 0
 ) -> Array:
     """Read a tree's items. A branch holds a key and a child's offset, a leaf a key and a value."""
     is_leaf, _, count = _unpack(file, at, order + _NODE_HEADER)

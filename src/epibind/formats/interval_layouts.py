@@ -124,6 +124,7 @@ _BED = (
                    fits=lambda rows: not all(map(_has_summit, rows))),
     IntervalLayout("IDR's narrow peaks", r".nn.n[s.]n{14}", places_of(f"{_BED6} signal", summit=9),
                    summit=Summit.OFFSET, fits=_most(_has_summit)),
+    IntervalLayout("matches from scan", r".nn.ns[n.]t.*", places_of(_BED6)),
     IntervalLayout("narrowPeak", r".nn...n..n", places_of(f"{_BED6} signal", summit=9), summit=Summit.OFFSET),
     IntervalLayout("narrowPeak", r".nn..[s.]n[n.]{2}n.+", places_of(f"{_BED6} signal", summit=9),
                    summit=Summit.OFFSET, fits=lambda rows: all(map(_has_summit, rows))),

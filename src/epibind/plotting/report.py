@@ -13,7 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from epibind.plotting.conclusion import Conclusion
 from epibind.plotting.figure import Plot
 from epibind.plotting.numbers import p_value_text, rounded_text
-from epibind.runtime.record import Record
+from epibind.runtime.record import Record, is_about_layout
 from epibind.runtime.version import __version__
 
 _FIT = "this.style.height = this.contentDocument.documentElement.scrollHeight + 'px'"
@@ -86,7 +86,7 @@ def _templates() -> Environment:
         "thousands": "{:,}".format,
         "given": _given,
     }
-    templates.tests["about_layout"] = lambda remark: ": read as " in remark
+    templates.tests["about_layout"] = is_about_layout
     templates.globals["version"] = __version__
     return templates
 

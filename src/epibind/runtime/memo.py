@@ -38,7 +38,7 @@ def remembered(key: object, compute: Callable[[], Value]) -> Value:
         with path.open("rb") as file:
             value, remarks = pickle.load(file)
     else:
-        with recording(Record("")) as record:
+        with recording(Record("", is_aside=True)) as record:
             value, remarks = compute(), record.remarks
         with atomic_file(path) as scratch, scratch.open("wb") as file:
             pickle.dump((value, remarks), file, protocol=5)

@@ -52,7 +52,8 @@ def remark(*notes: str) -> None:
             if note in record.remarks:
                 continue
             record.remarks.append(note)
-        logging.getLogger("epibind").info(note)
+        if not (record and record.is_aside):
+            logging.getLogger("epibind").info(note)
 
 
 def tracked(items: Iterable[Item], step: str, total: int) -> Iterator[Item]:

@@ -19,6 +19,8 @@ class Record:
     remarks: list[str] = field(default_factory=list)
     files_read: set[Path] = field(default_factory=set)
     files_replaced: set[Path] = field(default_factory=set)
+    is_aside: bool = False
+    """Whether its remarks are kept from the terminal, as those of a study's steps are."""
 
     def note_input(self, path: str | os.PathLike[str]) -> None:
         self.files_read.add(Path(path))
@@ -28,6 +30,11 @@ class Record:
         existing = {path for path in paths if path.is_file()}
         self.files_replaced |= existing
         _require_apart(self.files_read, existing)
+
+
+def is_about_layout(remark: str) -> bool:
+    """Tell the routine remarks, on what a file was read as, from those worth a look."""
+    return ": read as " in remark
 
 
 current_record: ContextVar[Record | None] = ContextVar("record", default=None)

@@ -106,7 +106,7 @@ class Study:
             )
         replicates = pool_replicates(rows)
         controls = assign_controls(replicates, self.samples, self.shares_controls)
-        self._name_unused([*rows, *controls])
+        self.name_unused([*rows, *controls])
         return replicates
 
     def open_replicates(self) -> list[ReadSet]:
@@ -115,7 +115,7 @@ class Study:
         rows = [sample for sample in self.samples if self._open_column(sample)]
         if not rows:
             raise InputError("the sheet has no rows of ATAC or DNase reads.", self.path)
-        self._name_unused(rows)
+        self.name_unused(rows)
         return pool_replicates([_as_reads(row, self._open_column(row)) for row in rows])
 
     def peak_sets(self, factor: str | None = None, *, by_condition: bool = True) -> list[PeakSet]:
@@ -141,7 +141,7 @@ class Study:
             for other in others
             if _calls_column(other) or self.matrix_of(other)
         ]
-        self._name_unused([*rows, *described])
+        self.name_unused([*rows, *described])
         return [
             PeakSet(
                 row,
@@ -164,7 +164,7 @@ class Study:
         _require_filled("condition", rows)
         names = list(dict.fromkeys(row.condition or "" for row in rows))
         described = [row for row in self.samples if _calls_column(row) or self._open_column(row)]
-        self._name_unused([*rows, *(row for row in described if row.condition in names)])
+        self.name_unused([*rows, *(row for row in described if row.condition in names)])
         return [self.cell_type(name, factor) for name in names]
 
     def cell_type(self, condition: str, factor: str | None = None) -> CellData:
@@ -197,7 +197,7 @@ class Study:
         if not rows:
             raise InputError("the sheet has no rows of methylation arrays.", self.path)
         _require_filled("sample", rows)
-        self._name_unused(rows)
+        self.name_unused(rows)
         known, table = {column.lower() for column in columns}, []
         for row in rows:
             names = array_names(row.row.fields)
@@ -236,7 +236,7 @@ class Study:
         ]
         _require_filled(column, rows)
 
-    def _name_unused(self, used: Iterable[Sample]) -> None:
+    def name_unused(self, used: Iterable[Sample]) -> None:
         if unused := sorted(set(self.samples) - set(used), key=lambda sample: sample.row.line):
             kinds = Counter(
                 row.row.fields.get("assay") or row.factor or row.condition for row in unused

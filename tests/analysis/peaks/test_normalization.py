@@ -21,7 +21,7 @@ def experiment(tmp_path, write):
 
     def experiment(folds=1.0, amplicon=(0, 0), spike_ins=(0, 0), column=None, together=False):
         rng, rows = np.random.default_rng(1), []
-        amplified = (SITES >= amplicon[0]) & (SITES < amplicon[1])
+        amplified = (amplicon[0] <= SITES) & (amplicon[1] > SITES)
 
         def background(changed, count=25_000):
             extra = 3 * count * (amplicon[1] - amplicon[0]) // LENGTH if changed else 0
@@ -63,7 +63,7 @@ def called(calls):
 @pytest.mark.parametrize("amplicon", [(500_000, 1_100_000), (1_010_000, 1_060_000)])
 def test_copy_number_is_not_differential_binding(experiment, column, amplicon):
     calls = experiment(1 + 3 * GAINS, amplicon, column=column)()
-    rows, inside = called(calls), (SITES >= amplicon[0]) & (SITES < amplicon[1])
+    rows, inside = called(calls), (amplicon[0] <= SITES) & (amplicon[1] > SITES)
     assert rows["differs"].filter(~GAINS).sum() <= 1
     assert rows["differs"].filter(GAINS).mean() >= 0.9
     assert rows["log2_copy_ratio"].filter(inside).median() == pytest.approx(-2, abs=0.25)

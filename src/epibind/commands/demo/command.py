@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 _SHEET = """\
 condition,factor,assay,reads,methylation
-cells,CREB1,ChIP-seq,chip.bed.gz,
-cells,,ATAC-seq,atac.bed.gz,
-cells,,WGBS,,methylation.cov.gz
-other,,ATAC-seq,other_atac.bed.gz,
-other,,WGBS,,other_methylation.cov.gz
+liver,CREB1,ChIP-seq,chip.bed.gz,
+liver,,ATAC-seq,atac.bed.gz,
+liver,,WGBS,,methylation.cov.gz
+lung,,ATAC-seq,other_atac.bed.gz,
+lung,,WGBS,,other_methylation.cov.gz
 """
 _NOTICE = "Simulated by epibind demo, which replaces these files when it runs again.\n"
 

@@ -70,19 +70,25 @@ def run(
     from epibind.commands.run.runner import Runner
     from epibind.commands.run.text import plan_lines
     from epibind.commands.shared.folders import output_directory
-    from epibind.runtime.progress import tell
+    from epibind.runtime.progress import remark, tell
+    from epibind.runtime.record import Record, is_about_layout, recording
     from epibind.study import Study
 
     study, folder = replace(Study.read(sheet), reads_are_chip=True), Path(output)
     shared = {"genome": genome, "gtf": gtf, "blacklist": blacklist, "manifest": manifest}
     shared = {name: Path(path) for name, path in shared.items() if path is not None}
     choices = {"library": library, "seed": seed, "report": report, "plot_format": plot_format}
-    plan = Planner(study, folder, shared | choices, evaluate).plan()
+    with recording(Record("run", is_aside=True)):  # no one question uses all rows
+        plan = Planner(study, folder, shared | choices, evaluate).plan()
+    study.name_unused(plan.used_rows())
     runner = Runner(plan, threads)
     runner.check()
     if not dry_run:
         tell(*plan_lines(plan.steps, runner.foreseen(), plan.advice))
-        return StudyRun(plan, runner.run())
+        outcomes = runner.run()
+        remarks = (note for outcome in outcomes.values() for note in outcome.remarks)
+        remark(*(note for note in remarks if not is_about_layout(note)))
+        return StudyRun(plan, outcomes)
     if directory := output_directory():
         directory.is_wanted = False
     return StudyRun(plan, runner.foreseen())

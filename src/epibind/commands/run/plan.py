@@ -17,7 +17,7 @@ from epibind.commands.shared.outputs import file_stems
 from epibind.formats.bigwig import is_bigwig
 from epibind.formats.methylome import is_stored_methylome
 from epibind.formats.sequences import holds_sequences
-from epibind.study import UNNAMED_FACTOR, Assay, ReadSet, Study
+from epibind.study import Assay, ReadSet, Sample, Study
 
 _ARRAYS_IN_A_COHORT = 3
 _DEFAULT_LIBRARY = "jaspar:vertebrates"
@@ -32,6 +32,14 @@ class Plan:
     steps: list[Step]
     advice: list[str]
     """What further data would add."""
+
+    def used_rows(self) -> list[Sample]:
+        read = {path for step in self.steps for path in step.input_paths()}
+        return [
+            sample
+            for sample in self.study.samples
+            if any(path in read for column in _FILE_COLUMNS for path in sample.row.paths(column))
+        ]
 
 
 class Planner:
@@ -91,7 +99,7 @@ class Planner:
         if open_rows or is_compared:
             replicates = self.study.chip_replicates(factor)
             conditions = list(dict.fromkeys(replicate.condition for replicate in replicates))
-            rows = [*map(_replicate_row, replicates)]
+            rows = [_replicate_row(each) | {"factor": factor} for each in replicates]
             arguments = {"reads": OwnFile(SHEET_NAME)}
             folder = self._list.add(
                 "call_peaks", [factor], factor, arguments, factor=factor, rows=rows
@@ -115,10 +123,9 @@ class Planner:
         is_sequence = not binding.is_called and holds_sequences(binding.peaks)
         methylome = None if is_sequence else self._methylomes.get(binding.condition)
         arguments = {"peaks": binding.peaks, "methylation": methylome}
-        named = {"factor": None if binding.factor == UNNAMED_FACTOR else binding.factor}
-        named |= {"gtf": None} if is_sequence else {}
+        arguments |= {"gtf": None} if is_sequence else {}
         folder = self._list.add_for(
-            binding, "discover", arguments | named, binding.enough(PEAKS_TO_DISCOVER)
+            binding, "discover", arguments, binding.enough(PEAKS_TO_DISCOVER)
         )
         self._list.add_for(binding, "learn", arguments, binding.enough(PEAKS_TO_LEARN))
         return folder / "motifs.json"

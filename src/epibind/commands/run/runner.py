@@ -44,7 +44,7 @@ class Runner:
         if planned := [
             step for step, outcome in self.foreseen().items() if outcome.status is Status.PLANNED
         ]:
-            with recording(Record("run")):  # each step will remark on its own inputs
+            with recording(Record("run", is_aside=True)):  # each step will remark on its own inputs
                 check_inputs(self._plan, planned, self._genome)
 
     def run(self) -> dict[Step, Outcome]:

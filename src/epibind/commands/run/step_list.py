@@ -8,6 +8,7 @@ from typing import Any
 from epibind.commands import declaration_of, function_named
 from epibind.commands.run.steps import Requirement, Step
 from epibind.commands.shared.outputs import file_stems
+from epibind.study import UNNAMED_FACTOR
 
 PEAKS_TO_DISCOVER, PEAKS_TO_LEARN = 10, 100
 
@@ -59,7 +60,8 @@ class StepList:
         taken = [step.folder.name for step in self.steps if step.folder.parent == parent]
         folder = parent / file_stems([*taken, "_".join(names)])[-1] if names else parent
         declared = {option.name for option in command.options}
-        shared = {name: value for name, value in self.options.items() if name in declared}
+        named = {} if more.get("factor") == UNNAMED_FACTOR else {"factor": more.get("factor")}
+        shared = {name: value for name, value in (self.options | named).items() if name in declared}
         given = shared | {"output": folder} | arguments
         given = {
             name: folder / value if isinstance(value, OwnFile) else value

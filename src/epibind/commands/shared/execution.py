@@ -14,7 +14,7 @@ from epibind.runtime.atomic import check_destination
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Destination, Input
 from epibind.runtime.parallel import meanwhile, workers
-from epibind.runtime.record import Record, origins, recording
+from epibind.runtime.record import Record, current_record, origins, recording
 from epibind.runtime.results import Result
 
 _NOT_RECORDED = ("report", "plot_format", "threads", "scheduler")
@@ -56,7 +56,7 @@ def paths_in(given: object) -> Iterator[Path]:
 
 
 def _record_of(command: Command, arguments: dict[str, Any]) -> Record:
-    record = Record(command.name)
+    record = Record(command.name, is_aside=current_record.get() is not None)
     for option in command.options:
         if option.marker(Destination) or option.name in _NOT_RECORDED:
             continue
