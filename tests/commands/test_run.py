@@ -76,7 +76,8 @@ def test_a_steps_command_line_gives_its_tables(finished, run, tmp_path):
         words, alone = shlex.split(step["command_line"])[1:], tmp_path / step["name"]
         words[words.index("--output") + 1] = alone
         assert run(*words, "--no-report")[0] == 0
-        assert len(tables := list(alone.glob("*.tsv"))) > 1
+        tables = list(alone.glob("*.tsv"))
+        assert len(tables) > 1
         for table in tables:
             assert (
                 table.read_bytes() == (finished / "out" / step["output"] / table.name).read_bytes()

@@ -194,4 +194,4 @@ def test_bed_for_ucsc_has_six_columns_and_whole_scores(tmp_path):
 
 def test_matches_with_their_levels_are_no_narrowpeak(write):
     row = "chr1\t429\t441\tmotif1\t11.1\t+\t0.00007\tGGTGAMHTCATG\t1.0\t1\n"
-    assert read_intervals(write("sites.bed", row)).select("summit", "signal").row(0) == (None, 11.1)
+    assert read_intervals(write("sites.bed", row)).select("summit", "score").row(0) == (None, 11.1)
