@@ -18,6 +18,7 @@ from epibind.runtime.version import __version__
 if TYPE_CHECKING:
     from epibind.commands.activity.command import activity
     from epibind.commands.call_peaks.command import call_peaks
+    from epibind.commands.compile.command import compile
     from epibind.commands.contrast.command import contrast
     from epibind.commands.contributions.command import contributions
     from epibind.commands.demo.command import demo
@@ -55,6 +56,7 @@ __all__ = [
     "__version__",
     "activity",
     "call_peaks",
+    "compile",
     "contrast",
     "contributions",
     "demo",

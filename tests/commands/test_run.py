@@ -88,8 +88,8 @@ def test_only_what_depends_on_a_change_runs_again(study):
     assert set(again().values()) == {"reused"}
     peaks = study / "lung.narrowPeak"
     peaks.write_text("".join(peaks.read_text().splitlines(keepends=True)[5:]))
-    (study / "out/methylome/+dox/methylome.parquet").unlink()
-    assert those(again(), "reused") == {"methylome/lung", "discover/CREB1_+dox", "learn/CREB1_+dox"}
+    (study / "out/learn/CREB1_+dox/model.json").unlink()
+    assert those(again(), "reused") == {"methylome/lung", "methylome/+dox", "discover/CREB1_+dox"}
     assert those(again(seed=1, dry_run=True), "reused") == {"methylome/lung", "methylome/+dox"}
 
 
