@@ -19,6 +19,9 @@ from epibind.stats.folds import evenly_spaced
 
 TRAINING_NEGATIVES = ("shuffled", "random")
 OUTSIDE = "outside"
+REGIONAL = "regional"
+"""The name of a model whose bits for methylation are not shown to be the site's own."""
+
 _KINDS = ("pwm", "lslim")
 _RANDOM_NEGATIVES = 10_000
 _UNBOUND_WINDOWS = 50_000
@@ -73,11 +76,10 @@ class FoldTrainer:
             return motifs
         # All kinds cover the same columns, so one measurement serves them all.
         analysis = MethylationAnalysis(peaks, unbound, for_prediction=True)
-        methylated = analysis.measure(motifs[0]).motif
+        effect = analysis.measure(motifs[0])
+        methylated = replace(effect.motif, name="site" if effect.judgement.is_causal else REGIONAL)
         forms = {motif.id.replace("plain", "methyl"): motif.model for motif in motifs}
-        return motifs + [
-            replace(methylated, id=form, name=form, model=model) for form, model in forms.items()
-        ]
+        return motifs + [replace(methylated, id=form, model=model) for form, model in forms.items()]
 
     def _key(self, peaks: Regions, unbound: Regions, negatives: str) -> str:
         """Hash all that training sees, so that changed inputs are never met with old models."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from epibind.analysis.evaluation.folds import REGIONAL
 from epibind.analysis.evaluation.layout import FetchedDataset
 from epibind.genome.regions import Regions
 from epibind.genome.sequences import Sequences
@@ -24,6 +25,16 @@ class Entrant:
     motif: Motif | None
     """None if training found nothing, which scores as chance."""
 
+    def scores(self, sequences: Sequences, test: str) -> Array:
+        if self.motif is None:
+            return np.zeros(len(sequences))
+        scorer = self.motif.scorer()
+        # A window's mean level is a rough guide to its region, so matching on it leaves some of
+        # the region in the site's level. That must not be credited to the site.
+        if test == "matched" and self.motif.name == REGIONAL:
+            scorer = scorer.without_cpg_bits
+        return scorer.best_sites(sequences).score
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -40,8 +51,7 @@ def run_trial(trial: Trial) -> pl.DataFrame:
     for test, (sequences, bound) in _test_sets(dataset, trial.fold).items():
         weights = rng.standard_exponential((len(bound), RESAMPLES), np.float32)
         for entrant in trial.entrants:
-            motif, tested = entrant.motif, dataset.experiment
-            scores = motif.scorer().best_sites(sequences).score if motif else np.zeros(len(bound))
+            scores, tested = entrant.scores(sequences, test), dataset.experiment
             curve = Curve.of(scores[bound], scores[~bound])
             rows.append(
                 {

@@ -49,6 +49,11 @@ class Judgement:
     deciding: list[PositionEffect]
     """The positions that the verdict rests on, the one with most bound sites first."""
 
+    @property
+    def is_causal(self) -> bool:
+        """Whether the verdict puts the effect down to the site itself."""
+        return self.verdict in (Verdict.INHIBITS, Verdict.PROMOTES, Verdict.MIXED)
+
 
 def judge(effects: Sequence[PositionEffect]) -> Judgement:
     tested = max(sum(effect.own is not None for effect in effects), 1)

@@ -45,7 +45,7 @@ def lead(effect: MethylationEffect) -> list[str]:
     sentences = []
     for position in sorted(deciding[:2], key=lambda each: each.position):
         sentences.append(_levels(position))
-        if verdict in (Verdict.INHIBITS, Verdict.PROMOTES, Verdict.MIXED):
+        if effect.judgement.is_causal:
             sentences.append(_own_part(position, effect))
     if verdict == Verdict.AVOIDS:
         sentences.append(_why_no_cause(deciding[0]))
