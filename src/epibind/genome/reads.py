@@ -16,7 +16,7 @@ from epibind.genome.contigs import ContigNames
 from epibind.genome.intervals import by_contig, merged
 from epibind.genome.placement import ContigTally, left_out
 from epibind.runtime.errors import GenomeMismatch, InputError
-from epibind.runtime.jit import Array
+from epibind.runtime.jit import Array, kernel
 
 
 class ReadSource(Protocol):
@@ -92,14 +92,15 @@ class Reads:
     def count(self, starts: Array, ends: Array, kinds: Iterable[ReadKind] | None = None) -> Array:
         """Count the reads between places, of any shape. Each window lies within one stretch."""
         counts, wanted = np.zeros(starts.size, np.int64), list(kinds or self.kinds)
-        limits = np.array([starts.ravel(), ends.ravel()], np.int64)
-        stretches = limits[0] >> STRETCH_BITS
+        lows, highs = (np.array(each, np.int64).ravel() for each in (starts, ends))
+        stretches = lows >> STRETCH_BITS
         firsts = np.flatnonzero(np.diff(stretches, prepend=-1))
         for first, last in pairwise([*firsts, len(counts)]):
-            offsets = limits[:, first:last].astype(np.uint32)
+            rows, stretch = slice(first, last), stretches[first]
             for kind in wanted:
-                before = self.offsets[stretches[first]][kind].searchsorted(offsets)
-                counts[first:last] += before[1] - before[0]
+                offsets, origin = self.offsets[stretch][kind], stretch << STRETCH_BITS
+                _add_ranks(offsets, origin, highs[rows], 1, counts[rows])
+                _add_ranks(offsets, origin, lows[rows], -1, counts[rows])
         return counts.reshape(starts.shape)
 
 
@@ -273,3 +274,24 @@ def _distribute(values: Array, keys: Array, parts: list[list[Array]]) -> None:
     ends = counts.cumsum()
     for key in np.flatnonzero(counts):
         parts[key].append(ordered[ends[key] - counts[key] : ends[key]].copy())
+
+
+@kernel
+def _add_ranks(offsets: Array, origin: int, places: Array, sign: int, totals: Array) -> None:
+    """Add, with a sign, the number of offsets before each place.
+
+    Each search gallops from the last, so places in order cost far less than a binary search each.
+    """
+    low = 0
+    for row in range(len(places)):
+        wanted, step = places[row] - origin, 4
+        if low and offsets[low - 1] >= wanted:
+            low, step = 0, len(offsets)
+        while low + step < len(offsets) and offsets[low + step] < wanted:
+            low, step = low + step, 2 * step
+        high = min(low + step, len(offsets))
+        while low < high:
+            middle = (low + high) >> 1
+            before = offsets[middle] < wanted
+            low, high = middle + 1 if before else low, high if before else middle
+        totals[row] += sign * low

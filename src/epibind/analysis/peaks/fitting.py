@@ -65,7 +65,7 @@ class Assigned(NamedTuple):
     """What the reads assigned to a patch's events show."""
 
     tallies: Array
-    """By half of the regions, channel and distance."""
+    """By half of the genome, channel and distance."""
     noise_share: Array
     """By event and group, the share of the intensity under it that is noise."""
     profiles: Array
@@ -220,6 +220,6 @@ def _tempered(profiles: Array, reads: Array) -> Array:
 def _noise_rates(patch: Patch, channels: int) -> Array:
     """Return the mean noise under the reads, by region and channel."""
     piles, size = patch.piles, len(patch.starts) * channels
-    cells = np.repeat(np.arange(0, size, channels), np.diff(patch.bounds)) + piles.channel
+    cells = patch.owners * channels + piles.channel
     sums, counts = (np.bincount(cells, piles.count * each, size) for each in (piles.noise, 1))
     return (sums / np.maximum(counts, 1)).reshape(-1, channels)

@@ -22,6 +22,9 @@ PROFILE = 40
 """Likelihoods are listed this far to either side of an event, and it moves no farther at once."""
 
 _ROUNDS_PER_CHECK, _MOST_CHECKS = 5, 12
+_LEAST_PROMISE = 0.05
+"""A proposal's score understates its gain, as its neighbours have yet to yield, but not so much."""
+
 _BARRED = 100
 """No event is proposed again this near to one that failed."""
 
@@ -241,8 +244,6 @@ def find_events(
                 sums,
                 squares,
             )
-            if promise < 0.02:
-                break
             _copy(fit, trial, first, last, events, count)
             trial.places[count], needed = place, price
             for group in range(len(sums)):
@@ -252,6 +253,8 @@ def find_events(
                         nearby += fit.weights[event, group]
                 trial.weights[count, group], fit.weights[count, group] = 2 + nearby / 4, 0.0
                 needed += misfit * nearby
+            if promise < _LEAST_PROMISE * needed:
+                break
             _add(piles, first, last, model, trial, count, 1.0)
             gain = -np.inf
             for check in range(_MOST_CHECKS):
@@ -352,7 +355,7 @@ def describe_events(
 ) -> None:
     """Add up the reads assigned to each event.
 
-    `tallies` are by half of the regions, channel and distance, with each event's `influence`.
+    `tallies` are by half of the genome (in alternate blocks of 2 kb), channel and distance, with each event's `influence`.
     `noise` is by event and group. So are `profiles`, the log likelihood of each nearby place, which
     may have no rows; `products` is scratch space for one event's, and holds ones.
     """
@@ -368,7 +371,7 @@ def describe_events(
             group, count = model.groups[channel], piles.count[pile]
             scale = fit.weights[event, group] / fit.intensity[pile]
             share = scale * model.shapes[channel, cell]
-            tallies[region % 2, channel, cell] += influence[event] * count * share
+            tallies[(place >> 11) & 1, channel, cell] += influence[event] * count * share
             noise[event, group] += count * share * piles.noise[pile] / fit.intensity[pile]
             if not len(profiles):
                 continue

@@ -42,6 +42,17 @@ class Patch(NamedTuple):
         piles = Piles(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0), np.empty(0))
         return cls(np.array([0]), np.array([1]), np.array([0, 0]), piles)
 
+    @property
+    def owners(self) -> Array:
+        """Each pile's region."""
+        return np.repeat(np.arange(len(self.starts)), np.diff(self.bounds))
+
+    def take(self, regions: Array) -> "Patch":
+        rows, owners = expand_ranges(self.bounds[regions], self.bounds[regions + 1])
+        bounds = np.searchsorted(owners, np.arange(len(regions) + 1))
+        piles = Piles(*(column[rows] for column in self.piles))
+        return Patch(self.starts[regions], self.ends[regions], bounds, piles)
+
 
 @dataclass(frozen=True, eq=False)
 class RegionFinder:

@@ -15,12 +15,13 @@ from epibind.analysis.peaks.fitting import (
     place_probabilities,
 )
 from epibind.analysis.peaks.libraries import Channels
-from epibind.analysis.peaks.mixture import Fit, Mixture
+from epibind.analysis.peaks.mixture import Mixture
 from epibind.analysis.peaks.regions import Patch
 from epibind.analysis.peaks.shapes import ReadShapes
 from epibind.genome.reads import ReadKind
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
+from epibind.stats.folds import evenly_spaced
 
 _BUDGETS = (10_000, 20_000, 150_000)
 """The reads to learn from: early rounds need only a rough shape."""
@@ -30,8 +31,8 @@ _NARROWER = 0.85
 """Chance and events' own variety narrow a shape by less."""
 
 _MISFITS = (MISFIT, MISFIT / 3, MISFIT / 10, MISFIT / 30)
-_STEADY = 1.1
-_DEEP_READS, _LEAST_DEEP_EVENTS = 1000, 8
+_STEADY, _MOSTLY_DEEP = 1.1, 0.25
+_DEEP_READS, _LEAST_DEEP, _MOST_DEEP = 1000, 8, 20
 """With fewer reads, the fixed price of an event outweighs its misfit anyway."""
 
 _LEAST_READS = 10
@@ -54,10 +55,10 @@ def learn_shapes(patches: list[Patch], channels: Channels) -> ReadShapes:
     for chosen in (few, few, some):
         shapes = _relearned(chosen, shapes, _STRICT_MISFIT)
     # If most events are close pairs, this is the shape of a pair. Deep reads can tell, given a start.
-    if _deep_events(few, shapes, _STRICT_MISFIT) >= _LEAST_DEEP_EVENTS:
+    if deep := _deep_regions(patches, least_share=_MOSTLY_DEEP):
         rival = shapes.halved()
         for misfit in (3 * MISFIT, 3 * MISFIT, MISFIT, MISFIT):
-            rival = _relearned(few, rival, misfit)
+            rival = _relearned(deep, rival, misfit)
         if rival.width < _NARROWER * shapes.width and _merit(few, rival) > _merit(few, shapes):
             return _relearned(many, rival, MISFIT)
     return _relearned(many, shapes, _STRICT_MISFIT)
@@ -68,39 +69,50 @@ def learn_misfit(patches: list[Patch], shapes: ReadShapes) -> float:
 
     They do if a still lower price hardly splits more of them.
     """
-    few = _richest(patches, _BUDGETS[0])
-    if (count := _deep_events(few, shapes, MISFIT)) < _LEAST_DEEP_EVENTS:
+    if not (deep := _deep_regions(patches)):
         return MISFIT
-    counts = [count, *(_deep_events(few, shapes, misfit) for misfit in _MISFITS[1:])]
-    steady = [at for at in range(len(counts) - 1) if counts[at + 1] <= _STEADY * counts[at]]
+    model, counts = shapes.mixture(shapes.channels.conditions), []
+    for misfit in _MISFITS:
+        place = partial(place_events, model=model, resolution=shapes.resolution, price=PRICE, misfit=misfit)
+        counts.append(sum(len(events.places) for events in ordered_map(place, deep)))
+    steady = [at for at in range(len(counts) - 1) if 0 < counts[at + 1] <= _STEADY * counts[at]]
     return _MISFITS[max(steady, default=0)]
 
 
-def _fitted(shapes: ReadShapes, misfit: float, patch: Patch) -> tuple[Fit, Array, Array]:
-    """Fit a patch, and return also each region's number of events and their reads."""
-    model, size = shapes.mixture(shapes.channels.conditions), len(patch.starts)
-    events = place_events(patch, model, resolution=shapes.resolution, price=PRICE, misfit=misfit)
-    fit, _ = fit_weights(events, model)
-    reads = np.bincount(events.regions, fit.weights.sum(axis=1), size)
-    return fit, np.bincount(events.regions, minlength=size), reads
+def _deep_regions(patches: list[Patch], least_share: float = 0) -> list[Patch]:
+    """Return a sample of the regions that stand apart and are rich in reads.
 
-
-def _deep_events(patches: list[Patch], shapes: ReadShapes, misfit: float) -> int:
-    """Count the events in the regions that are rich in their reads."""
-    depths = [np.diff(np.append(0, each.piles.count.cumsum())[each.bounds]) for each in patches]
-    if sum((reads >= _DEEP_READS).sum() for reads in depths) < _LEAST_DEEP_EVENTS:
-        return 0
-    fits = ordered_map(partial(_fitted, shapes, misfit), patches)
-    return int(sum(counts[reads >= _DEEP_READS].sum() for _, counts, reads in fits))
+    Return none if they are few, or under `least_share` of those that count fully for the shapes.
+    """
+    found, telling = [], 0
+    for patch in patches:
+        piles, joined = patch.piles, patch.starts[1:] == patch.ends[:-1]
+        reads = np.bincount(patch.owners, piles.count - piles.noise, len(patch.starts))
+        deep = (reads >= _DEEP_READS) & ~np.append(joined, False) & ~np.append(False, joined)
+        found += [(patch, region) for region in np.flatnonzero(deep)]
+        telling += int((reads >= _MOST_TELLING).sum())
+    if len(found) < max(_LEAST_DEEP, least_share * telling):
+        return []
+    chosen = (found[at] for at in evenly_spaced(len(found), _MOST_DEEP))
+    return [patch.take(np.array([region])) for patch, region in chosen]
 
 
 def _merit(patches: list[Patch], shapes: ReadShapes) -> float:
-    """Return the log likelihood under these shapes, less the prices of the events."""
-    merit, fits = 0.0, ordered_map(partial(_fitted, shapes, MISFIT), patches)
-    for patch, (fit, counts, reads) in zip(patches, fits, strict=True):
-        merit += patch.piles.count @ np.log(fit.intensity) - reads.sum()
-        merit -= PRICE * counts.sum() + MISFIT * reads @ (counts - 1)
+    """Return the log likelihood under these shapes, less the events' prices, with towers capped."""
+    model, merit = shapes.mixture(shapes.channels.conditions), 0.0
+    for patch in patches:
+        events = place_events(patch, model, resolution=shapes.resolution, price=PRICE, misfit=MISFIT)
+        fit, size = fit_weights(events, model)[0], len(patch.starts)
+        counts = np.bincount(events.regions, minlength=size)
+        reads = np.bincount(events.regions, fit.weights.sum(axis=1), size)
+        logs = np.bincount(patch.owners, patch.piles.count * np.log(fit.intensity), size)
+        merits = logs - reads - PRICE * counts - MISFIT * reads * (counts - 1)
+        merit += merits @ _influence(np.bincount(patch.owners, patch.piles.count, size))
     return merit
+
+
+def _influence(reads: Array) -> Array:
+    return _MOST_TELLING / np.maximum(reads, _MOST_TELLING)
 
 
 def _relearned(
@@ -140,5 +152,5 @@ def _tally(model: Mixture, events: PatchEvents) -> Array:
     counted = events.inside & (totals >= _LEAST_READS)
     if totals @ (counted & dominant) >= totals @ counted / 2:
         counted &= dominant
-    influence = counted * _MOST_TELLING / np.maximum(totals, _MOST_TELLING)
+    influence = counted * _influence(totals)
     return assign_reads(events, model, fit, influence).tallies
