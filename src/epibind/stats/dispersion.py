@@ -20,7 +20,9 @@ _GRID, _FINE_GRID = np.arange(-10.0, 9.0), np.arange(-10.0, 8.01, 0.2)
 _CENTRE = 0.1
 _KNOTS = 40
 _LEAST_READS = 5
-_PRIOR_FREEDOMS = np.geomspace(2, 400, 12)
+_PRIOR_FREEDOMS = np.geomspace(2, 1000, 12)
+"""Beyond the last, the trend itself is less sure than the prior would be."""
+
 _ROWS_TO_JUDGE = 4000
 
 
