@@ -60,6 +60,10 @@ def accuracy(truth, calls):
     }
 
 
+def rounded(figures):
+    return {name: round(value, 3) for name, value in figures.items()}
+
+
 def benchmark(folder, scratch, with_peer):
     sheet = scratch / "sheet.csv"
     sheet.write_text(
@@ -80,12 +84,8 @@ def benchmark(folder, scratch, with_peer):
         pl.read_csv(path, separator="\t")
         for path in (folder / "truth.tsv", scratch / "out" / "differential.tsv")
     )
-    print(
-        folder.name,
-        cost,
-        {name: round(value, 3) for name, value in accuracy(truth, calls).items()},
-        flush=True,
-    )
+    figures = accuracy(truth, calls)
+    print(folder.name, cost, rounded(figures), flush=True)
     if with_peer and shutil.which("macs3"):
         runs = (
             f"macs3 callpeak -t {folder}/{c}_1.bed {folder}/{c}_2.bed -f BED -g 1.3e8 "
@@ -93,9 +93,13 @@ def benchmark(folder, scratch, with_peer):
             for c in "AB"
         )
         print("MACS3:", measure("sh", "-c", " && ".join(runs)))
+    return figures
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        for given in sys.argv[1:]:
+        rows = [
             benchmark(Path(given).resolve(), Path(name), with_peer=given == sys.argv[-1])
+            for given in sys.argv[1:]
+        ]
+    print("mean", rounded(pl.DataFrame(rows).mean().row(0, named=True)))

@@ -75,6 +75,7 @@ def ctcf(hg19, scratch):
         "control against control:",
         len(epibind.call_peaks(first, control=second, genome=genome).events),
     )
+    print("control alone:", len(epibind.call_peaks(control, genome=genome).events))
 
 
 def reb1(yeast, scratch):

@@ -73,7 +73,9 @@ def learn_misfit(patches: list[Patch], shapes: ReadShapes) -> float:
         return MISFIT
     model, counts = shapes.mixture(shapes.channels.conditions), []
     for misfit in _MISFITS:
-        place = partial(place_events, model=model, resolution=shapes.resolution, price=PRICE, misfit=misfit)
+        place = partial(
+            place_events, model=model, resolution=shapes.resolution, price=PRICE, misfit=misfit
+        )
         counts.append(sum(len(events.places) for events in ordered_map(place, deep)))
     steady = [at for at in range(len(counts) - 1) if 0 < counts[at + 1] <= _STEADY * counts[at]]
     return _MISFITS[max(steady, default=0)]
@@ -101,7 +103,9 @@ def _merit(patches: list[Patch], shapes: ReadShapes) -> float:
     """Return the log likelihood under these shapes, less the events' prices, with towers capped."""
     model, merit = shapes.mixture(shapes.channels.conditions), 0.0
     for patch in patches:
-        events = place_events(patch, model, resolution=shapes.resolution, price=PRICE, misfit=MISFIT)
+        events = place_events(
+            patch, model, resolution=shapes.resolution, price=PRICE, misfit=MISFIT
+        )
         fit, size = fit_weights(events, model)[0], len(patch.starts)
         counts = np.bincount(events.regions, minlength=size)
         reads = np.bincount(events.regions, fit.weights.sum(axis=1), size)

@@ -62,6 +62,32 @@ def call_peaks(
         max_fragment: Use only pairs of at most this length.
         spike_in_contigs: The contigs of a spike-in, separated by commas; * stands for any text.
         library: The known motifs to name the events' motif by.
+
+    Writes:
+        events.tsv: Each event's `chrom`, `position`, `p_value` and `q_value`; `CONDITION_reads`,
+            `CONDITION_p_value` and `CONDITION_q_value`; and `on_motif` (it was moved onto a match).
+            With several conditions also `CONDITION_position` (where that one alone would place it),
+            `any_difference_p_value`, `any_difference_q_value`, `specific_to`, `shared` and
+            `shifted`.
+        counts.tsv: `chrom`, `position`, and the reads assigned to the event in each `REPLICATE`.
+        differential.tsv: For each event (`chrom`, `position`) and pair of conditions, `log2_fold`
+            (`a` over `b`), its `standard_error`, `p_value`, `q_value` and `mean_reads`;
+            `log2_copy_ratio` (the difference in copy number, which the fold leaves out); and where
+            TMM and the background disagree, `log2_fold_by_background` and
+            `depends_on_normalization` (significant under one of them, but not under both).
+        depends_on_normalization.tsv: Those rows of differential.tsv, if there are any: `chrom`,
+            `position`, `a`, `b`, `log2_fold`, `p_value`, `q_value`, `standard_error`, `mean_reads`,
+            `log2_copy_ratio` and `log2_fold_by_background`.
+        CONDITION.narrowPeak: That condition's events, 201 bp wide. The name of one that was moved
+            onto a match ends in _on_motif.
+        CONDITION.bigwig: Its normalised coverage, in fragments per million.
+        CONDITION.specific.bed: Bound there, and significantly more than in every other condition.
+        shared.bed: Bound everywhere, and within twofold by two one-sided tests at 5%.
+        shifted.bed: Placed significantly apart by the conditions, by 10 bp or more; or two events
+            within 200 bp that are specific to different conditions.
+        motifs.json: The motifs of the prior, if any were found.
+        summary.json: The numbers of events; `comparisons`, with the kinds of difference for each
+            pair; the `normalization` used; and `replicates`, with what became of their reads.
     """
     from epibind.analysis.peaks.run import call_events
     from epibind.commands.call_peaks import inputs

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -10,14 +12,27 @@ from epibind.analysis.peaks.duplicates import without_duplicates
 from epibind.analysis.peaks.libraries import ChipLibrary
 from epibind.formats.reads import open_reads
 from epibind.genome.axis import GenomeAxis
-from epibind.genome.reads import Reads, ReadSource, check_header, collect_reads, on_contigs
+from epibind.genome.reads import (
+    ReadKind,
+    Reads,
+    ReadSource,
+    check_header,
+    collect_reads,
+    on_contigs,
+)
 from epibind.runtime.errors import InputError, OptionError
+from epibind.runtime.memo import remembered
 from epibind.runtime.parallel import cluster_map
 from epibind.runtime.progress import tracked
 from epibind.study import ReadSet
 
-_Pooled = tuple[tuple[ReadSource, ...], bool]
-"""The sources of one library, and whether it is ChIP-exo."""
+
+class _Pooled(NamedTuple):
+    """The files of one library."""
+
+    paths: tuple[Path, ...]
+    exo: bool
+    is_control: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,48 +47,52 @@ class LibraryReader:
 
     def load(self, replicates: list[ReadSet]) -> list[ChipLibrary]:
         """Read each distinct set of files once, after checking the headers of all."""
-        wanted = [
-            (tuple(paths), self.exo or each.is_exo)
-            for each in replicates
-            for paths in filter(None, (each.reads, each.controls))
+        chips = [_Pooled(tuple(each.reads), self.exo or each.is_exo, False) for each in replicates]
+        controls = [
+            _Pooled(tuple(each.controls), self.exo or each.is_exo, True) for each in replicates
         ]
-        pooled = {key: (self._open(key[0]), key[1]) for key in dict.fromkeys(wanted)}
-        for sources, _ in pooled.values():
-            for source in sources:
-                check_header(source, self.axis.lengths)
+        wanted = [pooled for pooled in dict.fromkeys(chips + controls) if pooled.paths]
+        for source in self._open([path for pooled in wanted for path in pooled.paths]):
+            check_header(source, self.axis.lengths)
         spike_ins = [self._count_spike_in(each) for each in replicates]
-        loaded = tracked(
-            cluster_map(self._collect, pooled.values()), "Reading the reads", len(pooled)
-        )
-        by_files, libraries = dict(zip(pooled, loaded, strict=True)), []
-        for each, spike_in in zip(replicates, spike_ins, strict=True):
-            reads = by_files[tuple(each.reads), self.exo or each.is_exo]
-            if self.size_range and not reads.paired and not reads.outside_size_range:
+        loaded = tracked(cluster_map(self._reads, wanted), "Reading the reads", len(wanted))
+        by_files, libraries = dict(zip(wanted, loaded, strict=True)), []
+        for each, chip, control, counted in zip(
+            replicates, chips, controls, spike_ins, strict=True
+        ):
+            reads = by_files[chip]
+            if self.size_range and not reads.lengths[ReadKind.SHORT_PAIR :].any():
                 raise OptionError(
-                    f"{each.name} has single reads, whose fragments' lengths are unknown. Drop "
-                    "--min-fragment and --max-fragment."
+                    f"{each.name} has single reads or is ChIP-exo, so fragments cannot be chosen "
+                    "by length. Drop --min-fragment and --max-fragment."
                 )
+            spike_in = self._spike_in(each, reads, counted)
             libraries.append(
-                ChipLibrary(
-                    each.name,
-                    each.condition,
-                    reads,
-                    control=by_files.get((tuple(each.controls), self.exo or each.is_exo)),
-                    spike_in=self._spike_in(each, reads, spike_in),
-                )
+                ChipLibrary(each.name, each.condition, reads, by_files.get(control), spike_in)
             )
         return libraries
+
+    def _reads(self, library: _Pooled) -> Reads:
+        """Read a library. A study's factors often share a control, which is read only once."""
+        if not library.is_control:
+            return self._collect(library)
+        options = vars(self) | {
+            "axis": dict(self.axis.lengths),
+            "blacklist": None if self.blacklist is None else self.blacklist.rows(),
+        }
+        key = [path.resolve() for path in library.paths], library.exo, options
+        return remembered(key, partial(self._collect, library))
 
     def _open(self, paths: Sequence[Path]) -> tuple[ReadSource, ...]:
         return tuple(open_reads(path, self.min_mapq, keep_flagged=True) for path in paths)
 
     def _collect(self, library: _Pooled) -> Reads:
-        sources, exo = library
+        sources = self._open(library.paths)
         unflagged, flagged = collect_reads(
             sources,
             self.axis,
             blacklist=self.blacklist,
-            exo=exo,
+            exo=library.exo,
             size_range=self.size_range,
             spike_in_contigs=self.spike_in_contigs,
         )
