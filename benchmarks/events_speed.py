@@ -3,6 +3,7 @@
 Usage: python benchmarks/events_speed.py [SCRATCH_FOLDER]
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -46,12 +47,15 @@ def call(folder, name, **environment):
 if __name__ == "__main__":
     with scratch_folder() as scratch:
         apart(write_inputs, scratch)
-        cache = {"NUMBA_CACHE_DIR": str(scratch / "compiled")}
-        print("First run, on the deep sites:", call(scratch, "deep_sites", **cache))
+        # A copy of the package has no compiled kernels yet.
+        source, skipped = Path(__file__).parents[1] / "src", shutil.ignore_patterns("__pycache__")
+        shutil.rmtree(scratch / "src", ignore_errors=True)
+        fresh = {"PYTHONPATH": str(shutil.copytree(source, scratch / "src", ignore=skipped))}
+        print("First run, on the deep sites:", call(scratch, "deep_sites", **fresh))
         for job, title in (
             ("deep_sites", "A million reads on 50 sites within 20 kb"),
             ("plateau", "A million reads spread over 20 kb"),
             ("chromosomes", "3 million reads on 300 Mb in 10 contigs"),
             ("contigs", "The same in 100,000 contigs"),
         ):
-            print(f"{title}:", call(scratch, job, **cache), flush=True)
+            print(f"{title}:", call(scratch, job, **fresh), flush=True)

@@ -355,9 +355,9 @@ def describe_events(
 ) -> None:
     """Add up the reads assigned to each event.
 
-    `tallies` are by half of the genome (in alternate blocks of 2 kb), channel and distance, with each event's `influence`.
-    `noise` is by event and group. So are `profiles`, the log likelihood of each nearby place, which
-    may have no rows; `products` is scratch space for one event's, and holds ones.
+    `tallies` are by half of the genome (alternate blocks of 2 kb), channel and distance, and take
+    each event's `influence`. `noise` is by event and group. So are `profiles`, the log likelihood of
+    each nearby place, which may have no rows; `products` is scratch space for one event's, all ones.
     """
     for event in range(len(regions)):
         region, place = regions[event], fit.places[event]
