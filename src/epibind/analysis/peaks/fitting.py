@@ -7,7 +7,7 @@ import numpy as np
 
 from epibind.analysis.peaks import mixture
 from epibind.analysis.peaks.libraries import membership
-from epibind.analysis.peaks.mixture import MOST_EVENTS, PROFILE, Fit, Mixture
+from epibind.analysis.peaks.mixture import MOST_EVENTS, PROFILE, FitState, ReadMixture
 from epibind.analysis.peaks.regions import MARGIN, Patch
 from epibind.analysis.peaks.shapes import ReadShapes
 from epibind.runtime.jit import Array
@@ -92,7 +92,7 @@ class Weighed(NamedTuple):
 
 def place_events(
     patch: Patch,
-    model: Mixture,
+    model: ReadMixture,
     *,
     resolution: float,
     price: float,
@@ -124,7 +124,9 @@ def place_events(
     return PatchEvents.of(patch, regions[:count], fit.places[:count])
 
 
-def fit_weights(events: PatchEvents, model: Mixture, *, test: bool = False) -> tuple[Fit, Array]:
+def fit_weights(
+    events: PatchEvents, model: ReadMixture, *, test: bool = False
+) -> tuple[FitState, Array]:
     """Return the fit and, with `test`, each event's gain in log likelihood by group."""
     patch, groups = events.patch, model.groups.max() + 1
     fit, without = (_fresh_fit(patch, events.places.copy(), groups) for _ in range(2))
@@ -144,7 +146,7 @@ def fit_weights(events: PatchEvents, model: Mixture, *, test: bool = False) -> t
 
 
 def assign_reads(
-    events: PatchEvents, model: Mixture, fit: Fit, influence: Array | None = None
+    events: PatchEvents, model: ReadMixture, fit: FitState, influence: Array | None = None
 ) -> Assigned:
     """Tally the reads with each event's `influence`, or else profile the events' places."""
     count, groups = fit.weights.shape
@@ -166,7 +168,7 @@ def assign_reads(
     return Assigned(unpadded, noise / np.maximum(fit.weights, 1e-9), profiles)
 
 
-def place_probabilities(events: PatchEvents, model: Mixture) -> Array:
+def place_probabilities(events: PatchEvents, model: ReadMixture) -> Array:
     """Return by event the probability of each of the `OFFSETS`, from the reads alone."""
     fit, _ = fit_weights(events, model)
     profiles = assign_reads(events, model, fit).profiles
@@ -209,8 +211,8 @@ def _covered(shapes: ReadShapes, events: PatchEvents, reads: Array) -> Array:
     return enough | (gains.sum(axis=1) >= 3 * PRICE)
 
 
-def _fresh_fit(patch: Patch, places: Array, groups: int) -> Fit:
-    return Fit(places, np.full((len(places), groups), 5.0), patch.piles.noise.copy())
+def _fresh_fit(patch: Patch, places: Array, groups: int) -> FitState:
+    return FitState(places, np.full((len(places), groups), 5.0), patch.piles.noise.copy())
 
 
 def _tempered(profiles: Array, reads: Array) -> Array:

@@ -21,7 +21,10 @@ MOST_EVENTS = 24
 PROFILE = 40
 """Likelihoods are listed this far to either side of an event, and it moves no farther at once."""
 
-_ROUNDS_PER_CHECK, _MOST_CHECKS = 5, 12
+_ROUNDS_PER_CHECK, _MOST_ROUNDS = 5, 60
+_SETTLED = 0.01
+"""A fit has settled when its weights change by this share of their standard errors."""
+
 _LEAST_PROMISE = 0.05
 """A proposal's score understates its gain, as its neighbours have yet to yield, but not so much."""
 
@@ -29,7 +32,7 @@ _BARRED = 100
 """No event is proposed again this near to one that failed."""
 
 
-class Mixture(NamedTuple):
+class ReadMixture(NamedTuple):
     shapes: Array
     """By channel and distance, the share of a group's event reads; `2 * PROFILE` zeros pad each end."""
     log_shapes: Array
@@ -48,7 +51,7 @@ class Piles(NamedTuple):
     """Background reads per base."""
 
 
-class Fit(NamedTuple):
+class FitState(NamedTuple):
     """The state of a fit, which the kernels change."""
 
     places: Array
@@ -71,7 +74,7 @@ def _first_from(places: Array, first: int, last: int, place: int) -> int:
 
 @kernel
 def _add(
-    piles: Piles, first: int, last: int, model: Mixture, fit: Fit, event: int, sign: float
+    piles: Piles, first: int, last: int, model: ReadMixture, fit: FitState, event: int, sign: float
 ) -> None:
     """Add an event's part to the intensity of a region's piles, or take it away."""
     place = fit.places[event]
@@ -89,8 +92,8 @@ def _update(
     piles: Piles,
     first: int,
     last: int,
-    model: Mixture,
-    fit: Fit,
+    model: ReadMixture,
+    fit: FitState,
     event: int,
     step: int,
     shares: Array,
@@ -141,7 +144,7 @@ def _proposal(
     piles: Piles,
     first: int,
     last: int,
-    model: Mixture,
+    model: ReadMixture,
     intensity: Array,
     low: int,
     high: int,
@@ -178,7 +181,7 @@ def _proposal(
 
 
 @kernel
-def _copy(source: Fit, target: Fit, first: int, last: int, events: int, end: int) -> None:
+def _copy(source: FitState, target: FitState, first: int, last: int, events: int, end: int) -> None:
     """Copy the state of a region's piles, and of its events from `events` to `end`."""
     for pile in range(first, last):
         target.intensity[pile] = source.intensity[pile]
@@ -189,7 +192,9 @@ def _copy(source: Fit, target: Fit, first: int, last: int, events: int, end: int
 
 
 @kernel
-def _gain(piles: Piles, first: int, last: int, new: Fit, old: Fit, events: int, end: int) -> float:
+def _gain(
+    piles: Piles, first: int, last: int, new: FitState, old: FitState, events: int, end: int
+) -> float:
     """Return by how much a region's log likelihood is higher in the new state."""
     gain = 0.0
     for pile in range(first, last):
@@ -202,18 +207,50 @@ def _gain(piles: Piles, first: int, last: int, new: Fit, old: Fit, events: int, 
 
 
 @kernel
+def _settle(
+    piles: Piles,
+    first: int,
+    last: int,
+    model: ReadMixture,
+    trial: FitState,
+    fit: FitState,
+    events: int,
+    new: int,
+    needed: float,
+    shares: Array,
+    reads: Array,
+) -> float:
+    """Refit a new event and its neighbours, and return the trial's gain over the fit.
+
+    Give up once the gain rises too slowly to reach what is `needed`.
+    """
+    place, gain = trial.places[new], -np.inf
+    _add(piles, first, last, model, trial, new, 1.0)
+    for turn in range(_MOST_ROUNDS):
+        change, step = 0.0, 16 if turn < 2 else 1
+        for event in range(events, new + 1):
+            if event == new or abs(fit.places[event] - place) < model.reach:
+                change += _update(piles, first, last, model, trial, event, step, shares, reads)
+        if change < _SETTLED or (turn + 1) % _ROUNDS_PER_CHECK == 0:
+            before, gain = gain, _gain(piles, first, last, trial, fit, events, new + 1)
+            if change < _SETTLED or gain + 4 * (gain - before) < needed:
+                break
+    return gain
+
+
+@kernel
 def find_events(
     piles: Piles,
     bounds: Array,
-    model: Mixture,
+    model: ReadMixture,
     lows: Array,
     highs: Array,
     step: int,
     price: float,
     misfit: float,
     most: int,
-    fit: Fit,
-    trial: Fit,
+    fit: FitState,
+    trial: FitState,
     regions: Array,
     barred: Array,
     shares: Array,
@@ -255,23 +292,9 @@ def find_events(
                 needed += misfit * nearby
             if promise < _LEAST_PROMISE * needed:
                 break
-            _add(piles, first, last, model, trial, count, 1.0)
-            gain = -np.inf
-            for check in range(_MOST_CHECKS):
-                for turn in range(_ROUNDS_PER_CHECK):
-                    change = 0.0
-                    for event in range(events, count + 1):
-                        if event == count or abs(fit.places[event] - place) < model.reach:
-                            stride = 16 if check == 0 and turn < 2 else 1
-                            change += _update(
-                                piles, first, last, model, trial, event, stride, shares, sums
-                            )
-                    if change < 0.01:
-                        break
-                before, gain = gain, _gain(piles, first, last, trial, fit, events, count + 1)
-                hopeless = gain + 4 * (gain - before) < needed
-                if change < 0.01 or hopeless:
-                    break
+            gain = _settle(
+                piles, first, last, model, trial, fit, events, count, needed, shares, sums
+            )
             if gain > needed:
                 regions[count] = region
                 count, failures = count + 1, 0
@@ -287,10 +310,10 @@ def find_events(
 def weigh_events(
     piles: Piles,
     bounds: Array,
-    model: Mixture,
+    model: ReadMixture,
     event_bounds: Array,
-    fit: Fit,
-    without: Fit,
+    fit: FitState,
+    without: FitState,
     gains: Array,
     shares: Array,
     reads: Array,
@@ -309,7 +332,7 @@ def weigh_events(
             change = 0.0
             for event in range(events, end):
                 change += _update(piles, first, last, model, fit, event, still, shares, reads)
-            if change < 0.003 * (end - events):
+            if change < _SETTLED / 3 * (end - events):
                 break
         for tested in range(events, min(end, len(gains))):
             _copy(fit, without, first, last, events, end)
@@ -326,7 +349,7 @@ def weigh_events(
                         change += _update(
                             piles, first, last, model, without, event, still, shares, reads
                         )
-                if change < 0.02:
+                if change < 2 * _SETTLED:
                     break
             for pile in range(first, last):
                 if fit.intensity[pile] != without.intensity[pile]:
@@ -344,9 +367,9 @@ def weigh_events(
 def describe_events(
     piles: Piles,
     bounds: Array,
-    model: Mixture,
+    model: ReadMixture,
     regions: Array,
-    fit: Fit,
+    fit: FitState,
     influence: Array,
     tallies: Array,
     noise: Array,

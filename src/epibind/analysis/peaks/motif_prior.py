@@ -10,7 +10,7 @@ from epibind.analysis.discovery.preparation import LEAST_PEAKS
 from epibind.analysis.discovery.run import discover_motifs
 from epibind.analysis.discovery.settings import Settings
 from epibind.analysis.peaks.fitting import OFFSETS, PatchEvents, place_probabilities
-from epibind.analysis.peaks.mixture import PROFILE, Mixture
+from epibind.analysis.peaks.mixture import PROFILE, ReadMixture
 from epibind.genome.axis import GenomeAxis
 from epibind.genome.regions import Regions
 from epibind.genome.source import Genome, fetch_windows
@@ -52,7 +52,11 @@ def find_motifs(events: pl.DataFrame, genome: Genome, library: Library, seed: in
 
 
 def onto_motifs(
-    model: Mixture, motifs: Sequence[Motif], genome: Genome, axis: GenomeAxis, events: PatchEvents
+    model: ReadMixture,
+    motifs: Sequence[Motif],
+    genome: Genome,
+    axis: GenomeAxis,
+    events: PatchEvents,
 ) -> PatchEvents:
     """Give a match's centre its log odds, if they are positive. Other events stay where they are."""
     if not len(events.places):

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from epibind.analysis.peaks.libraries import Channels, membership
-from epibind.analysis.peaks.mixture import PROFILE, Mixture
+from epibind.analysis.peaks.mixture import PROFILE, ReadMixture
 from epibind.genome.reads import ReadKind
 from epibind.runtime.jit import Array
 
@@ -82,13 +82,13 @@ class ReadShapes:
         weighted = _along_strand(self.densities, self.channels) * self.signal[:, None]
         return _normalised(membership(self.channels.replicates).T @ weighted)
 
-    def mixture(self, groups: Array, used: Array | bool = True) -> Mixture:
+    def mixture(self, groups: Array, used: Array | bool = True) -> ReadMixture:
         """Share each group's event reads among its `used` channels, in proportion to their signal."""
         signal = self.signal * used
         shares = signal / np.maximum(np.bincount(groups, signal), 1e-9)[groups]
         floored = _normalised(self.densities + _FLOOR / self.densities.shape[1])
         padding = ((0, 0), (2 * PROFILE, 2 * PROFILE))
-        return Mixture(
+        return ReadMixture(
             shapes=np.pad(floored * shares[:, None], padding),
             log_shapes=np.pad(np.log(floored), padding, "edge"),
             groups=groups,

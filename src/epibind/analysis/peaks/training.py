@@ -15,7 +15,7 @@ from epibind.analysis.peaks.fitting import (
     place_probabilities,
 )
 from epibind.analysis.peaks.libraries import Channels
-from epibind.analysis.peaks.mixture import Mixture
+from epibind.analysis.peaks.mixture import ReadMixture
 from epibind.analysis.peaks.regions import Patch
 from epibind.analysis.peaks.shapes import ReadShapes
 from epibind.genome.reads import ReadKind
@@ -140,7 +140,7 @@ def _richest(patches: list[Patch], budget: int) -> list[Patch]:
     return [patches[at] for at in order[: np.searchsorted(reads[order].cumsum(), budget) + 1]]
 
 
-def _main_events(model: Mixture, resolution: float, misfit: float, patch: Patch) -> PatchEvents:
+def _main_events(model: ReadMixture, resolution: float, misfit: float, patch: Patch) -> PatchEvents:
     """Place events at their posterior means, which are steadier than the maxima."""
     events = place_events(
         patch, model, resolution=resolution, price=2 * PRICE, misfit=misfit, most=4
@@ -149,7 +149,7 @@ def _main_events(model: Mixture, resolution: float, misfit: float, patch: Patch)
     return PatchEvents.of(patch, events.regions, events.places + shifts)
 
 
-def _tally(model: Mixture, events: PatchEvents) -> Array:
+def _tally(model: ReadMixture, events: PatchEvents) -> Array:
     fit, _ = fit_weights(events, model)
     totals = fit.weights.sum(axis=1)
     dominant = totals > 0.8 * np.bincount(events.regions, totals)[events.regions]
