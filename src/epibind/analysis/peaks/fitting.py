@@ -223,5 +223,5 @@ def _noise_rates(patch: Patch, channels: int) -> Array:
     """Return the mean noise under the reads, by region and channel."""
     piles, size = patch.piles, len(patch.starts) * channels
     cells = patch.owners * channels + piles.channel
-    sums, counts = (np.bincount(cells, piles.count * each, size) for each in (piles.noise, 1))
+    sums, counts = (np.bincount(cells, piles.height * each, size) for each in (piles.noise, 1))
     return (sums / np.maximum(counts, 1)).reshape(-1, channels)

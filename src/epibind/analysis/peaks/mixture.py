@@ -46,7 +46,7 @@ class Piles(NamedTuple):
 
     place: Array
     channel: Array
-    count: Array
+    height: Array
     noise: Array
     """Background reads per base."""
 
@@ -114,7 +114,7 @@ def _update(
     for pile in range(low, high):
         channel, cell = piles.channel[pile], piles.place[pile] - origin
         part = fit.weights[event, model.groups[channel]] * model.shapes[channel, cell]
-        shares[pile] = piles.count[pile] * part / fit.intensity[pile]
+        shares[pile] = piles.height[pile] * part / fit.intensity[pile]
         fit.intensity[pile] -= part
         reads[model.groups[channel]] += shares[pile]
         best += shares[pile] * model.log_shapes[channel, cell]
@@ -168,8 +168,8 @@ def _proposal(
                 break
             channel = piles.channel[pile]
             ratio = model.shapes[channel, piles.place[pile] - origin] / intensity[pile]
-            sums[model.groups[channel]] += piles.count[pile] * ratio
-            squares[model.groups[channel]] += piles.count[pile] * ratio * ratio
+            sums[model.groups[channel]] += piles.height[pile] * ratio
+            squares[model.groups[channel]] += piles.height[pile] * ratio * ratio
         gain = 0.0
         for group in range(len(sums)):
             if sums[group] > 0:
@@ -199,7 +199,7 @@ def _gain(
     gain = 0.0
     for pile in range(first, last):
         if new.intensity[pile] != old.intensity[pile]:
-            gain += piles.count[pile] * np.log(new.intensity[pile] / old.intensity[pile])
+            gain += piles.height[pile] * np.log(new.intensity[pile] / old.intensity[pile])
     for event in range(events, end):
         for group in range(new.weights.shape[1]):
             gain -= new.weights[event, group] - old.weights[event, group]
@@ -261,7 +261,7 @@ def find_events(
 
     Fill in `fit` and each event's region, and return their number. The other arrays are scratch.
     """
-    count = np.int64(0)
+    count = int(np.int64(0))  # a literal would have the callees compiled twice
     for region in range(len(lows)):
         first, last, low = bounds[region], bounds[region + 1], lows[region]
         events, failures = count, 0
@@ -303,7 +303,7 @@ def find_events(
                 for at in range(max(place - low - _BARRED, 0), place - low + _BARRED):
                     barred[at] = True
                 failures += 1
-    return int(count)
+    return count
 
 
 @kernel
@@ -322,7 +322,7 @@ def weigh_events(
 
     If `gains` has rows, fill in by event and group the log likelihood lost without the event.
     """
-    still = np.int64(0)
+    still = int(np.int64(0))
     for region in range(len(bounds) - 1):
         first, last = bounds[region], bounds[region + 1]
         events, end = event_bounds[region], event_bounds[region + 1]
@@ -355,7 +355,7 @@ def weigh_events(
                 if fit.intensity[pile] != without.intensity[pile]:
                     ratio = fit.intensity[pile] / without.intensity[pile]
                     group = model.groups[piles.channel[pile]]
-                    gains[tested, group] += piles.count[pile] * np.log(ratio)
+                    gains[tested, group] += piles.height[pile] * np.log(ratio)
             for event in range(events, end):
                 for group in range(len(reads)):
                     gains[tested, group] -= (
@@ -391,7 +391,7 @@ def describe_events(
         high = _first_from(piles.place, low, bounds[region + 1], place + model.reach + PROFILE + 1)
         for pile in range(low, high):
             channel, cell = piles.channel[pile], piles.place[pile] - origin
-            group, count = model.groups[channel], piles.count[pile]
+            group, count = model.groups[channel], piles.height[pile]
             scale = fit.weights[event, group] / fit.intensity[pile]
             share = scale * model.shapes[channel, cell]
             tallies[(place >> 11) & 1, channel, cell] += influence[event] * count * share

@@ -68,7 +68,7 @@ class RegionFinder:
         conditions, short = self.channels.conditions, self.channels.kinds == ReadKind.SHORT_PAIR
         pools = [conditions == each for each in np.unique(conditions)]
         pools += [conditions >= 0, *(pool & short for pool in pools)]
-        distinct = {tuple(np.flatnonzero(pool)) for pool in pools if pool.any()}
+        distinct = {tuple(np.flatnonzero(pool).tolist()) for pool in pools if pool.any()}
         spots = np.concatenate([self._dense_spots(stretch, list(pool)) for pool in distinct])
         starts, ends = self._regions(np.sort(spots).astype(np.int64) + (stretch << STRETCH_BITS))
         sizes = sum(
@@ -135,7 +135,7 @@ class RegionFinder:
             piles = Piles(
                 place=places,
                 channel=np.full(len(places), channel, np.int32),
-                count=np.diff(firsts, append=len(keys)).astype(float),
+                height=np.diff(firsts, append=len(keys)).astype(float),
                 noise=np.maximum(levels, 1) * self.noise.channel_rates[channel],
             )
             columns.append((keys[firsts], *piles))

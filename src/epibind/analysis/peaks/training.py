@@ -46,7 +46,7 @@ def learn_shapes(patches: list[Patch], channels: Channels) -> ReadShapes:
     Short fragments alone place the first events, since longer ones may be nucleosomes beside them.
     """
     reads = [
-        np.bincount(each.piles.channel, each.piles.count, len(channels.kinds)) for each in patches
+        np.bincount(each.piles.channel, each.piles.height, len(channels.kinds)) for each in patches
     ]
     shapes = ReadShapes.starting(channels, np.sum(reads, axis=0) + 1.0)
     few, some, many = (_richest(patches, budget) for budget in _BUDGETS)
@@ -89,7 +89,7 @@ def _deep_regions(patches: list[Patch], least_share: float = 0) -> list[Patch]:
     found, telling = [], 0
     for patch in patches:
         piles, joined = patch.piles, patch.starts[1:] == patch.ends[:-1]
-        reads = np.bincount(patch.owners, piles.count - piles.noise, len(patch.starts))
+        reads = np.bincount(patch.owners, piles.height - piles.noise, len(patch.starts))
         deep = (reads >= _DEEP_READS) & ~np.append(joined, False) & ~np.append(False, joined)
         found += [(patch, region) for region in np.flatnonzero(deep)]
         telling += int((reads >= _MOST_TELLING).sum())
@@ -109,9 +109,9 @@ def _merit(patches: list[Patch], shapes: ReadShapes) -> float:
         fit, size = fit_weights(events, model)[0], len(patch.starts)
         counts = np.bincount(events.regions, minlength=size)
         reads = np.bincount(events.regions, fit.weights.sum(axis=1), size)
-        logs = np.bincount(patch.owners, patch.piles.count * np.log(fit.intensity), size)
+        logs = np.bincount(patch.owners, patch.piles.height * np.log(fit.intensity), size)
         merits = logs - reads - PRICE * counts - MISFIT * reads * (counts - 1)
-        merit += merits @ _influence(np.bincount(patch.owners, patch.piles.count, size))
+        merit += merits @ _influence(np.bincount(patch.owners, patch.piles.height, size))
     return merit
 
 

@@ -29,8 +29,8 @@ def lead(calls: Calls) -> list[str]:
     if calls.normalization:
         sentences += _comparison(calls, calls.normalization)
     elif len(calls.events):
-        used = calls.replicates["reads"]
-        share = (calls.replicates["signal_fraction"] * used).sum() / used.sum()
+        used = calls.replicates["reads"].to_numpy()
+        share = calls.replicates["signal_fraction"].to_numpy() @ used / used.sum()
         sentences.append(f"They hold {share:.1%} of the reads.")
     else:
         sentences.append("Nowhere do the reads stand out from the background.")
