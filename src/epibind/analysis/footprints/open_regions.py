@@ -22,6 +22,9 @@ P_VALUE = 1e-6
 LEAST_FOLD = 2
 """In a deep sample any ripple is significant, so the excess must also be large."""
 
+PARTITION = 8 * CHUNK
+"""Counting in steps is so cheap that a shorter partition would be mostly overhead."""
+
 _STEP = 32
 _NEAR, _AROUND = 3, 800
 """Steps to either side: the density is that of 224 bp, and its surroundings are 51 kb."""
@@ -37,7 +40,8 @@ def open_regions(cuts: Cuts, lengths: Mapping[str, int] | None) -> pl.DataFrame:
     if lengths:
         contigs = contigs.with_columns(end=contig_ends(contigs, lengths))
     pieces = tiles(contigs, CHUNK)
-    found = ordered_map(partial(_open_steps, cuts, cuts.depth / 1000), runs_of(pieces, CHUNK, 0))
+    partitions = runs_of(pieces, PARTITION, 0)
+    found = ordered_map(partial(_open_steps, cuts, cuts.depth / 1000), partitions)
     return merged(pl.concat([pieces["chrom", "start", "end"].clear(), *found]))
 
 

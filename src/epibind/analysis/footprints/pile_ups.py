@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from scipy.special import pdtrik
 
-from epibind.analysis.footprints.open_regions import LEAST_FOLD, P_VALUE
+from epibind.analysis.footprints.open_regions import LEAST_FOLD, P_VALUE, PARTITION
 from epibind.genome.alphabet import N
 from epibind.genome.cuts import Cuts
-from epibind.genome.source import CHUNK, Genome, fetch_windows
+from epibind.genome.source import Genome, fetch_windows
 from epibind.genome.tiles import runs_of, tiles
 from epibind.runtime.jit import Array
 
@@ -35,7 +35,8 @@ def find_pile_ups(cuts: Cuts, genome: Genome | None) -> pl.DataFrame:
     found = [spans.filter("mitochondrial")[columns]]
     typical = cuts.depth * _BIN / 1000
     least = max(LEAST_FOLD * typical, pdtrik(1 - P_VALUE, typical) + 1)
-    peaks = pl.concat(_peaks(cuts, least, run) for run in runs_of(tiles(nuclear, CHUNK), CHUNK, 0))
+    partitions = runs_of(tiles(nuclear, PARTITION), PARTITION, 0)
+    peaks = pl.concat(_peaks(cuts, least, pieces) for pieces in partitions)
     if len(peaks) >= _LEAST_PEAKS:
         usual, high = np.quantile(peaks["height"].to_numpy(), [0.5, 0.9])
         # The more the heights vary, the farther out a tower must be.

@@ -16,6 +16,9 @@ from epibind.motifs.models import MAX_WIDTH
 from epibind.runtime.jit import Array
 from epibind.stats.folds import evenly_spaced
 
+_BIAS_WINDOWS = 10_000
+"""Pairs of letters are few, so they need fewer windows than whole 6-mers do."""
+
 _WINDOW, _MOST_REGIONS = 200, 20_000
 _GAPS = 300, 1000, 3000
 """The background is counted this far from regions: off their shoulders, and still mappable."""
@@ -54,7 +57,7 @@ class OpenSample:
         if cuts.total:
             # In the regions, as the background's bias may differ; and from short words only, as
             # longer ones would learn the very footprints that are compared.
-            bias = CutSample.draw(cuts, genome, only=regions).fit(bias, longest=2)
+            bias = CutSample.draw(cuts, genome, _BIAS_WINDOWS, only=regions).fit(bias, longest=2)
         return cls(name, condition, cuts, bias, background)
 
 
