@@ -22,6 +22,21 @@ SETS = ("Reb1_yeast", "Abf1_yeast", "Mcm1_yeast", "REST_K562")
 TIMED_INPUTS = ("reads.bam", "genome.fa", "peaks.bed")
 
 
+def precisions(study, bound):
+    names = ("probability", "without_shape", "without_cuts", "flr", "ds")
+    found = {
+        name: Curve.labelled(study.sites[name].to_numpy(), bound)
+        for name in names
+        if name in study.sites
+    }
+    return ", ".join(f"{name} {curve.average_precision:.3f}" for name, curve in found.items())
+
+
+def finding(study):
+    low, high = study.cut_ratio.interval
+    return f"{study.footprint}, cut ratio {study.cut_ratio.value:.2f} ({low:.2f} to {high:.2f})"
+
+
 def real_sets(data, genome, regions):
     for name in SETS:
         sites, cuts, peaks = (
@@ -30,15 +45,25 @@ def real_sets(data, genome, regions):
         )
         given = {"cuts": cuts} | ({"genome": genome, "regions": regions} if "yeast" in name else {})
         study = epibind.footprint_train(sites, peaks=peaks, **given)
-        print(name, pl.DataFrame(study.performance).write_csv(float_precision=3), sep="\n")
         bound = study.sites["bound"].to_numpy()
-        alone = epibind.footprint_train(sites, **given).sites["probability"].to_numpy()
+        print(name, finding(study), precisions(study, bound), sep="\n  ")
+        print(f"  gain {study.shape_gain.value:.3f}", np.round(study.shape_gain.interval, 3))
+        for row in study.performance:
+            if row["sites"] == "open" and row["score"] in ("flr", "ds"):
+                print("  open: {score} {auroc:.3f} {sensitivity_at_1_percent:.3f}".format(**row))
+        print("  unsupervised:", precisions(epibind.footprint_train(sites, **given), bound))
         mixed = study.sites.filter(np.random.default_rng(0).permutation(bound))
-        shuffled = epibind.footprint_train(sites, peaks=mixed, **given).curves()["probability"]
-        print(
-            f"unsupervised {Curve.labelled(alone, bound).average_precision:.3f}; shuffled "
-            f"{shuffled.average_precision:.3f} at a chance of {shuffled.chance_precision:.3f}"
-        )
+        shuffled = epibind.footprint_train(sites, peaks=mixed, **given)
+        labels = shuffled.sites["bound"].to_numpy()
+        print(f"  shuffled, at a chance of {labels.mean():.3f}:", precisions(shuffled, labels))
+
+
+def atac_factors(data, genome, reads):
+    for name in ("Reb1", "Rap1", "Abf1", "Cbf1"):
+        sites = epibind.scan(data / f"yeast/{name}.jaspar", genome=genome).table
+        peaks = data / f"yeast/{name}.narrowPeak"
+        study = epibind.footprint_train(sites, cuts=reads, peaks=peaks, genome=genome)
+        print(name, "in ATAC", finding(study), precisions(study, study.sites["bound"].to_numpy()))
 
 
 def null_differences(fragments, genome, scratch):
@@ -156,9 +181,10 @@ def accuracy(data, scratch):
     )
     regions = epibind.footprint_correct(reads, genome=genome).regions
     published = load_bias(data / "footprints/bias/ohler_SeqBias_ATAC.txt.gz").tables[0]
-    own = epibind.footprint_bias(reads, genome=genome)["propensity"]
-    print("bias against the published table: r =", np.corrcoef(np.log([own, published]))[0, 1])
+    measured = epibind.footprint_bias(reads, genome=genome)["propensity"]
+    print("bias against the published table: r =", np.corrcoef(np.log([measured, published]))[0, 1])
     real_sets(data, genome, regions)
+    atac_factors(data, genome, reads)
     null_differences(fragments, genome, scratch)
     write_timed_inputs(data, fragments, genome, regions, scratch)
 

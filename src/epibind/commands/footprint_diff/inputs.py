@@ -48,9 +48,8 @@ def open_replicates(sheet: FilePath, options: CutOptions) -> list[CutReplicate]:
             if sample.condition is None:
                 raise sample.row.error("the 'condition' column is empty. Fill it in.")
             opened.append(CutFiles.open(sample.row.paths("reads"), reading))
-        sources = [source for files in opened for source in files.sources]
         fields = replicate.fields | {"sample": replicate.name, "condition": replicate.condition}
-        replicates.append(CutReplicate(fields, replace(opened[0], sources=sources)))
+        replicates.append(CutReplicate(fields, sum(opened[1:], opened[0])))
     if len({replicate.fields["condition"] for replicate in replicates}) < 2:
         raise InputError("there is only one condition. Give at least two to compare.", sheet)
     return replicates

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -23,6 +24,7 @@ from epibind.genome.placement import left_out, placed_on
 from epibind.genome.reads import ReadSource, check_header
 from epibind.genome.source import Genome
 from epibind.runtime.errors import InputError, OptionError
+from epibind.runtime.memo import remembered
 from epibind.runtime.progress import announce
 
 ReadsInput = FilePath | Sequence[FilePath]
@@ -34,6 +36,8 @@ class CutFiles:
     """Opened at once, so that a bad file is refused early; read when they are needed."""
 
     sources: list[ReadSource]
+    keys: list[tuple[Path, CutOptions]]
+    """What decides each source's cuts, so that the steps of a study decode it once."""
     assay: str | None
 
     @classmethod
@@ -41,7 +45,14 @@ class CutFiles:
         paths = [existing_file(path).resolve() for path in as_paths(reads)]
         if not paths or len(set(paths)) < len(paths):
             raise OptionError("Give at least one file of reads, and none twice.")
-        return cls([_source(path, options) for path in as_paths(reads)], options.assay)
+        return cls(
+            [_source(path, options) for path in as_paths(reads)],
+            [(path, options) for path in paths],
+            options.assay,
+        )
+
+    def __add__(self, other: "CutFiles") -> "CutFiles":
+        return CutFiles(self.sources + other.sources, self.keys + other.keys, self.assay)
 
     @property
     def name(self) -> str:
@@ -50,17 +61,17 @@ class CutFiles:
 
     def read(self, genome: Genome | None, presumed: str | None = None) -> Cuts:
         announce("Reading the cuts")
-        for source in self.sources if genome else ():
-            check_header(source, genome.lengths)  # type: ignore[union-attr]
+        if genome is not None:
+            for source in self.sources:
+                check_header(source, genome.lengths)
+
+        def decoded(source: ReadSource) -> Cuts:
+            cuts = collect_cuts(source, genome.lengths if genome else None)
+            return aligned(cuts, genome, self.assay, _says_shifted(source), presumed)
+
         parts = [
-            aligned(
-                collect_cuts(source, genome.lengths if genome else None),
-                genome,
-                self.assay,
-                _says_shifted(source),
-                presumed,
-            )
-            for source in self.sources
+            remembered((key, self.assay, presumed, genome is None), partial(decoded, source))
+            for source, key in zip(self.sources, self.keys, strict=True)
         ]
         require_one_assay(
             [(source.name, part.assay) for source, part in zip(self.sources, parts, strict=True)]
