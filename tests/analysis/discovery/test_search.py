@@ -1,0 +1,162 @@
+import numpy as np
+import polars as pl
+import pytest
+from planted_peaks import holds, peaks_with, search, with_words
+from planted_sets import dna
+
+import epibind
+from epibind.formats.intervals import read_intervals
+from epibind.genome.alu import ALU
+from epibind.motifs.models import MODEL_KINDS
+from epibind.runtime.parallel import workers
+
+
+@pytest.mark.parametrize("model", MODEL_KINDS)
+def test_each_model_finds_a_planted_word_despite_n_and_unequal_lengths(model):
+    rng = np.random.default_rng(0)
+    texts = [text[: rng.integers(40, 200)] for text in dna(rng, 300, 200)]
+    texts = with_words(rng, texts, ["GATTACCG"], share=0.7)
+    (motif,) = search(["NNN" + text for text in texts], model=model).motifs
+    assert holds(motif, "GATTACCG")
+    assert motif.model.kind == model
+
+
+@pytest.mark.parametrize("word", ["TGACTCA", "CGGATTAGTCCATGACGTTAGCAT"])
+def test_the_width_adapts_and_uninformative_ends_are_cut(word):
+    texts = peaks_with(1, 500, [word])
+    (motif,) = search(texts).motifs
+    assert holds(motif, word)
+    assert motif.width == len(word)
+    assert search(texts, width=10, max_motifs=1).motifs[0].width == 10
+
+
+def test_a_core_bridges_a_spacer():
+    rng = np.random.default_rng(1)
+    words = [f"CGGAT{spacer}ATCCG" for spacer in dna(rng, 200, 7)]
+    (motif,) = search(peaks_with(1, 500, words)).motifs
+    assert motif.consensus == "CGGATNNNNNNNATCCG"
+
+
+def test_several_motifs_are_ranked_and_neither_repeated_nor_blended():
+    words = ["TTGCGCAAT"] * 3 + ["AGATAAGGC"] * 2
+    first, second = search(peaks_with(2, 900, words)).motifs
+    assert holds(first, words[0])
+    assert holds(second, words[-1])
+    own, other = (
+        epibind.score(first, peaks_with(3, 100, [word], 30))["score"] for word in words[2:4]
+    )
+    by_chance = epibind.score(first, dna(np.random.default_rng(4), 100, 30))["score"]
+    assert other.mean() < by_chance.mean() + 0.25 * (own.mean() - by_chance.mean())
+
+
+def test_a_motif_at_the_summits_comes_before_a_commoner_one_that_is_not():
+    rng = np.random.default_rng(2)
+    texts = with_words(rng, dna(rng, 600, 200), ["AGATAAGGC"], share=0.6)
+    first, second = search(with_words(rng, texts, ["TTGCGCAAT"], share=0.25, spread=12)).findings
+    assert holds(first.motif, "TTGCGCAAT")
+    assert (first.summary()["central"], second.summary()["central"]) == (True, False)
+
+
+def test_a_rare_motif_in_long_peaks_is_found_by_its_place():
+    texts = peaks_with(0, 400, ["GACTCTA"], 1000, share=0.15, spread=12)
+    assert holds(search(texts, max_motifs=1).motifs[0], "GACTCTA")
+
+
+def test_thirty_sequences_are_enough_for_a_clear_motif():
+    (motif,) = search(peaks_with(3, 30, ["CCGATTAGCTTG"])).motifs
+    assert holds(motif, "CCGATTAGCTTG")
+
+
+def test_a_known_motif_is_found_in_fewer_peaks_than_an_unknown_one_needs():
+    (ctcf,) = epibind.load_motifs("jaspar:MA0139.2")
+    rng = np.random.default_rng(0)
+    words = [
+        "".join(rng.choice(list("ACGT"), p=row) for row in ctcf.frequencies) for _ in range(99)
+    ]
+    texts = peaks_with(1, 120, words, 200, share=0.15, spread=15)
+    assert search(texts).motifs == []
+    assert "CTCF" in epibind.discover(texts).findings[0].identity.members
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_sequence_has_no_motif(seed, cell):
+    rng = np.random.default_rng(seed)
+    starts = rng.integers(0, 1_400_000, 500)
+    windows = pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 200})
+    for found in (
+        epibind.discover(dna(rng, 600, 150), seed=seed),
+        epibind.discover(windows, genome=cell.genome, seed=seed),
+    ):
+        assert (found.motifs, found.context.known.groups, len(found.spacing)) == ([], [], 0)
+
+
+def test_a_background_hides_what_it_shares_whatever_its_length_and_composition():
+    rng = np.random.default_rng(4)
+    assert search(*(peaks_with(seed, 500, ["TTGCGCAAT"]) for seed in (1, 2))).motifs == []
+    assert search(dna(rng, 800, 400), dna(rng, 800, 60)).motifs == []
+    assert search(dna(rng, 800, 200, gc=0.56), dna(rng, 800, 200, gc=0.5)).motifs == []
+
+
+def test_a_short_motif_in_long_sequences_is_no_quirk_of_shuffling():
+    (motif,) = search(peaks_with(0, 600, ["GATAAG"], 600, share=0.5)).motifs
+    assert holds(motif, "GATAAG")
+
+
+def test_simple_repeats_are_named_and_hide_no_motif():
+    rng = np.random.default_rng(0)
+    texts = dna(rng, 500, 300, gc=0.33)
+    for unit in ("A", "TA", "CT", "C"):
+        texts = with_words(rng, texts, [(unit * 30)[:size] for size in range(7, 26)], share=0.7)
+    found = search(with_words(rng, texts, ["GCCACGTGGC"], share=0.3))
+    (motif,) = found.motifs
+    assert holds(motif, "GCCACGTGGC")
+    assert {"(A)n", "(AT)n", "(AG)n", "(C)n"} <= set(found.set_aside)
+
+
+def test_a_simple_repeat_at_the_summits_is_the_motif():
+    found = search(peaks_with(0, 300, ["GAGAGAGAGAGA"], 200, share=0.6, spread=12), max_motifs=1)
+    assert holds(found.motifs[0], "GAGAGAGA")
+
+
+@pytest.mark.parametrize("spread", [None, 5])
+@pytest.mark.parametrize("is_alu", [True, False])
+def test_copies_of_a_long_repeat_are_set_aside_and_the_search_goes_on(is_alu, spread):
+    rng = np.random.default_rng(0)
+    repeat = ALU[20:170] if is_alu else dna(rng, 1, 150)[0]
+    texts = peaks_with(1, 200, [repeat], 200, spread=spread, noise=0.15)
+    found = search([*texts, *peaks_with(2, 300, ["TTGCGCAAT"], 200, share=0.4)])
+    (motif,) = found.motifs
+    assert holds(motif, "TTGCGCAAT")
+    assert ("Alu" in found.set_aside) == is_alu
+    assert is_alu or "part of a longer repeat" in found.set_aside.values()
+
+
+def test_a_misread_clone_is_no_further_motif():
+    clone = peaks_with(1, 20, ["CGGATTAGTCCATGACGT"], 60)
+    (motif,) = search([*peaks_with(0, 3000, ["TTGCGCAAT"], 60), *clone]).motifs
+    assert holds(motif, "TTGCGCAAT")
+
+
+def test_threads_do_not_change_the_result():
+    texts, stored = peaks_with(7, 1500, ["GATTACCG"], 400), []
+    for threads in (1, 2):
+        with workers(threads):
+            stored.append(search(texts, max_motifs=1).motifs[0].to_dict())
+    assert stored[0] == stored[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "factor"), [("HepG2.SRF", "SRF"), ("H1-hESC.NANOG", "POU5F1::SOX2")]
+)
+def test_real_small_sets(name, factor, real_data):
+    peaks = read_intervals(real_data / f"hg19/peaks/{name}.conservative.narrowPeak.gz")
+    peaks = peaks.filter(pl.col("start") < 31_000_000, chrom="chr20")
+    found = epibind.discover(peaks, genome=real_data / "hg19/chr20.fa.gz", factor=factor)
+    assert found.context.factor.rank == 1
+    # A model that had learned chance matches by heart would put a site in most peaks.
+    assert 0.1 < found.findings[0].support.peak_share < 0.5
+
+
+@pytest.mark.parametrize("name", ["MAX_K562", "ATF3_K562", "GABPA_GM12878"])
+def test_real_unbound_dna_has_no_motif_against_its_shuffles(name, real_data):
+    assert epibind.discover(real_data / f"discovery/{name}.genomic.fa.gz").motifs == []
