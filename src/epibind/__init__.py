@@ -1,10 +1,8 @@
 """Where a transcription factor binds in your cells, and why."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from epibind import commands
-from epibind.runtime import forks
 from epibind.runtime.errors import (
     AlphabetMismatch,
     EpibindError,
@@ -14,6 +12,9 @@ from epibind.runtime.errors import (
 )
 from epibind.runtime.progress import reporting_to
 from epibind.runtime.version import __version__
+lazy from epibind.commands.scan.matrix import score_matrix
+lazy from epibind.commands.shared.inputs import load_genome, load_methylome, load_motifs
+lazy from epibind.commands.shared.sequence_models import load_model
 
 if TYPE_CHECKING:
     from epibind.commands.activity.command import activity
@@ -40,10 +41,7 @@ if TYPE_CHECKING:
     from epibind.commands.predict_train.command import predict_train
     from epibind.commands.run.command import run
     from epibind.commands.scan.command import scan
-    from epibind.commands.scan.matrix import score_matrix
     from epibind.commands.score.command import score
-    from epibind.commands.shared.inputs import load_genome, load_methylome, load_motifs
-    from epibind.commands.shared.sequence_models import load_model
     from epibind.commands.triage.command import triage
     from epibind.commands.variants.command import variants
 
@@ -90,15 +88,8 @@ __all__ = [
 ]
 
 
-_HELPERS = dict.fromkeys(("load_genome", "load_methylome", "load_motifs"), "shared.inputs")
-_HELPERS |= {"load_model": "shared.sequence_models", "score_matrix": "scan.matrix"}
-
-
 def __getattr__(name: str) -> Any:
-    """Load a function when it is first used, so that `epibind --help` starts at once."""
-    if name in _HELPERS:
-        forks.require_threads_alive()
-        return getattr(import_module(f"epibind.commands.{_HELPERS[name]}"), name)
+    """Find a command by its folder, when it is first used."""
     if name in commands.command_names():
         return commands.function_named(name)
     raise AttributeError(f"module 'epibind' has no attribute {name!r}")

@@ -60,9 +60,7 @@ def test_a_command_line_gives_back_its_arguments(command, run, monkeypatch):
         elif (limits := option.marker(Range)) and option.name != "threads":
             arguments[option.name] = limits.low
     seen = {}
-    monkeypatch.setattr(
-        "epibind.commands.shared.execution.execute", lambda _, given: seen.update(given)
-    )
+    monkeypatch.setattr("epibind.commands.declaration.execute", lambda _, given: seen.update(given))
     assert run(*command.command_line(arguments)[1:])[0] == 0
     assert (
         json.loads(json.dumps({name: seen[name] for name in arguments}, default=str)) == arguments

@@ -1,4 +1,8 @@
-"""Our bigWig code against another implementation, and against brute force."""
+"""Our bigWig code against files that other libraries wrote, and against brute force."""
+
+import struct
+import zlib
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -6,6 +10,9 @@ import pytest
 
 from epibind import InputError
 from epibind.formats.bigwig import BigWig, BigWigSignal, bigbed_batches, write_bigwig
+from epibind.formats.intervals import read_intervals
+
+ELSEWHERE = Path(__file__).parent / "written_elsewhere"
 
 
 def random_track(rng, contigs, steps):
@@ -24,22 +31,29 @@ def random_track(rng, contigs, steps):
 
 
 @pytest.mark.parametrize(("contigs", "steps"), [(2, 400_000), (700, 30)])
-def test_another_library_reads_what_we_write(contigs, steps, tmp_path):
-    pybigtools = pytest.importorskip("pybigtools")
+def test_what_we_write_reads_back_at_every_zoom(contigs, steps, tmp_path):
     track, lengths, dense = random_track(np.random.default_rng(0), contigs, steps)
-    write_bigwig(track, lengths, tmp_path / "a.bigwig")
-    with pybigtools.open(str(tmp_path / "a.bigwig")) as file:
-        assert file.chroms() == lengths
-        summary = file.info()["summary"]
-        assert summary["basesCovered"] == sum(np.isfinite(each).sum() for each in dense.values())
-        for chrom, expected in dense.items():
-            np.testing.assert_array_equal(file.values(chrom, fillna=None), expected)
-            for zoom in file.zooms()[:3]:
-                records = [summary for _, _, summary in file.zoom_records(zoom, chrom)]
-                assert sum(each["sum"] for each in records) == pytest.approx(
-                    np.nansum(expected), abs=0.1
-                )
-                assert max(each["max_val"] for each in records) == np.nanmax(expected)
+    write_bigwig(track, lengths, path := tmp_path / "a.bigwig")
+    file = BigWig.open(path)
+    assert file.lengths == lengths
+    for chrom, expected in dense.items():
+        np.testing.assert_array_equal(file.values(chrom, 0, len(expected)), expected)
+
+    # The summaries, unpacked as Kent et al. (2010) lay them out.
+    data, values = path.read_bytes(), np.concatenate(list(dense.values()))
+    (zooms,), (totals_at,) = struct.unpack_from("<H", data, 6), struct.unpack_from("<Q", data, 44)
+    totals = np.isfinite(values).sum(), np.nanmin(values), np.nanmax(values), np.nansum(values)
+    assert struct.unpack_from("<Qddd", data, totals_at) == pytest.approx(totals, abs=0.01)
+    assert zooms
+    for level in range(zooms):
+        start, end = struct.unpack_from("<QQ", data, 72 + 24 * level)
+        packed, unpacked = data[start + 4 : end], b""
+        while packed:
+            unpacked += (stream := zlib.decompressobj()).decompress(packed)
+            packed = stream.unused_data
+        rows = np.frombuffer(unpacked, "<u4, <u4, <u4, <u4, <f4, <f4, <f4, <f4")
+        summed = rows["f3"].sum(), rows["f4"].min(), rows["f5"].max(), rows["f6"].sum(dtype=float)
+        assert summed == pytest.approx(totals, abs=0.1)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -59,28 +73,18 @@ def test_any_windows_equal_brute_force(seed, tmp_path):
     np.testing.assert_array_equal(BigWig.open(path).values("c1", 0, lengths["c1"]), dense["c1"])
 
 
-def test_a_real_track_reads_as_another_library_has_it(real_data):
-    pybigtools = pytest.importorskip("pybigtools")
-    for path in (
-        real_data / "formats/reads/encode_fc_signal.bigwig",
-        real_data / "yeast/atac.bigwig",
-    ):
-        ours = BigWig.open(path)
-        with pybigtools.open(str(path)) as theirs:
-            assert ours.lengths == theirs.chroms()
-            for chrom in list(ours.lengths)[:3]:
-                rows = [row[1:] for batch in ours.intervals(chrom) for row in batch.rows()]
-                assert rows == list(theirs.records(chrom))
+def test_all_three_kinds_of_section_from_pybigwig():
+    file = BigWig.open(ELSEWHERE / "three_kinds.bigwig")
+    assert [row for chrom in file.lengths for batch in file.intervals(chrom) for row in batch.rows()] == [
+        ("a", 0, 4, 0.5), ("a", 5, 8, 1), ("a", 20, 23, 2), ("a", 100, 102, 3), ("a", 110, 112, 4), ("b", 7, 9, -1),
+    ]  # fmt: skip
 
 
-def test_bigbed_from_another_library(tmp_path):
-    pybigtools = pytest.importorskip("pybigtools")
-    rows = [(f"c{n // 2000}", n, n + 9, f"peak {n}\t{n % 7}") for n in range(5000)]
-    pybigtools.open(str(tmp_path / "a.bb"), "w").write(
-        {f"c{n}": 9000 for n in range(3)}, iter(rows)
-    )
-    expected = [(*row[:3], *row[3].split("\t")) for row in rows]
-    assert pl.concat(bigbed_batches(tmp_path / "a.bb")).rows() == expected
+def test_bigbed_from_pybigtools():
+    expected = [(f"c{n // 1100}", n, n + 9, f"peak {n}", f"{n % 7}") for n in range(2400)]
+    assert pl.concat(bigbed_batches(ELSEWHERE / "peaks.bb")).rows() == expected
+    peaks = read_intervals(ELSEWHERE / "narrow.bb")
+    assert peaks["start", "end", "summit"].rows() == [(100, 400, 220), (900, 1300, 930)]
 
 
 def test_a_cut_file_is_refused(tmp_path, write):

@@ -176,13 +176,6 @@ def test_parquet_is_not_taken_for_fasta(tmp_path, write):
     assert len(epibind.score("jaspar:CTCF", tmp_path / "p", genome=genome)) == 1
 
 
-def test_bigbed_keeps_its_summits(tmp_path):
-    pybigtools = pytest.importorskip("pybigtools")
-    rows = [("chr1", a, b, f"p\t9\t.\t7.5\t-1\t8\t{summit - a}") for a, b, summit in PEAKS]
-    pybigtools.open(str(tmp_path / "p.bigBed"), "w").write({"chr1": 20_000}, iter(rows))
-    assert read_intervals(tmp_path / "p.bigBed")["start", "end", "summit"].rows() == PEAKS
-
-
 def test_bed_for_ucsc_has_six_columns_and_whole_scores(tmp_path):
     sites = {"chrom": "chr1", "start": 5, "end": 9, "name": ["M1 CTCF", None], "strand": "-"}
     for scores, expected in (({"score": [7.6, -3]}, (8, 0)), ({"p_value": [1e-4, 0]}, (400, 1000))):

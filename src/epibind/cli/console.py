@@ -7,6 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
 
+lazy from rich.console import Console
+lazy from rich.progress import (
+    BarColumn,
+    Progress,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
 from epibind.commands.options import MOST_THREADS
 from epibind.runtime.errors import require_range
 from epibind.runtime.progress import Listener, reporting_to
@@ -55,15 +64,6 @@ def _progress(quiet: bool) -> Iterator[Listener | None]:
     elif not sys.stderr.isatty():
         yield _step_logger()
     else:
-        from rich.console import Console
-        from rich.progress import (
-            BarColumn,
-            Progress,
-            TextColumn,
-            TimeElapsedColumn,
-            TimeRemainingColumn,
-        )
-
         columns = (
             TextColumn("{task.description}", markup=False),
             BarColumn(),

@@ -13,6 +13,7 @@ from epibind.commands.declaration import Option
 from epibind.runtime.errors import EpibindError
 from epibind.runtime.options import Destination, Group, Input
 from epibind.runtime.results import Result
+lazy from epibind.commands.shared.outputs import conclusion_of
 
 _QUIET = inspect.Parameter(
     "quiet",
@@ -42,7 +43,6 @@ def with_flags(function: Callable[..., Any]) -> Callable[..., None]:
             result = function(**arguments)
             if not isinstance(result, Result):
                 return
-            from epibind.commands.shared.outputs import conclusion_of
 
             conclusion = conclusion_of(result)
             say(*conclusion.lines())

@@ -14,14 +14,12 @@ from enum import Enum
 from functools import cached_property, wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
 
 from epibind.runtime.errors import OptionError, require_choice, require_range
 from epibind.runtime.forks import require_threads_alive
 from epibind.runtime.options import Destination, Group, Help, Input, Range
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Marker = TypeVar("Marker")
+lazy from epibind.commands.shared.execution import execute
 
 
 class Question(Enum):
@@ -67,7 +65,7 @@ class Option:
         literals = [kind for kind in self.types if get_origin(kind) is Literal]
         return get_args(literals[0]) if literals else ()
 
-    def marker(self, kind: type[Marker]) -> Marker | None:
+    def marker[Marker](self, kind: type[Marker]) -> Marker | None:
         return next((marker for marker in self.markers if isinstance(marker, kind)), None)
 
     def checked(self, value: Any) -> Any:
@@ -136,7 +134,7 @@ class Command:
         return ["epibind", *self.name.split(), *positional, *flags]
 
 
-def command(
+def command[Function: Callable[..., Any]](
     name: str, question: Question, *, saves_itself: bool = False
 ) -> Callable[[Function], Function]:
     """Declare a function as the command `name`.
@@ -163,7 +161,6 @@ def command(
                 option.name: option.checked(given.arguments[option.name])
                 for option in declared.options
             }
-            from epibind.commands.shared.execution import execute
 
             return execute(declared, arguments)
 

@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Destination, Group, Help, Input, Range
-
-if TYPE_CHECKING:
-    from epibind.commands.shared.cuts import ReadsInput, TableInput
-    from epibind.commands.shared.inputs import (
-        GenomeInput,
-        MethylationInput,
-        MotifsInput,
-        RegionsInput,
-    )
+lazy from epibind.commands.shared.cuts import ReadsInput, TableInput
+lazy from epibind.commands.shared.inputs import (
+    GenomeInput,
+    MethylationInput,
+    MotifsInput,
+    RegionsInput,
+)
 
 MOST_THREADS = 1024
 """Above any one machine's cores."""

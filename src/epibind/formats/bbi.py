@@ -38,7 +38,7 @@ class Container:
     """Sorted by contig and start."""
 
     @staticmethod
-    def open(path: Path) -> "Container":
+    def open(path: Path) -> Container:
         status = path.stat()
         return _read_container(path, status.st_size, status.st_mtime_ns)
 
@@ -61,7 +61,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (struct.error, isal_zlib.error, ValueError, KeyError, OverflowError):
+    except struct.error, isal_zlib.error, ValueError, KeyError, OverflowError:
         raise InputError("the file is truncated or damaged. Copy it again.", path) from None
 
 

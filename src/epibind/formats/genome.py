@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import pysam
 
 from epibind.formats.fasta import (
     fasta_pieces,
@@ -57,7 +58,7 @@ class DecodedFasta:
     alphabet: Alphabet
 
     @classmethod
-    def open(cls, path: Path, alphabet: Alphabet) -> "DecodedFasta":
+    def open(cls, path: Path, alphabet: Alphabet) -> DecodedFasta:
         announce("Reading the genome")
         translation = translation_of(alphabet)
         with tempfile.NamedTemporaryFile(prefix="epibind-genome-", delete=False) as file:
@@ -107,7 +108,7 @@ class IndexedFasta:
         self._per_thread = threading.local()
 
     @classmethod
-    def open(cls, path: Path, alphabet: Alphabet) -> "IndexedFasta | None":
+    def open(cls, path: Path, alphabet: Alphabet) -> IndexedFasta | None:
         """None unless the index is there, and describes the file as it is now."""
         indices = [
             Path(f"{path}.{kind}") for kind in (["fai", "gzi"] if is_gzip(path) else ["fai"])
@@ -119,19 +120,18 @@ class IndexedFasta:
         try:
             rows = [line.split("\t") for line in indices[0].read_text().splitlines()]
             fits = _index_fits(path, [(row[0], *map(int, row[1:5])) for row in rows])
-        except (ValueError, IndexError, OSError, EOFError, ZeroDivisionError):
+        except ValueError, IndexError, OSError, EOFError, ZeroDivisionError:
             return None
         return cls(path, {row[0]: int(row[1]) for row in rows}, alphabet) if fits else None
 
     def fetch(self, chrom: str, start: int, end: int) -> Array:
-        import pysam
 
         try:
             if not hasattr(self._per_thread, "file"):
                 self._per_thread.file = pysam.FastaFile(str(self.path))
             text = bytearray(self._per_thread.file.fetch(chrom, start, end), "ascii")
             letters = np.frombuffer(text.translate(self._translation), np.uint8)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             letters = np.empty(0, np.uint8)
         if len(letters) != end - start:
             raise InputError(

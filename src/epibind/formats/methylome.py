@@ -55,7 +55,7 @@ def _description(path: FilePath) -> dict[str, Any]:
         stored = json.loads(_metadata(path)[_KEY])
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError("a newer epibind wrote this methylome. Upgrade epibind.", path)
-    except (KeyError, pl.exceptions.PolarsError):
+    except KeyError, pl.exceptions.PolarsError:
         raise InputError(
             "this is not a whole epibind methylome. Build it again with `epibind methylome`.", path
         ) from None

@@ -4,12 +4,10 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from epibind.formats.text import FilePath, read_lines
 from epibind.runtime.errors import InputError
-
-Stored = TypeVar("Stored")
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class JsonFormat:
         document = {"format": self.name, "format_version": self.version} | content
         path.write_text(json.dumps(document) + "\n", encoding="utf-8")
 
-    def read(self, path: FilePath, build: Callable[[dict[str, Any]], Stored]) -> Stored:
+    def read[Stored](self, path: FilePath, build: Callable[[dict[str, Any]], Stored]) -> Stored:
         try:
             document = json.loads("\n".join(read_lines(path)))
         except json.JSONDecodeError as error:

@@ -35,7 +35,7 @@ def earlier_run(folder: Path) -> tuple[str | None, set[Path]]:
     try:
         summary = json.loads((folder / FILE_NAME).read_bytes())
         command, files = summary["command"], {folder / name for name in summary["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None, set()
     return command, {file for file in files if file.resolve().is_relative_to(folder.resolve())}
 

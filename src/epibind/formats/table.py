@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -26,8 +26,6 @@ from epibind.runtime.parallel import ordered_map
 
 SAMPLE_ROWS = 200
 STRAND_SIGNS = ("+", "-", MINUS_SIGN)
-
-Converted = TypeVar("Converted")
 
 
 @dataclass(frozen=True)
@@ -114,7 +112,7 @@ class Table(ABC):
         """
         return ordered_map(partial(self._parse, columns), self._pieces(columns, whole_rows))
 
-    def converted(
+    def converted[Converted](
         self, columns: Columns, convert: Callable[[pl.DataFrame], Converted]
     ) -> Iterator[Converted]:
         """Yield what the workers make of each batch."""
@@ -127,7 +125,7 @@ class Table(ABC):
         if len(failed):
             raise self.error(problem, failed["line"][0])
 
-    def _parse_and_convert(
+    def _parse_and_convert[Converted](
         self, columns: Columns, convert: Callable[[pl.DataFrame], Converted], piece: Any
     ) -> Converted:
         return convert(self._parse(columns, piece))

@@ -11,6 +11,8 @@ from typing import IO, Any, cast
 
 import polars as pl
 from isal import igzip
+lazy from pyarrow import ArrowException
+lazy from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from epibind.formats.text import FilePath
 from epibind.runtime.errors import InputError, OptionError
@@ -47,8 +49,6 @@ def table_format(path: Path, otherwise: str | None = None) -> str:
 
 def parquet_batches(path: FilePath) -> Iterator[pl.DataFrame]:
     """Yield the rows in at least one batch. pandas stores its index last, and it is put first."""
-    from pyarrow import ArrowException
-    from pyarrow.parquet import ParquetFile
 
     try:
         # As an open file, or Arrow would take a path with a colon for an address.
@@ -61,7 +61,7 @@ def parquet_batches(path: FilePath) -> Iterator[pl.DataFrame]:
                 index = [name for name in stated if name in batch.columns]
                 names = [name for name in index if not batch[name].dtype.is_integer()]
                 yield batch[names + batch.drop(index).columns] if index else batch
-    except (ArrowException, OSError):
+    except ArrowException, OSError:
         raise InputError(
             "the Parquet file is truncated or damaged. Write it again.", path
         ) from None
@@ -145,7 +145,6 @@ def _write_parquet(
     batches: Iterator[pl.DataFrame], file: IO[bytes], record: dict[str, Any] | None
 ) -> None:
     """Through Arrow, which takes batches as they come and lets each column have its encoding."""
-    from pyarrow.parquet import ParquetWriter
 
     tables = (batch.to_arrow(compat_level=pl.CompatLevel.newest()) for batch in batches)
     first = next(tables)

@@ -11,8 +11,12 @@ from pathlib import Path
 from typing import IO, cast
 
 from isal import igzip, isal_zlib
+lazy import fastexcel
+lazy import polars as pl
+lazy from bs4.dammit import UnicodeDammit
 
 from epibind.runtime.errors import InputError
+from epibind.runtime.forks import require_threads_alive
 from epibind.runtime.progress import remark
 
 FilePath = str | PathLike[str]
@@ -38,6 +42,7 @@ _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000
 
 
 def existing_file(path: FilePath) -> Path:
+    require_threads_alive()
     file = Path(path)
     if not file.is_file():
         problem = "this is not a regular file" if file.exists() else "no such file"
@@ -61,7 +66,7 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
     try:
         with igzip.IGzipFile(path) if is_gzip(path) else Path(path).open("rb") as file:
             yield cast(IO[bytes], file)
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error):
+    except EOFError, igzip.BadGzipFile, isal_zlib.error:
         raise _truncated(path) from None
 
 
@@ -125,7 +130,6 @@ def _open_content(path: FilePath) -> Iterator[IO[bytes]]:
 
 
 def _as_utf8(text: bytes) -> bytes:
-    from bs4.dammit import UnicodeDammit
 
     decoded = UnicodeDammit(text, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     return (decoded or "").encode()
@@ -134,8 +138,6 @@ def _as_utf8(text: bytes) -> bytes:
 @lru_cache(2)  # a file is opened several times to tell its kind
 def _first_worksheet(workbook: bytes, path: str) -> bytes:
     """Write the cells as tab-separated text, with a line for each row."""
-    import fastexcel
-    import polars as pl
 
     try:
         sheet = fastexcel.read_excel(workbook).load_sheet(

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 import polars as pl
+lazy import pysam
 
 from epibind.formats.delimited import NoRows
 from epibind.formats.frames import FrameTable, TableSource, open_table
@@ -84,7 +85,6 @@ def _is_row(fields: list[str]) -> bool:
 
 def _bcf_batches(path: FilePath, with_samples: bool) -> Iterator[pl.DataFrame]:
     """Yield the columns of the same data as VCF, in at least one batch."""
-    import pysam
 
     verbosity = pysam.set_verbosity(0)
     try:
@@ -96,7 +96,7 @@ def _bcf_batches(path: FilePath, with_samples: bool) -> Iterator[pl.DataFrame]:
             yield pl.DataFrame(list(islice(rows, size)), schema, orient="row")
             while batch := list(islice(rows, size)):
                 yield pl.DataFrame(batch, schema, orient="row")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError("the BCF file is truncated or damaged. Copy it again.", path) from None
     finally:
         pysam.set_verbosity(verbosity)

@@ -164,7 +164,7 @@ class Methylome(Result, package="methylome"):
         """Treat CpGs of fewer reads as unmeasured. Levels that came without reads all count."""
         return replace(self, min_depth=least)
 
-    def shared_with(self, other: "Methylome", cutoff: float) -> "Methylome":
+    def shared_with(self, other: Methylome, cutoff: float) -> Methylome:
         """Keep only the CpGs that both measure, under a given cut-off."""
         shared = self.restricted(
             lambda chrom, cpgs: np.isin(cpgs.position, other.measured(chrom)[0])

@@ -63,7 +63,7 @@ class Sequences:
         return cut
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Sequences"]) -> Self:
+    def concatenate(cls, parts: Sequence[Sequences]) -> Self:
         letters = np.concatenate([part.letters for part in parts])
         lengths = np.concatenate([part.lengths for part in parts])
         codes = None
@@ -94,7 +94,7 @@ class Sequences:
         """Join all into one sequence, with N between them."""
         return replace(self, bounds=np.array([0, len(self.letters)]))
 
-    def fill(self, rows: Array, source: "Sequences") -> None:
+    def fill(self, rows: Array, source: Sequences) -> None:
         """Write `source` over the given blank sequences of the same lengths."""
         spans, targets = (source.starts, source.lengths), self.starts[rows]
         _copy_stretches(source.letters, *spans, self.letters, targets)

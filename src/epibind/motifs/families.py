@@ -63,7 +63,7 @@ class Lineage(NamedTuple):
     def label(self) -> str | None:
         return DIMER.join(self.families) or None
 
-    def of_family(self, family: str) -> "Lineage":
+    def of_family(self, family: str) -> Lineage:
         """Take the half of a dimer that is of this family."""
         halves = zip(self.structural_class.split(DIMER), self.family.split(DIMER), strict=False)
         return next((Lineage(*half) for half in halves if half[1] == family), self)
@@ -108,7 +108,7 @@ class Identity:
     """So many members, which come first, are of the families."""
 
     @classmethod
-    def of(cls, members: Sequence[Member]) -> "Identity":
+    def of(cls, members: Sequence[Member]) -> Identity:
         """Choose the families by a vote of the members, which come best first."""
         votes: dict[str, float] = defaultdict(float)
         classes: dict[str, Lineage] = {}

@@ -54,7 +54,7 @@ class Scorer:
         return self.cpg_bits is not None or len(self.background) == METHYL.size
 
     @cached_property
-    def without_cpg_bits(self) -> "Scorer":
+    def without_cpg_bits(self) -> Scorer:
         return self if self.cpg_bits is None else replace(self, cpg_bits=None)
 
     @property
@@ -128,7 +128,7 @@ class Scorer:
         )
         return found // 2, found % 2 == 1
 
-    def compiled(self) -> "Scorer":
+    def compiled(self) -> Scorer:
         """Build the tables now, so that workers share them."""
         _ = self.tables
         return self

@@ -9,14 +9,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property, partial, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, cast
+from typing import Any, cast
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-Arguments = ParamSpec("Arguments")
 _Box = tuple[float, float, float, float]
 
 INK, GREY, BLUE, RED, PURPLE = "#1f2933", "#8a94a0", "#255c99", "#c8372d", "#7b2cbf"
@@ -85,7 +84,7 @@ class Plot:
         return self.svg
 
 
-def plot(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Plot]:
+def plot[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments, Plot]:
     """Make a function that draws on `panels` return a `Plot`."""
 
     @wraps(draw)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.special import betainc
+lazy from scipy.special import betainc
 
 from epibind.genome.methylome import Methylome
 from epibind.plotting.figure import BLUE, INK, PURPLE, panels, plot

@@ -88,7 +88,7 @@ def move_files(scratch: Path, folder: Path) -> None:
     with _publishing:
         try:
             _move_files(scratch, folder)
-        except (KeyboardInterrupt, SystemExit):  # or old and new files would stand mixed
+        except KeyboardInterrupt, SystemExit:  # or old and new files would stand mixed
             _move_files(scratch, folder)
             raise
 

@@ -20,7 +20,7 @@ _POLL_SECONDS = 1
 
 
 @contextmanager
-def connected(address: str, bulky: Mapping[int, object]) -> Iterator["Cluster"]:
+def connected(address: str, bulky: Mapping[int, object]) -> Iterator[Cluster]:
     """Fails at once, rather than after the inputs are read, unless a worker can run our code."""
     try:
         import dask
@@ -34,7 +34,7 @@ def connected(address: str, bulky: Mapping[int, object]) -> Iterator["Cluster"]:
     announce("Connecting to the cluster")
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         raise EpibindError(
             f"No Dask scheduler answers at {address}. Give the address that it printed when it "
             "started, such as tcp://host:8786."
@@ -101,7 +101,7 @@ class Cluster:
             raise EpibindError(
                 "One piece of work ended every worker that tried it. Give the workers more memory."
             ) from None
-        except (CancelledError, CommClosedError):
+        except CancelledError, CommClosedError:
             raise self._lost() from None
         finally:
             pending.clear()  # Dask drops a task along with its last future

@@ -6,13 +6,10 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from hashlib import sha256
 from pathlib import Path
-from typing import TypeVar
 
 from epibind.runtime.atomic import atomic_file, scratch_folder
 from epibind.runtime.progress import remark
 from epibind.runtime.record import Record, recording
-
-Value = TypeVar("Value")
 
 current_memory: ContextVar[Path | None] = ContextVar("memory", default=None)
 
@@ -29,7 +26,7 @@ def remembering(folder: Path, *, is_made: bool = False) -> Iterator[Path]:
         yield memory
 
 
-def remembered(key: object, compute: Callable[[], Value]) -> Value:
+def remembered[Value](key: object, compute: Callable[[], Value]) -> Value:
     """Return what `compute` does, with its remarks. The `key`'s repr must tell all cases apart."""
     if (memory := current_memory.get()) is None:
         return compute()

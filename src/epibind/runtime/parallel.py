@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecu
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 from threadpoolctl import threadpool_limits
@@ -17,9 +17,6 @@ from epibind.runtime.cluster import Cluster, connected
 from epibind.runtime.forks import require_threads_alive
 from epibind.runtime.memo import current_memory
 from epibind.runtime.record import current_record
-
-Partition = TypeVar("Partition")
-Result = TypeVar("Result")
 
 # Workers start with an empty context, so a map nested in a partition runs serially.
 _active: ContextVar[tuple[Executor | None, int]] = ContextVar("workers", default=(None, 0))
@@ -75,7 +72,7 @@ def _inherit(values: dict[ContextVar[Any], object]) -> None:
         variable.set(value)
 
 
-def ordered_map(
+def ordered_map[Partition, Result](
     function: Callable[[Partition], Result], partitions: Iterable[Partition]
 ) -> Iterator[Result]:
     """Like `map`, with a bounded number of partitions in flight."""
@@ -109,7 +106,7 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
-def cluster_map(
+def cluster_map[Partition, Result](
     function: Callable[[Partition], Result], partitions: Iterable[Partition]
 ) -> Iterator[Result]:
     """`ordered_map` for partitions that are worth sending to a cluster, if there is one.
@@ -124,7 +121,7 @@ def is_on_cluster() -> bool:
     return _cluster.get() is not None
 
 
-def bulky(part: Result) -> Result:
+def bulky[Result](part: Result) -> Result:
     """Have `part` sent to a cluster only once, however many partitions refer to it."""
     _bulky[id(part)] = part
     return part
@@ -134,7 +131,7 @@ def _helper_thread() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, initializer=_inherit, initargs=(_inherited(),))
 
 
-def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
+def read_ahead[Result](items: Iterator[Result]) -> Iterator[Result]:
     """Given a second thread, fetch each item while the one before is in use."""
     if _active.get()[0] is None:
         yield from items

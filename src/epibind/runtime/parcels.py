@@ -33,7 +33,7 @@ class Parcel:
         packer.dump(content)
         self._data = data.getvalue()
 
-    def open(self, others: Mapping[str, "Parcel"]) -> Any:
+    def open(self, others: Mapping[str, Parcel]) -> Any:
         """Once per worker: its threads share the content, as local threads would."""
         if self.version != __version__:
             raise EpibindError(

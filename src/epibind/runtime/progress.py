@@ -4,11 +4,9 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from epibind.runtime.record import current_record
 
-Item = TypeVar("Item")
 Listener = Callable[[str, float | None], None]
 """Called with the current step and, where known, the share of it that is done."""
 
@@ -56,7 +54,7 @@ def remark(*notes: str) -> None:
             logging.getLogger("epibind").info(note)
 
 
-def tracked(items: Iterable[Item], step: str, total: int) -> Iterator[Item]:
+def tracked[Item](items: Iterable[Item], step: str, total: int) -> Iterator[Item]:
     announce(step, 0.0)
     for count, item in enumerate(items, 1):
         announce(step, count / total)

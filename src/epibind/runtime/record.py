@@ -77,6 +77,6 @@ def _require_apart(inputs: set[Path], outputs: set[Path]) -> None:
 def _inode(path: Path) -> tuple[int, int] | None:
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_dev, status.st_ino

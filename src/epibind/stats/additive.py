@@ -49,7 +49,7 @@ class Additive:
         heights[column] += (1 - share) * line[1] * self.knots[column]
         return type(self)(share * self.intercept + (1 - share) * line[0], self.knots, heights)
 
-    def mixed(self, other: "Additive", share: float, shift: float) -> Self:
+    def mixed(self, other: Additive, share: float, shift: float) -> Self:
         """Add `share` of this model, the rest of the `other`, and `shift`; features follow suit."""
         return type(self)(
             share * self.intercept + (1 - share) * other.intercept + shift,

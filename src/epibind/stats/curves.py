@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+lazy from scipy.sparse import csr_array
 
 from epibind.runtime.jit import Array
 

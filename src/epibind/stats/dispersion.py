@@ -8,7 +8,7 @@ left about a row's dispersion is handed on to its test.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, softmax, xlogy
+lazy from scipy.special import gammaln, softmax, xlogy
 
 from epibind.runtime.jit import Array
 from epibind.stats.folds import evenly_spaced

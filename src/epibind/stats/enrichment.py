@@ -1,7 +1,7 @@
 """Whether high scores are commoner among positives than among negatives."""
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+lazy from scipy.special import gammaln, logsumexp
 
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
+lazy from scipy.special import ndtr
 
 from epibind.runtime.jit import Array
 
@@ -16,7 +16,7 @@ class Estimate:
     value: float
     error: float
 
-    def __sub__(self, other: Self) -> "Estimate":
+    def __sub__(self, other: Self) -> Estimate:
         """The difference between independent estimates."""
         return Estimate(self.value - other.value, float(np.hypot(self.error, other.error)))
 

@@ -1,7 +1,7 @@
 """Logistic regression with a ridge penalty."""
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from epibind.runtime.jit import Array
 

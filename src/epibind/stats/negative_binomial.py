@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc, xlogy
+lazy from scipy.special import fdtrc, xlogy
 
 from epibind.runtime.jit import Array
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+lazy from scipy.special import ndtr, ndtri
 
 from epibind.runtime.jit import Array
 

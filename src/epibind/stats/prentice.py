@@ -1,8 +1,8 @@
 """Prentice's (1979) rank test for groups within blocks of any size."""
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
-from scipy.stats import rankdata
+lazy from scipy.special import chdtrc, ndtr
+lazy from scipy.stats import rankdata
 
 from epibind.runtime.jit import Array
 

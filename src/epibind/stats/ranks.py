@@ -1,7 +1,7 @@
 """Comparisons by rank."""
 
 import numpy as np
-from scipy.special import kolmogorov
+lazy from scipy.special import kolmogorov
 
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve

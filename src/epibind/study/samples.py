@@ -23,7 +23,7 @@ class Assay(Enum):
     METHYLATION = r"meth|bisul|(wg|rr|ox|\b)bs|\bem ?seq|\btaps\b|pbat|5mc|nanopore|\bont\b|pacbio"
 
     @classmethod
-    def named(cls, name: str) -> "Assay":
+    def named(cls, name: str) -> Assay:
         words = re.sub(r"[\W_]+", " ", name.lower())
         return next((assay for assay in cls if re.search(assay.value, words)), cls.OTHER)
 

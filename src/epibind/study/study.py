@@ -35,7 +35,7 @@ class Study:
     """Whether reads of no stated assay can only be ChIP, as in a whole study."""
 
     @classmethod
-    def read(cls, path: FilePath, required: Sequence[str] = ()) -> "Study":
+    def read(cls, path: FilePath, required: Sequence[str] = ()) -> Study:
         """Read a sheet whose header has the `required` columns, or a MultiGPS design file."""
         if "reads" in required and is_multigps(lines := read_lines(path)):
             say_layout(path, "a MultiGPS design")

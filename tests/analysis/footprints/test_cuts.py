@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import polars as pl
-import pybigtools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -181,9 +180,7 @@ def test_correction_finds_the_regions_and_removes_the_bias(atac, tmp_path, run):
         > 3
         > np.nanquantile(protection[atac.starts[1::2] + 6], 0.95)
     )
-    assert pybigtools.open(str(tmp_path / "out/corrected.bigwig")).chroms() == {
-        "chr1": len(atac.letters)
-    }
+    assert BigWig.open(tmp_path / "out/corrected.bigwig").lengths == {"chr1": len(atac.letters)}
 
 
 def test_naked_dna_has_no_open_region(dnase, tmp_path):

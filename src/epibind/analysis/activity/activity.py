@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+lazy from scipy import sparse
 
 from epibind.analysis.activity.levels import CohortLevels
 from epibind.analysis.activity.links import Links

@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.optimize import nnls
+lazy from scipy.optimize import nnls
 
 from epibind.analysis.activity.levels import CohortLevels
 from epibind.analysis.methylomes.probes import probe_rows, read_levels

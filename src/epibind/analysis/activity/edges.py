@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+lazy from scipy import sparse
 
 from epibind.analysis.activity.levels import CohortLevels
 from epibind.analysis.activity.links import replicate_shares, site_weights

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+lazy from scipy import sparse
 
 from epibind.genome.intervals import by_contig
 from epibind.genome.methylome import overlapping_cpgs

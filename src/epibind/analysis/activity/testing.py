@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtr
+lazy from scipy.special import stdtr
 
 from epibind.runtime.jit import Array
 from epibind.stats.enrichment import LEAST_P_VALUE

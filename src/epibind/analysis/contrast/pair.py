@@ -31,23 +31,30 @@ class Pair(NamedTuple):
         counts = (counts + counts[COMPLEMENT])[:size]
         return counts / counts.sum()
 
-    def take(self, ours: Array, theirs: Array) -> "Pair":
+    def take(self, ours: Array, theirs: Array) -> Pair:
         """Choose sequences by a mask for each set."""
-        return Pair(*map(Sequences.take, self, map(np.flatnonzero, (ours, theirs))))
+        return Pair(*map(Sequences.take, self, map(np.flatnonzero, (ours, theirs)), strict=False))
 
-    def sampled(self) -> "Pair":
+    def sampled(self) -> Pair:
         """Keep whole sequences, of about `MOST_LETTERS` letters a side at most."""
         counts = (-(-len(part) * MOST_LETTERS // len(part.letters)) for part in self)
-        return Pair(*map(Sequences.take, self, map(evenly_spaced, map(len, self), counts)))
+        return Pair(
+            *map(
+                Sequences.take,
+                self,
+                map(evenly_spaced, map(len, self), counts, strict=False),
+                strict=False,
+            )
+        )
 
-    def equally_long(self) -> "Pair":
+    def equally_long(self) -> Pair:
         return Pair(*(Sample(part).cut_to(other).sequences for part, other in (self, self[::-1])))
 
-    def without_repeats(self) -> "Pair":
+    def without_repeats(self) -> Pair:
         """Hide runs such as AAAA or CACA, whose every window would count as a site."""
         return Pair(*(replace(part, letters=_unrepeated(part.letters)) for part in self))
 
-    def erased(self, scorer: Scorer, sure: float) -> "Pair":
+    def erased(self, scorer: Scorer, sure: float) -> Pair:
         """Sites from a score of `sure` become N. Weaker ones, mostly chance, lose their middle."""
         parts = []
         for part in self:

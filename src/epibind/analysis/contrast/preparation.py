@@ -63,7 +63,7 @@ def without_shared(foreground: Regions, background: Regions) -> tuple[Regions, R
         return foreground, background, False
     sets = foreground, background
     shared = [overlaps_any(one.table, other.table) for one, other in (sets, sets[::-1])]
-    within = [mask.mean() >= _SUBSET_SHARE for mask in shared]
+    within = [bool(mask.mean() >= _SUBSET_SHARE) for mask in shared]
     if is_selection := within[0] != within[1]:
         shared[within.index(True)][:] = False
     if any(mask.any() and (~mask).sum() < LEAST_PEAKS for mask in shared):

@@ -82,7 +82,7 @@ class Contrast(Discovery, package="contrast"):
     sampled: bool
     """Whether the search saw only part of a large set."""
     genes: GeneChoice | None = None
-    reverse: "Contrast | None" = None
+    reverse: Contrast | None = None
     """The same comparison with the sets exchanged."""
     bins: BinnedEnrichment | None = None
     change_limits: tuple[float, float] | None = None

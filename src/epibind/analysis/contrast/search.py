@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
-from scipy.special import kl_div
+lazy from scipy.special import kl_div
 
 from epibind.analysis.contrast.enumeration import best_typed_matrix
 from epibind.analysis.contrast.matrices import Space

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
+lazy from scipy.special import log_ndtr
 
 from epibind.analysis.contrast.pair import Pair
 from epibind.analysis.contrast.search import Found

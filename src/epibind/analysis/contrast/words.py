@@ -43,7 +43,7 @@ class Words:
         codes.sort()
         return cls(width, *_merged(codes, ours / max(len(codes) - ours, 1)))
 
-    def near(self, table: Array, least: float) -> "Nearby":
+    def near(self, table: Array, least: float) -> Nearby:
         """The words whose score, by a table of positions and letters, is above `least`."""
         rows, letters = _above(self.codes, self._heads, table, least)
         if self.owners is None:

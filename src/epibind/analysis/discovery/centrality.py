@@ -1,7 +1,7 @@
 """Whether a motif's sites gather at the summits."""
 
 import numpy as np
-from scipy.special import xlogy
+lazy from scipy.special import xlogy
 
 from epibind.analysis.discovery.examples import Examples
 from epibind.motifs.scoring import Scorer

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, softmax
+lazy from scipy.special import expit, softmax
 
 from epibind.genome.alphabet import UNMETHYLATED, M
 from epibind.motifs.models import MarkovModel, Model, SlimModel

@@ -32,7 +32,7 @@ class CommonRepeats:
     """The names of the hidden ones that are commoner in the peaks, such as (CA)n."""
 
     @classmethod
-    def of(cls, sets: TwoSets, p_value: float) -> "CommonRepeats":
+    def of(cls, sets: TwoSets, p_value: float) -> CommonRepeats:
         peaks, spared = sets.peaks, set()
         elsewhere = {unit: rows for unit, rows, _, _ in _runs_by_unit(sets.negatives)}
         holders = {("Alu", Artefact.ALU): [alu_copies(part.sequences)[0] for part in sets]}

@@ -67,7 +67,7 @@ class Candidate:
     def eraser(self) -> Eraser:
         return Eraser.of(self.matrix, self.sites)
 
-    def vies_with(self, later: "Candidate") -> bool:
+    def vies_with(self, later: Candidate) -> bool:
         """Say whether a later motif could draw this one's model away, and is not part of it."""
         likeness = Library([self.sites.outline]).similarities(later.sites.outline.frequencies)
         return later.strength > _RIVAL_STRENGTH * self.strength and likeness.max() < _PART_LIKENESS
@@ -99,8 +99,8 @@ class Search:
 
     def repeat_places(self, examples: Examples) -> Array:
         """Give the letters of the repeats that were set aside."""
-        hidden = [self._common, *self._interspersed]
-        return np.concatenate([repeat.places(examples) for repeat in hidden])
+        interspersed = [repeat.places(examples) for repeat in self._interspersed]
+        return np.concatenate([self._common.places(examples), *interspersed])
 
     def run(self, sought: int) -> None:
         for _ in range(sought + _SPARE_ROUNDS):

@@ -65,7 +65,7 @@ def _count_words(letters: Array, bounds: Array) -> Array:
         forward = reverse = run = 0
         for letter in letters[bounds[row] : bounds[row + 1]]:
             run = 0 if letter == N else run + 1
-            plain = np.int64(letter & 3)
+            plain = int(letter & 3)
             forward = (forward << 2 | plain) & (4**WORD - 1)
             reverse = reverse >> 2 | (3 - plain) << 2 * (WORD - 1)
             code = min(forward, reverse)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+lazy from scipy.special import ndtr
 
 from epibind.analysis.discovery.examples import TwoSets
 from epibind.analysis.discovery.objective import likely_windows

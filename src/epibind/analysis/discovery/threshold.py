@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import xlogy
+lazy from scipy.special import xlogy
 
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve

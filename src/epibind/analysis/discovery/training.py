@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
+lazy from scipy.optimize import minimize
 
 from epibind.analysis.discovery.examples import Examples, PositionPrior
 from epibind.analysis.discovery.objective import Candidates, Objective, find_candidates

@@ -42,13 +42,13 @@ class Sample(NamedTuple):
         fitting = -(-len(rows) * letters // max(self.sequences.lengths[rows].sum(), 1))
         return rows[evenly_spaced(len(rows), min(fitting, _MOST_SEQUENCES))]
 
-    def thinned(self, letters: int) -> "Sample":
+    def thinned(self, letters: int) -> Sample:
         rows = self.rows_within(letters)
         return Sample(
             self.sequences.take(rows), None if self.anchors is None else self.anchors[rows]
         )
 
-    def cut_to(self, other: Sequences) -> "Sample":
+    def cut_to(self, other: Sequences) -> Sample:
         """Cut each sequence about its anchor to the other set's length at the same quantile.
 
         Longer sequences hold more matches by chance. Shorter ones stay as they are.

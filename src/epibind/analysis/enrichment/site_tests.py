@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+lazy from scipy.special import ndtr
 
 from epibind.analysis.enrichment.library_scan import SITE_P_VALUES, GradedSites
 from epibind.analysis.enrichment.strata import Stratified, binomial_tail
@@ -77,7 +77,7 @@ class SiteTester:
         ours, theirs = ours.sum(axis=-1), theirs.sum(axis=-1)
         if self._shuffled:
             p_values = np.maximum(
-                p_values, _beyond_real_dna(folds, ours, theirs, self._sizes[1::2].sum())
+                p_values, _beyond_real_dna(folds, ours, theirs, int(self._sizes[1::2].sum()))
             )
         strengths = ours * (np.log(folds) - 1 + 1 / folds) * (folds > 1)
         rows, least = np.arange(len(motifs)), p_values.min(axis=2) * p_values[0].size

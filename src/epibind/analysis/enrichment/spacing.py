@@ -99,7 +99,7 @@ class MotifSites:
         best = best_of_overlapping(places, scores, core.width)
         rows = np.searchsorted(sequences.bounds, places[best], "right") - 1
         centred = plain - 0.25
-        symmetry = (centred * centred[::-1, ::-1]).sum() / max((centred**2).sum(), 1e-9)
+        symmetry = float((centred * centred[::-1, ::-1]).sum() / max((centred**2).sum(), 1e-9))
         return cls(core, places[best], rows, reverse[best], symmetry >= _PALINDROME_SIMILARITY)
 
 

@@ -5,7 +5,7 @@ their dinucleotides and length. Within a stratum, both sets have about the same 
 """
 
 import numpy as np
-from scipy.special import betainc
+lazy from scipy.special import betainc
 
 from epibind.genome.alphabet import UNMETHYLATED
 from epibind.genome.sequences import Sequences

@@ -33,7 +33,7 @@ class Dataset:
     matched: pl.DataFrame | None
     """Peaks and their partners of like regional methylation, told apart by `bound`."""
 
-    def fetched(self) -> "FetchedDataset":
+    def fetched(self) -> FetchedDataset:
         """Read the sequences once, for all folds: scattered windows cost a pass over the genome."""
         fetch = partial(Regions.from_windows, genome=self.genome)
         matched = None if self.matched is None else fetch(self.matched)

@@ -1,8 +1,8 @@
 """How the regions that hold a motif open or close, against the regions that do not."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import gammaln
+lazy from scipy.sparse import csr_array
+lazy from scipy.special import gammaln
 
 from epibind.analysis.footprints.contrasts import Change
 from epibind.runtime.jit import Array

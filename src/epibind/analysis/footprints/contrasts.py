@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import polygamma, stdtr
+lazy from scipy.special import polygamma, stdtr
 
 from epibind.runtime.jit import Array
 from epibind.stats.enrichment import LEAST_P_VALUE
@@ -50,7 +50,7 @@ class Contrasts(NamedTuple):
     def rows(self) -> Array:
         return np.vstack([self.tested, self.residual])
 
-    def p_values(self, changes: Sequence["Change"], present: Array) -> Array:
+    def p_values(self, changes: Sequence[Change], present: Array) -> Array:
         """Test each pair's change, given the `changes` of all `rows`, for the `present` motifs."""
         pairs = len(self.tested)
         scatter, freedom = np.ones(len(present)), np.inf

@@ -100,12 +100,12 @@ class Correction(Result, package="footprint_correct"):
         return f"<Correction over {self.territory.size:,} bp: see .regions and .table()>"
 
     @cached_property
-    def _partitions(self) -> list["_Stretches"]:
+    def _partitions(self) -> list[_Stretches]:
         keeps_letters = self.territory.size <= _MOST_LETTERS_KEPT
         partitions = self.territory.partitions(_PARTITION, 2 * _PAD)
         return [_Stretches(self, pieces, keeps_letters) for pieces in partitions]
 
-    def _steps(self, track: str, stretches: "_Stretches") -> list[tuple[str, Array, Array, Array]]:
+    def _steps(self, track: str, stretches: _Stretches) -> list[tuple[str, Array, Array, Array]]:
         pieces, values = stretches.pieces, stretches.values(track)
         values = values.round(1) if track == "protection" else values.round(3) * self.scale
         starts, ends = pieces["start"].to_numpy(), pieces["end"].to_numpy()

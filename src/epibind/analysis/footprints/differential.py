@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, vstack
+lazy from scipy.sparse import csr_array, vstack
 
 from epibind.analysis.footprints.accessibility_change import accessibility_change, log_deviations
 from epibind.analysis.footprints.contrasts import Contrasts

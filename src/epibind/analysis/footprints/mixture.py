@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+lazy from scipy.special import gammaln, logsumexp
 
 from epibind.runtime.jit import Array, kernel
 from epibind.stats.folds import evenly_spaced
@@ -35,7 +35,7 @@ class Mixture:
     def memberships(self, counts: Array, expected: Array) -> Array:
         return _posteriors(self.log_likelihoods(counts, expected), self.shares)[0]
 
-    def merged(self) -> "Mixture":
+    def merged(self) -> Mixture:
         """Merge the footprints into their mean, weighted by their shares."""
         footprint = np.average(self.shapes[1:], axis=0, weights=self.shares[1:])
         shares = np.array([self.shares[0], self.shares[1:].sum()])

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.special import pdtrc
+lazy from scipy.special import pdtrc
 
 from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import merged

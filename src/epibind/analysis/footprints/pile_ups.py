@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import pdtrik
+lazy from scipy.special import pdtrik
 
 from epibind.analysis.footprints.open_regions import LEAST_FOLD, P_VALUE, PARTITION
 from epibind.genome.alphabet import N

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from epibind.analysis.footprints.features import (
     LATER_FEATURES,

@@ -35,7 +35,7 @@ class ProtectionSums(NamedTuple):
         by_motif = np.zeros((2, samples, motifs))
         return cls(np.zeros((2, 2, samples, motifs, BLOCKS)), *by_motif)
 
-    def add(self, terms: "SiteTerms") -> None:
+    def add(self, terms: SiteTerms) -> None:
         motifs, blocks = np.divmod(terms.cells, BLOCKS)
         self.odds[..., motifs, blocks] += terms.odds
         self.counting[:] += terms.counting
@@ -113,5 +113,5 @@ def _odds_sides(cuts: Array, odds: Array) -> Array:
 
 def _summed(values: Array, groups: Array, size: int) -> Array:
     """Sum the last axis by group."""
-    rows = values.reshape(np.prod(values.shape[:-1]), -1)
+    rows = values.reshape(int(np.prod(values.shape[:-1])), -1)
     return np.reshape([np.bincount(groups, row, size) for row in rows], (*values.shape[:-1], size))

@@ -1,7 +1,7 @@
 """Ridge penalties for groups of features, chosen by the data (MacKay's evidence procedure)."""
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from epibind.runtime.jit import Array
 from epibind.stats.logistic import fit_logistic, log_odds

@@ -34,15 +34,15 @@ class Centred(NamedTuple):
     centres: Array
     folds: Array
 
-    def take(self, rows: Array) -> "Centred":
+    def take(self, rows: Array) -> Centred:
         return Centred(self.sequences.take(rows), self.centres[rows], self.folds[rows])
 
-    def cropped(self, length: int) -> "Centred":
+    def cropped(self, length: int) -> Centred:
         firsts = self.centres - length // 2
         sequences = self.sequences.crop(np.arange(len(firsts)), firsts, firsts + length)
         return Centred(sequences, self.centres - np.maximum(firsts, 0), self.folds)
 
-    def flanked(self, left: str, right: str) -> "Centred":
+    def flanked(self, left: str, right: str) -> Centred:
         """Put the constant letters of a selection library around each read."""
         if not left + right:
             return self

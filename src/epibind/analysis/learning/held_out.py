@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from epibind.analysis.learning.examples import Role
 from epibind.analysis.learning.training import CrossFit, Part

@@ -121,7 +121,7 @@ def _fit_svm(
         pull = times_kernel(gradient)
         if (size := gradient @ pull) <= 1e-9:
             break
-        momentum = max((gradient - last) @ pull / last_size, 0)
+        momentum = max(float((gradient - last) @ pull / last_size), 0.0)
         direction, change = momentum * direction - gradient, momentum * change - pull
         last, last_size, step = gradient, size, 0.0
         for _ in range(4):  # Newton's method along the direction

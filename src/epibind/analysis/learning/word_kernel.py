@@ -29,7 +29,7 @@ def smoothed(table: Array, mismatch: float) -> Array:
 
 
 @kernel
-def _spread_first_letter(table: Array, mismatch: float, result: Array) -> None:
+def _spread_first_letter(table: Array, mismatch: np.float32, result: Array) -> None:
     """Smooth over each word's first letter, and make that letter the last."""
     kept = np.float32(1) - mismatch
     after_a, after_c, after_g, after_t = table[0], table[1], table[2], table[3]

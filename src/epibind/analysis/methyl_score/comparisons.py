@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtr
+lazy from scipy.special import stdtr
 
 from epibind.genome.methylome import Methylome
 from epibind.runtime.jit import Array

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from epibind.genome.intervals import by_contig
 from epibind.genome.methylome import Methylome, overlapping_cpgs

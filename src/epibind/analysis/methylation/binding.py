@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtri
+lazy from scipy.special import ndtri
 
 from epibind.analysis.methylation.matches import Matches, MatchFinder
 from epibind.analysis.methylation.model_bits import centred_bits, shrunk, supported_slopes

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import stats
+lazy from scipy import stats
 
 from epibind.genome.experiment import Experiment
 from epibind.genome.intervals import on_one_axis, overlaps_any

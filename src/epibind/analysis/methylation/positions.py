@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from epibind.analysis.methylation.surroundings import Readings
 from epibind.runtime.jit import Array

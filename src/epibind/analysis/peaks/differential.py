@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
-from scipy.special import chdtrc
+lazy from scipy.special import chdtrc
 
 from epibind.analysis.peaks.fitting import OFFSETS
 from epibind.analysis.peaks.normalization import Scaling

@@ -5,7 +5,7 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+lazy from scipy.special import chdtrc
 
 from epibind.analysis.peaks.fitting import Weighed
 from epibind.analysis.peaks.shapes import ReadShapes

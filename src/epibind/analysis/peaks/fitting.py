@@ -51,7 +51,7 @@ class PatchEvents:
         starts, ends = self.patch.starts[self.regions], self.patch.ends[self.regions]
         return (self.places >= starts) & (self.places < ends)
 
-    def pooled(self) -> "PatchEvents":
+    def pooled(self) -> PatchEvents:
         """Join neighbours that were placed separately, and are too close to be told apart."""
         apart = (np.diff(self.regions, prepend=-1) > 0) | (
             np.diff(self.places, prepend=0) > PROFILE
@@ -86,7 +86,7 @@ class Weighed(NamedTuple):
     counts: Array
     """By event and replicate."""
 
-    def take(self, rows: Array) -> "Weighed":
+    def take(self, rows: Array) -> Weighed:
         return Weighed(*(part[rows] for part in self))
 
 

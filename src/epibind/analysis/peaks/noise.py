@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import pdtrc
+lazy from scipy.special import pdtrc
 
 from epibind.analysis.peaks.libraries import Channels, ChipLibrary, membership
 from epibind.genome.axis import STRETCH_BITS, GenomeAxis

@@ -37,7 +37,7 @@ class Patch(NamedTuple):
     piles: Piles
 
     @classmethod
-    def empty(cls) -> "Patch":
+    def empty(cls) -> Patch:
         """Make one region without reads, so that finding nothing needs no special case."""
         piles = Piles(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0), np.empty(0))
         return cls(np.array([0]), np.array([1]), np.array([0, 0]), piles)
@@ -47,7 +47,7 @@ class Patch(NamedTuple):
         """Each pile's region."""
         return np.repeat(np.arange(len(self.starts)), np.diff(self.bounds))
 
-    def take(self, regions: Array) -> "Patch":
+    def take(self, regions: Array) -> Patch:
         rows, owners = expand_ranges(self.bounds[regions], self.bounds[regions + 1])
         bounds = np.searchsorted(owners, np.arange(len(regions) + 1))
         piles = Piles(*(column[rows] for column in self.piles))

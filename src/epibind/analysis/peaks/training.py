@@ -111,7 +111,7 @@ def _merit(patches: list[Patch], shapes: ReadShapes) -> float:
         reads = np.bincount(events.regions, fit.weights.sum(axis=1), size)
         logs = np.bincount(patch.owners, patch.piles.height * np.log(fit.intensity), size)
         merits = logs - reads - PRICE * counts - MISFIT * reads * (counts - 1)
-        merit += merits @ _influence(np.bincount(patch.owners, patch.piles.height, size))
+        merit += float(merits @ _influence(np.bincount(patch.owners, patch.piles.height, size)))
     return merit
 
 

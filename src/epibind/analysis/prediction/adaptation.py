@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
-from scipy.optimize import brentq
-from scipy.special import expit
+lazy from scipy.optimize import brentq
+lazy from scipy.special import expit
 
 from epibind.analysis.prediction.bins import BIN, partitions
 from epibind.analysis.prediction.calling import PeakOdds, Thresholds, peak_rows

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+lazy from scipy.special import expit, logit
 
 from epibind.analysis.prediction.bins import BIN
 from epibind.runtime.jit import Array

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -32,9 +32,6 @@ from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
 from epibind.stats.folds import evenly_spaced
-
-Job = TypeVar("Job")
-Done = TypeVar("Done")
 
 LEAST_FOR_WORDS = 100
 """From fewer peaks, words add only noise to a motif."""
@@ -151,7 +148,9 @@ def cross_fit(
     )
 
 
-def _each_once(work: Callable[[Job], Done], jobs: Iterable[Job], step: str) -> dict[Job, Done]:
+def _each_once[Job, Done](
+    work: Callable[[Job], Done], jobs: Iterable[Job], step: str
+) -> dict[Job, Done]:
     distinct = list(dict.fromkeys(jobs))
     return dict(
         zip(distinct, tracked(ordered_map(work, distinct), step, len(distinct)), strict=True)

@@ -35,7 +35,7 @@ class CellType:
         summit = pl.coalesce("summit", (pl.col("start") + pl.col("end")) // 2)
         return self.peaks.select("chrom", start=summit, end=summit + 1)
 
-    def without_footprints(self) -> "CellType":
+    def without_footprints(self) -> CellType:
         return replace(self, evidence=replace(self.evidence, bias=None))
 
     def near_summit(self, bins: pl.DataFrame) -> Array:

@@ -55,7 +55,7 @@ class Pool:
     """The learned features, with a column for each fold: by fits that never saw that fold either."""
 
     @classmethod
-    def joined(cls, parts: Sequence["Pool"]) -> "Pool":
+    def joined(cls, parts: Sequence[Pool]) -> Pool:
         arrays = {
             field: np.concatenate([getattr(part, field) for part in parts]) for field in _ROW_FIELDS
         }

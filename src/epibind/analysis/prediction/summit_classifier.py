@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from epibind.analysis.prediction.bins import BIN
 from epibind.analysis.prediction.features import context_columns, motif_columns

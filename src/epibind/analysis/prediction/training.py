@@ -202,7 +202,9 @@ def _summit_predictors(
         for cell in cells
     ]
     return [
-        replace(predictor, reference=odds and Reference(blind, odds, bases, *means.tolist()))
+        replace(
+            predictor, reference=Reference(blind, odds, bases, *means.tolist()) if odds else None
+        )
         for predictor, (odds, _), means in zip(
             predictors, calibrations, np.mean(measures, axis=0), strict=True
         )

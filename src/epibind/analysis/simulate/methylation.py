@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from epibind.runtime.jit import Array
 

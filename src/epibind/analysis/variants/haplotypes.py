@@ -55,7 +55,7 @@ def _joined(runs: pl.DataFrame, genome: Genome) -> pl.DataFrame:
         gaps = zip(ends, [*starts[1:], ends[-1]], strict=True)
         between = (ref[first - origin : last - origin] for first, last in gaps)
         refs.append(ref)
-        alts.append("".join(map(str.__add__, alleles, between)))
+        alts.append("".join(map(str.__add__, alleles, between, strict=False)))
     ids = runs["id"].list.eval(pl.element().fill_null(".")).list.join("+")
     return spans.with_columns(
         row=runs["row"].list.first(),

@@ -62,7 +62,7 @@ class MotifPredictor:
 
     def columns(self, edits: Edits, origins: Array) -> dict[str, pl.Series]:
         before, after, first = edits.near(self.reach)
-        columns = {}
+        columns: dict[str, pl.Series] = {}
         for allele, sequences in (("ref", before), ("alt", after)):
             best = best_site_columns(self.scorer, sequences, origins + first)
             p_values = self.tail.p_values_of(best["score"].to_numpy())

@@ -1,6 +1,6 @@
 """`activity`: a factors by samples matrix from a cohort of methylation arrays."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -16,9 +16,27 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.activity.activity import Activity
+lazy from epibind.analysis.activity.activity import Activity, cohort_activity
+lazy from epibind.analysis.activity.composition import cell_fractions
+lazy from epibind.analysis.activity.edges import edge_batches, promoters_of
+lazy from epibind.analysis.activity.levels import spooled
+lazy from epibind.analysis.activity.links import link_motifs
+lazy from epibind.analysis.methylomes.probes import placed_probes
+lazy from epibind.commands.activity.inputs import cohort_of
+lazy from epibind.commands.shared.folders import output_directory
+lazy from epibind.commands.shared.inputs import (
+    load_genome,
+    load_intervals,
+    load_motifs,
+    path_of,
+    require_same_alphabet,
+)
+lazy from epibind.formats.manifest import manifest_of_places, read_manifest, read_mask
+lazy from epibind.formats.matrix import MatrixFile
+lazy from epibind.formats.tables import write_table
+lazy from epibind.genome.alphabet import PLAIN
+lazy from epibind.genome.placement import placed_on
+lazy from epibind.runtime.progress import announce, remark
 
 
 @command("activity", Question.DIFFERENCES)
@@ -67,27 +85,6 @@ def activity(
         edges.parquet: With --tss, each `motif` and `gene`, the number of `sites` within --promoter
             of the gene's starts, and their mean Methyl-score in each `SAMPLE`.
     """
-    from epibind.analysis.activity.activity import cohort_activity
-    from epibind.analysis.activity.composition import cell_fractions
-    from epibind.analysis.activity.edges import edge_batches, promoters_of
-    from epibind.analysis.activity.levels import spooled
-    from epibind.analysis.activity.links import link_motifs
-    from epibind.analysis.methylomes.probes import placed_probes
-    from epibind.commands.activity.inputs import cohort_of
-    from epibind.commands.shared.folders import output_directory
-    from epibind.commands.shared.inputs import (
-        load_genome,
-        load_intervals,
-        load_motifs,
-        path_of,
-        require_same_alphabet,
-    )
-    from epibind.formats.manifest import manifest_of_places, read_manifest, read_mask
-    from epibind.formats.matrix import MatrixFile
-    from epibind.formats.tables import write_table
-    from epibind.genome.alphabet import PLAIN
-    from epibind.genome.placement import placed_on
-    from epibind.runtime.progress import announce, remark
 
     if design is not None and samples is None:
         raise OptionError("--design needs a --samples sheet that holds its terms.")

@@ -1,7 +1,7 @@
 """`call-peaks`: binding events from aligned reads, jointly across conditions."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from epibind.analysis.peaks.settings import CallingSettings
 from epibind.commands.declaration import Question, command
@@ -18,9 +18,17 @@ from epibind.commands.options import (
     WithReport,
 )
 from epibind.runtime.options import Group, Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.peaks.result import Calls
+lazy from epibind.analysis.peaks.result import Calls
+lazy from epibind.analysis.peaks.run import call_events
+lazy from epibind.commands.call_peaks import inputs
+lazy from epibind.commands.call_peaks.libraries import LibraryReader
+lazy from epibind.commands.call_peaks.output import condition_file_names
+lazy from epibind.commands.shared.folders import output_directory
+lazy from epibind.commands.shared.inputs import as_paths, load_genome, load_motifs, path_of
+lazy from epibind.formats.genome import is_genome
+lazy from epibind.formats.sizes import read_sizes
+lazy from epibind.genome.axis import GenomeAxis
+lazy from epibind.motifs.comparison import Library
 
 
 @command("call-peaks", Question.WHERE)
@@ -89,16 +97,6 @@ def call_peaks(
         summary.json: The numbers of events; `comparisons`, with the kinds of difference for each
             pair; the `normalization` used; and `replicates`, with what became of their reads.
     """
-    from epibind.analysis.peaks.run import call_events
-    from epibind.commands.call_peaks import inputs
-    from epibind.commands.call_peaks.libraries import LibraryReader
-    from epibind.commands.call_peaks.output import condition_file_names
-    from epibind.commands.shared.folders import output_directory
-    from epibind.commands.shared.inputs import as_paths, load_genome, load_motifs, path_of
-    from epibind.formats.genome import is_genome
-    from epibind.formats.sizes import read_sizes
-    from epibind.genome.axis import GenomeAxis
-    from epibind.motifs.comparison import Library
 
     settings, size_range = CallingSettings(**options), inputs.size_range(min_fragment, max_fragment)
     files = inputs.replicate_files(as_paths(reads), as_paths(control), factor)

@@ -2,8 +2,13 @@
 
 import shlex
 import tempfile
+lazy import subprocess
+lazy import sys
 
 from epibind.commands.declaration import Question, command
+lazy from epibind.commands.demo.command import demo
+lazy from epibind.runtime.errors import EpibindError
+lazy from epibind.runtime.progress import tracked
 
 _GENOME = "--genome genome.fa"
 _METHYLATED = f"{_GENOME} --methylation study/methylome/liver/methylome.parquet"
@@ -29,12 +34,6 @@ EXERCISES = (
 @command("compile", Question.START, saves_itself=True)
 def compile() -> None:
     """Compile all commands' kernels now, which their first runs would otherwise wait for."""
-    import subprocess
-    import sys
-
-    from epibind.commands.demo.command import demo
-    from epibind.runtime.errors import EpibindError
-    from epibind.runtime.progress import tracked
 
     with tempfile.TemporaryDirectory(prefix="epibind-") as folder:
         demo(folder, reads=True, report=False)

@@ -1,7 +1,7 @@
 """`contrast`: from two sets of sequences or genes to the motifs that tell them apart."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from epibind.analysis.contrast.settings import ContrastSettings
 from epibind.commands.declaration import Question, command
@@ -18,10 +18,15 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import InputError, OptionError, require_range
 from epibind.runtime.options import Group, Input, Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.contrast.result import Contrast
-    from epibind.commands.contrast.inputs import SetInput
+lazy from epibind.analysis.contrast.result import Contrast
+lazy from epibind.analysis.contrast.run import contrast_changes, contrast_sets
+lazy from epibind.commands.contrast import inputs, text
+lazy from epibind.commands.contrast.inputs import SetInput
+lazy from epibind.commands.shared.inputs import load_genome, path_of
+lazy from epibind.commands.shared.known_library import load_library
+lazy from epibind.formats.text import existing_file
+lazy from epibind.genome.regions import LONGEST_WINDOW, SHORTEST_SEQUENCE
+lazy from epibind.runtime.progress import remark
 
 
 @command("contrast", Question.DIFFERENCES)
@@ -92,13 +97,6 @@ def contrast(
         summary.json: As from discover, with `search`, `composition`, `genes`, `fold_change`,
             `reverse` and `warnings`.
     """
-    from epibind.analysis.contrast.run import contrast_changes, contrast_sets
-    from epibind.commands.contrast import inputs, text
-    from epibind.commands.shared.inputs import load_genome, path_of
-    from epibind.commands.shared.known_library import load_library
-    from epibind.formats.text import existing_file
-    from epibind.genome.regions import LONGEST_WINDOW, SHORTEST_SEQUENCE
-    from epibind.runtime.progress import remark
 
     settings = ContrastSettings(**options)
     require_range("upstream + downstream", upstream + downstream, SHORTEST_SEQUENCE, LONGEST_WINDOW)

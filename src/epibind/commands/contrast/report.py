@@ -28,7 +28,7 @@ def contrast_report(found: Contrast) -> Report:
         figures["bins"] = _bins_plot(found.bins)
     parts = list(zip(_PREFIXES, text.directions(found), strict=False))
     for prefix, (part, _) in parts:
-        drawn = {}
+        drawn: dict[str, Plot] = {}
         for finding in part.findings:
             drawn |= _motif_figures(finding, part.peaks)
         drawn |= known_figures(part.enrichment)

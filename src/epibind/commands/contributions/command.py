@@ -1,7 +1,5 @@
 """`contributions`: which bases a sequence model's score rests on."""
 
-from typing import TYPE_CHECKING
-
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
     AlphabetName,
@@ -16,9 +14,10 @@ from epibind.commands.options import (
 )
 from epibind.commands.shared.model_options import Model
 from epibind.runtime.errors import InputError
-
-if TYPE_CHECKING:
-    from epibind.analysis.learning.contributions import Contributions
+lazy from epibind.analysis.learning.contributions import Contributions, explain_regions
+lazy from epibind.commands.shared.inputs import load_motifs, load_regions, path_of
+lazy from epibind.commands.shared.sequence_models import load_model, require_alphabet_of
+lazy from epibind.genome.regions import whole_peaks
 
 _MOST_BASES = 20_000_000
 """Each base is a row, and is scored again for three substitutions."""
@@ -54,10 +53,6 @@ def contributions(
             `contribution` of their bases together, `name` and `region`.
         contributions.bigwig: The contributions as a track, for intervals of a genome.
     """
-    from epibind.analysis.learning.contributions import explain_regions
-    from epibind.commands.shared.inputs import load_motifs, load_regions, path_of
-    from epibind.commands.shared.sequence_models import load_model, require_alphabet_of
-    from epibind.genome.regions import whole_peaks
 
     loaded = load_model(model)
     marked = loaded.motifs if motifs is None else load_motifs(motifs)

@@ -2,14 +2,16 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import PlotFormat, Seed, Threads, WithReport
 from epibind.runtime.options import Destination
-
-if TYPE_CHECKING:
-    from epibind.analysis.discovery.result import Discovery
+lazy from epibind.analysis.discovery.result import Discovery
+lazy from epibind.commands.demo.files import require_room, write_simulation
+lazy from epibind.commands.discover.command import discover
+lazy from epibind.runtime.atomic import atomic_folder
+lazy from epibind.runtime.progress import announce
 
 
 @command("demo", Question.START, saves_itself=True)
@@ -32,11 +34,6 @@ def demo(
     Writes:
         simulated/: The simulated inputs. Beside it lie the files of `discover`.
     """
-    from epibind.analysis.discovery.result import Discovery
-    from epibind.commands.demo.files import require_room, write_simulation
-    from epibind.commands.discover.command import discover
-    from epibind.runtime.atomic import atomic_folder
-    from epibind.runtime.progress import announce
 
     inputs = Path(output) / "simulated"
     require_room(inputs)

@@ -1,7 +1,7 @@
 """`determinants`: what separates two sets of sites."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -18,11 +18,15 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Input
-
-if TYPE_CHECKING:
-    from epibind.analysis.prediction.determinants import Determinants
-    from epibind.commands.shared.cuts import ReadsInput
-    from epibind.formats.text import FilePath
+lazy from epibind.analysis.prediction.determinants import Determinants, centres, find_determinants
+lazy from epibind.analysis.prediction.matches import bound_and_unbound
+lazy from epibind.commands.determinants.inputs import name_of
+lazy from epibind.commands.shared.cuts import ReadsInput, load_placed
+lazy from epibind.commands.shared.inputs import few_motifs, load_genome
+lazy from epibind.commands.shared.signals import SignalFiles
+lazy from epibind.formats.text import FilePath
+lazy from epibind.genome.alphabet import METHYL
+lazy from epibind.study import Study
 
 
 @command("determinants", Question.DIFFERENCES)
@@ -57,14 +61,6 @@ def determinants(
             where it is higher in the first set.
         sites.tsv: The sites used: `chrom`, `position`, and `set` (a or b).
     """
-    from epibind.analysis.prediction.determinants import centres, find_determinants
-    from epibind.analysis.prediction.matches import bound_and_unbound
-    from epibind.commands.determinants.inputs import name_of
-    from epibind.commands.shared.cuts import load_placed
-    from epibind.commands.shared.inputs import few_motifs, load_genome
-    from epibind.commands.shared.signals import SignalFiles
-    from epibind.genome.alphabet import METHYL
-    from epibind.study import Study
 
     if sites_b is None and motifs is None:
         raise OptionError("Give a second set of sites, or --motifs to draw unbound matches of.")

@@ -1,6 +1,6 @@
 """`discover`: from peaks to motifs, sites and a report."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from epibind.analysis.discovery.settings import Settings
 from epibind.commands.declaration import Question, command
@@ -20,10 +20,13 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Group, Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.discovery.result import Discovery
-    from epibind.analysis.discovery.survey import Survey
+lazy from epibind.analysis.discovery.result import Discovery
+lazy from epibind.analysis.discovery.run import analyse_peaks
+lazy from epibind.analysis.discovery.survey import Survey
+lazy from epibind.commands.discover.inputs import DiscoveryInputs
+lazy from epibind.commands.discover.survey import survey
+lazy from epibind.commands.shared.inputs import load_motifs, path_of
+lazy from epibind.formats.sheet import is_sheet
 
 
 @command("discover", Question.MOTIF)
@@ -102,11 +105,6 @@ def discover(
             `methylation_effect`, `sensitivity_min`, `sensitivity_max`, `family`, `peak_share` and
             `background_share`; and `factor_motif`, whether the factor's known motif is there.
     """
-    from epibind.analysis.discovery.run import analyse_peaks
-    from epibind.commands.discover.inputs import DiscoveryInputs
-    from epibind.commands.discover.survey import survey
-    from epibind.commands.shared.inputs import load_motifs, path_of
-    from epibind.formats.sheet import is_sheet
 
     settings = Settings(**search)
     if background is not None and settings.negatives is not None:

@@ -25,6 +25,7 @@ from epibind.genome.regions import SHORTEST_SEQUENCE, Regions, peak_windows
 from epibind.genome.signal import Signal
 from epibind.motifs.motif import Motif
 from epibind.runtime.errors import OptionError
+lazy from epibind.commands.shared.signals import SignalFiles
 
 _SHORTEST_READ = 12
 """Selection experiments randomise as few as 14 letters, which a site may overhang."""
@@ -85,6 +86,5 @@ class DiscoveryInputs:
                 "--accessibility is allowed for when methylation's effect is measured, so it needs "
                 "peaks with a --genome and --methylation."
             )
-        from epibind.commands.shared.signals import SignalFiles  # slow to load, and rarely needed
 
         return SignalFiles.open(self.accessibility, CutOptions()).read(peaks.genome)

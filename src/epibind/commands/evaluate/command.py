@@ -1,6 +1,6 @@
 """`evaluate`: do methylation and dependencies improve a factor's model?"""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -15,9 +15,12 @@ from epibind.commands.options import (
     WithReport,
 )
 from epibind.runtime.options import Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.evaluation.run import Evaluation
+lazy from epibind.analysis.evaluation.run import Evaluation, cross_validate
+lazy from epibind.commands.evaluate.inputs import FoldFolder, outside_motifs
+lazy from epibind.commands.shared.experiments import load_experiments
+lazy from epibind.commands.shared.folders import output_directory
+lazy from epibind.commands.shared.inputs import load_genome
+lazy from epibind.study import Study
 
 
 @command("evaluate", Question.METHYLATION)
@@ -62,12 +65,6 @@ def evaluate(
             explain.
         folds/: Finished folds, named by a hash of their training data. A rerun reuses them.
     """
-    from epibind.analysis.evaluation.run import cross_validate
-    from epibind.commands.evaluate.inputs import FoldFolder, outside_motifs
-    from epibind.commands.shared.experiments import load_experiments
-    from epibind.commands.shared.folders import output_directory
-    from epibind.commands.shared.inputs import load_genome
-    from epibind.study import Study
 
     rows = Study.read(sheet, ["condition"]).peak_sets(factor)
     outside = outside_motifs(rows, motifs)

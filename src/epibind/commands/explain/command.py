@@ -1,6 +1,6 @@
 """`explain`: whether methylation explains binding differences between two cell types."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -14,9 +14,12 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import AlphabetMismatch
 from epibind.runtime.options import Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.methylation.differential import Explanation
+lazy from epibind.analysis.methylation.differential import Explanation, explain_binding
+lazy from epibind.commands.explain.inputs import two_rows
+lazy from epibind.commands.shared.experiments import load_experiments
+lazy from epibind.commands.shared.inputs import choose_motifs, load_genome
+lazy from epibind.genome.alphabet import METHYL
+lazy from epibind.study import Study
 
 
 @command("explain", Question.DIFFERENCES)
@@ -52,12 +55,6 @@ def explain(
         tests.tsv: For each `measure` (score, or regional as the baseline), kind of `peaks` and
             one-sided `test`: `n`, `effect` and `p_value`.
     """
-    from epibind.analysis.methylation.differential import explain_binding
-    from epibind.commands.explain.inputs import two_rows
-    from epibind.commands.shared.experiments import load_experiments
-    from epibind.commands.shared.inputs import choose_motifs, load_genome
-    from epibind.genome.alphabet import METHYL
-    from epibind.study import Study
 
     chosen = choose_motifs(motifs, motif)
     models = [model for model in chosen if model.name == chosen[0].name]

@@ -1,7 +1,5 @@
 """`footprint batch`: `footprint train` for many motifs in one run, with a summary across them."""
 
-from typing import TYPE_CHECKING
-
 from epibind.commands.declaration import Question, command
 from epibind.commands.footprint_train.options import Background, Blacklist, Overdispersion
 from epibind.commands.options import (
@@ -19,9 +17,13 @@ from epibind.commands.options import (
     Threads,
     WithReport,
 )
-
-if TYPE_CHECKING:
-    from epibind.analysis.footprints.batch import FootprintBatch
+lazy from epibind.analysis.footprints.batch import FootprintBatch, study_factors
+lazy from epibind.commands.footprint_batch.inputs import FactorFiles
+lazy from epibind.commands.footprint_batch.output import file_names
+lazy from epibind.commands.footprint_train.inputs import read_sample, training_settings
+lazy from epibind.commands.shared.cuts import CutFiles, load_bias
+lazy from epibind.commands.shared.folders import output_directory
+lazy from epibind.commands.shared.inputs import load_genome
 
 
 @command("footprint batch", Question.WHERE)
@@ -59,13 +61,6 @@ def footprint_batch(
             `failure`.
         factors/MOTIF/: What `footprint train` writes for that motif.
     """
-    from epibind.analysis.footprints.batch import study_factors
-    from epibind.commands.footprint_batch.inputs import FactorFiles
-    from epibind.commands.footprint_batch.output import file_names
-    from epibind.commands.footprint_train.inputs import read_sample, training_settings
-    from epibind.commands.shared.cuts import CutFiles, load_bias
-    from epibind.commands.shared.folders import output_directory
-    from epibind.commands.shared.inputs import load_genome
 
     settings = training_settings(
         background, overdispersion, seed, has_genome=genome is not None, has_bias=bias is not None

@@ -1,6 +1,6 @@
 """`footprint bias`: 6-mer cleavage propensities."""
 
-from typing import TYPE_CHECKING
+lazy import polars as pl
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -12,9 +12,10 @@ from epibind.commands.options import (
     Table,
     Threads,
 )
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from epibind.analysis.footprints.bias_choice import propensity_table
+lazy from epibind.commands.shared.cuts import CutFiles, load_placed
+lazy from epibind.commands.shared.inputs import load_genome
+lazy from epibind.commands.shared.outputs import TableOutput
 
 
 @command("footprint bias", Question.WHERE)
@@ -36,10 +37,6 @@ def footprint_bias(
         output: Each `kmer`'s `propensity` (1 on average) and its weighted `cuts`. The read's 5'
             base is the fourth letter.
     """
-    from epibind.analysis.footprints.bias_choice import propensity_table
-    from epibind.commands.shared.cuts import CutFiles, load_placed
-    from epibind.commands.shared.inputs import load_genome
-    from epibind.commands.shared.outputs import TableOutput
 
     options = CutOptions(**reading)
     destination = TableOutput(output, otherwise="tsv")

@@ -1,6 +1,6 @@
 """`footprint correct`: open regions, and bias-corrected tracks for a genome browser."""
 
-from typing import TYPE_CHECKING
+lazy import polars as pl
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.footprint_train.options import Blacklist
@@ -17,9 +17,19 @@ from epibind.commands.options import (
     WithReport,
 )
 from epibind.runtime.errors import InputError
-
-if TYPE_CHECKING:
-    from epibind.analysis.footprints.correction import Correction
+lazy from epibind.analysis.footprints.bias_choice import LEAST_CUTS, choose_bias
+lazy from epibind.analysis.footprints.correction import Correction
+lazy from epibind.analysis.footprints.open_regions import open_regions
+lazy from epibind.commands.shared.cuts import (
+    CutFiles,
+    load_bias,
+    load_blacklist,
+    load_placed,
+    outside,
+)
+lazy from epibind.commands.shared.inputs import load_genome
+lazy from epibind.genome.intervals import merged
+lazy from epibind.motifs.scanning.territory import Territory
 
 _BEYOND_REGIONS = 100
 _SMALL_GENOME = 20_000_000
@@ -56,21 +66,6 @@ def footprint_correct(
         protection.bigwig: By how many standard errors the 21 bp around a base fall short of the 25
             bp to either side, given the bias.
     """
-    import polars as pl
-
-    from epibind.analysis.footprints.bias_choice import LEAST_CUTS, choose_bias
-    from epibind.analysis.footprints.correction import Correction
-    from epibind.analysis.footprints.open_regions import open_regions
-    from epibind.commands.shared.cuts import (
-        CutFiles,
-        load_bias,
-        load_blacklist,
-        load_placed,
-        outside,
-    )
-    from epibind.commands.shared.inputs import load_genome
-    from epibind.genome.intervals import merged
-    from epibind.motifs.scanning.territory import Territory
 
     options = CutOptions(**reading)
     files, table = CutFiles.open(reads, options), load_bias(bias)

@@ -1,6 +1,6 @@
 """`footprint diff`: a motif library's footprints, compared between conditions."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.footprint_train.options import Blacklist
@@ -17,9 +17,16 @@ from epibind.commands.options import (
     WithReport,
 )
 from epibind.runtime.options import Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.footprints.differential import FootprintDifferences
+lazy from epibind.analysis.footprints.differential import (
+    FootprintDifferences,
+    Panel,
+    compare_conditions,
+)
+lazy from epibind.commands.footprint_diff.inputs import open_replicates, read_samples
+lazy from epibind.commands.shared.cuts import load_blacklist, load_placed
+lazy from epibind.commands.shared.inputs import load_genome, load_motifs, require_same_alphabet
+lazy from epibind.genome.alphabet import PLAIN
+lazy from epibind.stats.design import condition_design
 
 
 @command("footprint diff", Question.DIFFERENCES)
@@ -61,12 +68,6 @@ def footprint_diff(
         summary.json: The `significant` motifs, and for the `samples` their cuts in the regions and
             the share of background among those.
     """
-    from epibind.analysis.footprints.differential import Panel, compare_conditions
-    from epibind.commands.footprint_diff.inputs import open_replicates, read_samples
-    from epibind.commands.shared.cuts import load_blacklist, load_placed
-    from epibind.commands.shared.inputs import load_genome, load_motifs, require_same_alphabet
-    from epibind.genome.alphabet import PLAIN
-    from epibind.stats.design import condition_design
 
     library = list({motif.label: motif for motif in load_motifs(motifs)}.values())
     for motif in library:

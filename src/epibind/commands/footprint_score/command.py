@@ -1,7 +1,10 @@
 """`footprint score`: a trained footprint's scores for any sites in any sample."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+
+lazy import numpy as np
+lazy import polars as pl
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.footprint_train.options import Blacklist
@@ -17,12 +20,18 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.options import Input
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from epibind.analysis.footprints.model import FootprintModel
-    from epibind.formats.text import FilePath
+lazy from epibind.analysis.footprints.bias_choice import choose_bias
+lazy from epibind.analysis.footprints.model import FootprintModel, score_sites
+lazy from epibind.analysis.footprints.pile_ups import find_pile_ups
+lazy from epibind.analysis.footprints.sites import CutMap, site_windows
+lazy from epibind.commands.footprint_train.inputs import Intervals
+lazy from epibind.commands.shared.cuts import CutFiles, load_bias, load_blacklist, require_one_assay
+lazy from epibind.commands.shared.inputs import load_genome, path_of
+lazy from epibind.commands.shared.outputs import TableOutput
+lazy from epibind.commands.shared.sites import load_sites
+lazy from epibind.formats.stored_json import FOOTPRINT_MODEL
+lazy from epibind.formats.text import FilePath
+lazy from epibind.runtime.progress import remark
 
 
 @command("footprint score", Question.WHERE)
@@ -50,19 +59,6 @@ def footprint_score(
             `strand`; `flr`, the footprint score; `ds`, the cuts within 100 bp of the centre; and
             the `probability`.
     """
-    import numpy as np
-
-    from epibind.analysis.footprints.bias_choice import choose_bias
-    from epibind.analysis.footprints.model import FootprintModel, score_sites
-    from epibind.analysis.footprints.pile_ups import find_pile_ups
-    from epibind.analysis.footprints.sites import CutMap, site_windows
-    from epibind.commands.footprint_train.inputs import Intervals
-    from epibind.commands.shared.cuts import CutFiles, load_bias, load_blacklist, require_one_assay
-    from epibind.commands.shared.inputs import load_genome, path_of
-    from epibind.commands.shared.outputs import TableOutput
-    from epibind.commands.shared.sites import load_sites
-    from epibind.formats.stored_json import FOOTPRINT_MODEL
-    from epibind.runtime.progress import remark
 
     options = CutOptions(**reading)
     destination = TableOutput(output)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.footprint_train.options import Background, Blacklist, Overdispersion
@@ -23,11 +23,19 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Input
-
-if TYPE_CHECKING:
-    from epibind.analysis.footprints.study import FootprintStudy
-    from epibind.commands.shared.cuts import TableInput
-    from epibind.formats.text import FilePath
+lazy from epibind.analysis.footprints.study import Factor, FootprintStudy, study_footprints
+lazy from epibind.commands.footprint_train.inputs import (
+    Intervals,
+    factor_name,
+    named_peaks,
+    read_sample,
+    training_settings,
+)
+lazy from epibind.commands.shared.cuts import CutFiles, TableInput, load_bias, require_one_assay
+lazy from epibind.commands.shared.inputs import load_genome, path_of
+lazy from epibind.commands.shared.sites import load_sites
+lazy from epibind.formats.text import FilePath
+lazy from epibind.genome.contigs import ContigNames
 
 
 @command("footprint train", Question.WHERE)
@@ -87,18 +95,6 @@ def footprint_train(
             `cut_ratio`, observed over expected cuts in the motif; and `shape_gain`, the average
             precision that the shape adds. Each has a 95% interval, from its _low to its _high.
     """
-    from epibind.analysis.footprints.study import Factor, study_footprints
-    from epibind.commands.footprint_train.inputs import (
-        Intervals,
-        factor_name,
-        named_peaks,
-        read_sample,
-        training_settings,
-    )
-    from epibind.commands.shared.cuts import CutFiles, load_bias, require_one_assay
-    from epibind.commands.shared.inputs import load_genome, path_of
-    from epibind.commands.shared.sites import load_sites
-    from epibind.genome.contigs import ContigNames
 
     options = CutOptions(**reading)
     settings = training_settings(

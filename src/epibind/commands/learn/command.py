@@ -1,6 +1,6 @@
 """`learn`: from peaks to a model of the whole sequence."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from epibind.analysis.learning.settings import LearningSettings
 from epibind.commands.declaration import Question, command
@@ -16,9 +16,11 @@ from epibind.commands.options import (
     WithReport,
 )
 from epibind.runtime.options import Group
-
-if TYPE_CHECKING:
-    from epibind.analysis.learning.result import Learning
+lazy from epibind.analysis.learning.result import Learning
+lazy from epibind.analysis.learning.run import learn_model
+lazy from epibind.commands.learn.inputs import load_examples
+lazy from epibind.commands.shared.inputs import path_of, stem_of
+lazy from epibind.commands.shared.known_library import load_library
 
 
 @command("learn", Question.MOTIF)
@@ -52,10 +54,6 @@ def learn(
         summary.json: `held_out`, with the model's `auroc` and `average_precision`, those of its
             `baselines`, and `auroc_without` each of its parts; and `motifs`.
     """
-    from epibind.analysis.learning.run import learn_model
-    from epibind.commands.learn.inputs import load_examples
-    from epibind.commands.shared.inputs import path_of, stem_of
-    from epibind.commands.shared.known_library import load_library
 
     settings = LearningSettings(**options)
     given = load_examples(peaks, background, genome, methylation, alphabet, settings)

@@ -1,17 +1,23 @@
 """`methyl-score`: one minus the methylation at each site."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
+
+lazy import polars as pl
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import Genome, Manifest, Methylation, OutputTable, Table, Threads
 from epibind.runtime.errors import InputError
 from epibind.runtime.options import Input, Range
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from epibind.analysis.methyl_score.trained import TrainedScore
-    from epibind.formats.text import FilePath
+lazy from epibind.analysis.methyl_score.score import SiteScorer
+lazy from epibind.analysis.methyl_score.trained import TrainedScore
+lazy from epibind.commands.methyl_score.inputs import only_annotated
+lazy from epibind.commands.shared.arrays import MethylationReader
+lazy from epibind.commands.shared.inputs import load_genome, path_of
+lazy from epibind.commands.shared.outputs import TableOutput
+lazy from epibind.formats.intervals import interval_batches
+lazy from epibind.formats.stored_json import TRAINED_SCORE
+lazy from epibind.formats.text import FilePath
+lazy from epibind.runtime.progress import remark
 
 
 @command("methyl-score", Question.METHYLATION)
@@ -51,17 +57,6 @@ def methyl_score(
             `n_cpgs` (the measured CpGs that count) and `methyl_score` (empty without any); with a
             model, also `probability`.
     """
-    import polars as pl
-
-    from epibind.analysis.methyl_score.score import SiteScorer
-    from epibind.analysis.methyl_score.trained import TrainedScore
-    from epibind.commands.methyl_score.inputs import only_annotated
-    from epibind.commands.shared.arrays import MethylationReader
-    from epibind.commands.shared.inputs import load_genome, path_of
-    from epibind.commands.shared.outputs import TableOutput
-    from epibind.formats.intervals import interval_batches
-    from epibind.formats.stored_json import TRAINED_SCORE
-    from epibind.runtime.progress import remark
 
     destination = TableOutput(output)
     if model is not None and not isinstance(model, TrainedScore):

@@ -1,6 +1,6 @@
 """`methyl-score benchmark`: the Methyl-score against ChIP peaks, and a trained score."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -17,9 +17,12 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.methyl_score.benchmark import Benchmark
+lazy from epibind.analysis.methyl_score.benchmark import Benchmark, Dataset, Setup, run_benchmark
+lazy from epibind.commands.methyl_score_benchmark.inputs import sheet_datasets, sites_of
+lazy from epibind.commands.shared.arrays import MethylationReader, by_platform
+lazy from epibind.commands.shared.inputs import load_genome, load_intervals, path_of
+lazy from epibind.formats.factor_classes import read_classes
+lazy from epibind.study import Study
 
 
 @command("methyl-score benchmark", Question.METHYLATION)
@@ -75,12 +78,6 @@ def methyl_score_benchmark(
             `condition`, at the `cpgs` with `least_depth` reads or more, up to the next row's.
         model.json: The trained score. Given both platforms, the array's is model_array.json.
     """
-    from epibind.analysis.methyl_score.benchmark import Dataset, Setup, run_benchmark
-    from epibind.commands.methyl_score_benchmark.inputs import sheet_datasets, sites_of
-    from epibind.commands.shared.arrays import MethylationReader, by_platform
-    from epibind.commands.shared.inputs import load_genome, load_intervals, path_of
-    from epibind.formats.factor_classes import read_classes
-    from epibind.study import Study
 
     levels = [given for given in (methylation, array) if given is not None]
     if (peaks is None, not levels) != (sheet is not None,) * 2:

@@ -2,14 +2,19 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import Files, Genome, OutputFile, Threads
 from epibind.runtime.options import Range
-
-if TYPE_CHECKING:
-    from epibind.genome.methylome import Methylome
+lazy from epibind.analysis.methylomes.pooling import pool_calls
+lazy from epibind.commands.shared.inputs import as_tables, load_genome, open_calls
+lazy from epibind.formats.fasta import write_genome
+lazy from epibind.formats.methylome import write_methylome
+lazy from epibind.genome.methylome import MethylatedGenome, Methylome
+lazy from epibind.plotting.methylation_plots import cutoff_plot
+lazy from epibind.runtime.atomic import atomic_file
+lazy from epibind.runtime.progress import announce
 
 
 @command("methylome", Question.METHYLATION)
@@ -41,13 +46,6 @@ def methylome(
         output: Parquet, with a sorted row for each covered CpG: `chrom`, `position` (the forward
             strand's C), `level` (from 0 to 1) and `depth` (reads; empty if the calls gave none).
     """
-    from epibind.analysis.methylomes.pooling import pool_calls
-    from epibind.commands.shared.inputs import as_tables, load_genome, open_calls
-    from epibind.formats.fasta import write_genome
-    from epibind.formats.methylome import write_methylome
-    from epibind.genome.methylome import MethylatedGenome
-    from epibind.runtime.atomic import atomic_file
-    from epibind.runtime.progress import announce
 
     with ExitStack() as stack:
         sources = open_calls(as_tables(calls))
@@ -63,7 +61,5 @@ def methylome(
                 MethylatedGenome(plain, pooled), stack.enter_context(atomic_file(Path(fasta)))
             )
         if plot is not None:
-            from epibind.plotting.methylation_plots import cutoff_plot
-
             cutoff_plot(pooled).save(stack.enter_context(atomic_file(Path(plot))))
     return pooled

@@ -1,7 +1,7 @@
 """`predict apply`: binding along the genome of cells that have no ChIP data."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -19,11 +19,15 @@ from epibind.commands.options import (
     WithReport,
 )
 from epibind.runtime.options import Input, Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.prediction.applying import Prediction
-    from epibind.analysis.prediction.model import BindingModel
-    from epibind.formats.text import FilePath
+lazy from epibind.analysis.prediction.applying import Prediction, require_inputs
+lazy from epibind.analysis.prediction.bins import binned_territory
+lazy from epibind.analysis.prediction.model import BindingModel
+lazy from epibind.commands.shared.cuts import load_placed
+lazy from epibind.commands.shared.inputs import as_paths, choose_contigs, load_genome, stem_of
+lazy from epibind.commands.shared.signals import SignalFiles, load_evidence
+lazy from epibind.formats.stored_json import BINDING_MODEL
+lazy from epibind.formats.text import FilePath
+lazy from epibind.runtime.progress import remark
 
 
 @command("predict apply", Question.PREDICTION)
@@ -59,14 +63,6 @@ def predict_apply(
         summary.json: The number of `peaks`, the probability that they reach (`threshold`), and the
             `accessibility_weight`, which is 1 for a sample as good as that of training.
     """
-    from epibind.analysis.prediction.applying import Prediction, require_inputs
-    from epibind.analysis.prediction.bins import binned_territory
-    from epibind.analysis.prediction.model import BindingModel
-    from epibind.commands.shared.cuts import load_placed
-    from epibind.commands.shared.inputs import as_paths, choose_contigs, load_genome, stem_of
-    from epibind.commands.shared.signals import SignalFiles, load_evidence
-    from epibind.formats.stored_json import BINDING_MODEL
-    from epibind.runtime.progress import remark
 
     options = CutOptions(**reading)
     evidence = {"accessibility": accessibility, "methylation": methylation}

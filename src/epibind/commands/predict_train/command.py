@@ -1,6 +1,6 @@
 """`predict train`: a model of where a factor binds, from ChIP peaks and all other evidence."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -20,9 +20,18 @@ from epibind.commands.options import (
     WithReport,
 )
 from epibind.runtime.errors import OptionError
-
-if TYPE_CHECKING:
-    from epibind.analysis.prediction.training import Training
+lazy from epibind.analysis.prediction.bins import binned_territory
+lazy from epibind.analysis.prediction.cross_fitting import marked_if_learned
+lazy from epibind.analysis.prediction.feature_set import SETUPS
+lazy from epibind.analysis.prediction.training import Training, train_predictor
+lazy from epibind.commands.predict_train.inputs import (
+    CellFiles,
+    cell_files,
+    factor_name,
+    load_cells,
+)
+lazy from epibind.commands.shared.cuts import load_placed
+lazy from epibind.commands.shared.inputs import choose_contigs, few_motifs, load_genome
 
 
 @command("predict train", Question.PREDICTION)
@@ -72,13 +81,6 @@ def predict_train(
         summary.json: The `factor`, `motifs` and `needs`; what was `held_out`, with its
             `held_out_positives`; and the tables above.
     """
-    from epibind.analysis.prediction.bins import binned_territory
-    from epibind.analysis.prediction.cross_fitting import marked_if_learned
-    from epibind.analysis.prediction.feature_set import SETUPS
-    from epibind.analysis.prediction.training import train_predictor
-    from epibind.commands.predict_train.inputs import CellFiles, cell_files, factor_name, load_cells
-    from epibind.commands.shared.cuts import load_placed
-    from epibind.commands.shared.inputs import choose_contigs, few_motifs, load_genome
 
     options = CutOptions(**reading)
     if motifs is None and (motif is not None or setup == "catchitt"):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -17,9 +17,14 @@ from epibind.commands.options import (
     WithReport,
 )
 from epibind.runtime.options import Destination, Input
-
-if TYPE_CHECKING:
-    from epibind.commands.run.result import StudyRun
+lazy from epibind.commands.run.plan import Planner
+lazy from epibind.commands.run.result import StudyRun
+lazy from epibind.commands.run.runner import Runner
+lazy from epibind.commands.run.text import plan_lines
+lazy from epibind.commands.shared.folders import output_directory
+lazy from epibind.runtime.progress import remark, tell
+lazy from epibind.runtime.record import Record, is_about_layout, recording
+lazy from epibind.study import Study
 
 
 @command("run", Question.START)
@@ -65,14 +70,6 @@ def run(
         methods.txt: A methods paragraph, with versions, parameters and citations.
         igv_session.xml: The tracks, as a session for IGV.
     """
-    from epibind.commands.run.plan import Planner
-    from epibind.commands.run.result import StudyRun
-    from epibind.commands.run.runner import Runner
-    from epibind.commands.run.text import plan_lines
-    from epibind.commands.shared.folders import output_directory
-    from epibind.runtime.progress import remark, tell
-    from epibind.runtime.record import Record, is_about_layout, recording
-    from epibind.study import Study
 
     study, folder = replace(Study.read(sheet), reads_are_chip=True), Path(output)
     shared = {"genome": genome, "gtf": gtf, "blacklist": blacklist, "manifest": manifest}

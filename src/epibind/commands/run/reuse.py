@@ -49,7 +49,7 @@ def earlier_outcome(step: Step, key: str) -> Outcome | None:
             return None
         conclusion = record["conclusion"] and Conclusion(**record["conclusion"])
         return Outcome(Status.REUSED, None, conclusion, record["remarks"], record["figure"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
 
 

@@ -76,7 +76,7 @@ class Step:
                 path for cell in row.values() if not isinstance(cell, str) for path in cell or ()
             )
 
-    def needs(self, other: "Step") -> bool:
+    def needs(self, other: Step) -> bool:
         paths = [*self.input_paths(), *(requirement.path for requirement in self.requirements)]
         return other is not self and any(path.parent == other.folder for path in paths)
 

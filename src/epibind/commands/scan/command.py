@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -19,10 +19,16 @@ from epibind.commands.options import (
     Threads,
 )
 from epibind.runtime.options import Input, Range
-
-if TYPE_CHECKING:
-    from epibind.formats.text import FilePath
-    from epibind.motifs.scanning.scan import Scan
+lazy from epibind.commands.scan.inputs import background_frequencies, load_territory
+lazy from epibind.commands.shared.inputs import choose_motifs, path_of, require_same_alphabet
+lazy from epibind.commands.shared.outputs import TableOutput
+lazy from epibind.formats.pbm import is_pbm_table, read_pbm_table
+lazy from epibind.formats.text import FilePath
+lazy from epibind.genome.alphabet import PLAIN
+lazy from epibind.genome.sequences import Sequences
+lazy from epibind.motifs.background import Background
+lazy from epibind.motifs.scanning.pbm import EScores
+lazy from epibind.motifs.scanning.scan import Scan
 
 
 @command("scan", Question.WHERE)
@@ -70,15 +76,6 @@ def scan(
             methylation, `level` is the mean of its measured CpGs and `cpgs` their number. With
             --q-values, `q_value` comes last.
     """
-    from epibind.commands.scan.inputs import background_frequencies, load_territory
-    from epibind.commands.shared.inputs import choose_motifs, path_of, require_same_alphabet
-    from epibind.commands.shared.outputs import TableOutput
-    from epibind.formats.pbm import is_pbm_table, read_pbm_table
-    from epibind.genome.alphabet import PLAIN
-    from epibind.genome.sequences import Sequences
-    from epibind.motifs.background import Background
-    from epibind.motifs.scanning.pbm import EScores
-    from epibind.motifs.scanning.scan import Scan
 
     destination = TableOutput(output, piped_as="bed")
     frequencies = background_frequencies(background_model)

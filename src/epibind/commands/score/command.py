@@ -1,6 +1,6 @@
 """`score`: each sequence's best site, or its best window."""
 
-from typing import TYPE_CHECKING
+lazy import polars as pl
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -12,9 +12,14 @@ from epibind.commands.options import (
     Threads,
 )
 from epibind.commands.shared.model_options import MotifsOrModel
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from epibind.commands.shared.inputs import load_regions
+lazy from epibind.commands.shared.outputs import TableOutput
+lazy from epibind.commands.shared.sequence_models import model_or_motifs, require_alphabet_of
+lazy from epibind.genome.regions import whole_peaks
+lazy from epibind.motifs.best_sites import best_site_table
+lazy from epibind.motifs.sequence_model import SequenceModel
+lazy from epibind.motifs.sequence_model.best_windows import best_window_table
+lazy from epibind.runtime.progress import remark
 
 
 @command("score", Question.WHERE)
@@ -41,14 +46,6 @@ def score(
             window's `start`, `end`, `score` (natural log odds) and `probability`. Peaks also have
             `chrom`, and their positions count on it.
     """
-    from epibind.commands.shared.inputs import load_regions
-    from epibind.commands.shared.outputs import TableOutput
-    from epibind.commands.shared.sequence_models import model_or_motifs, require_alphabet_of
-    from epibind.genome.regions import whole_peaks
-    from epibind.motifs.best_sites import best_site_table
-    from epibind.motifs.sequence_model import SequenceModel
-    from epibind.motifs.sequence_model.best_windows import best_window_table
-    from epibind.runtime.progress import remark
 
     destination = TableOutput(output)
     given = model_or_motifs(motifs, motif)

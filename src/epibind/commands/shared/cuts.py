@@ -41,7 +41,7 @@ class CutFiles:
     assay: str | None
 
     @classmethod
-    def open(cls, reads: ReadsInput, options: CutOptions) -> "CutFiles":
+    def open(cls, reads: ReadsInput, options: CutOptions) -> CutFiles:
         paths = [existing_file(path).resolve() for path in as_paths(reads)]
         if not paths or len(set(paths)) < len(paths):
             raise OptionError("Give at least one file of reads, and none twice.")
@@ -51,7 +51,7 @@ class CutFiles:
             options.assay,
         )
 
-    def __add__(self, other: "CutFiles") -> "CutFiles":
+    def __add__(self, other: CutFiles) -> CutFiles:
         return CutFiles(self.sources + other.sources, self.keys + other.keys, self.assay)
 
     @property

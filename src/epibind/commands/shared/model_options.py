@@ -1,12 +1,10 @@
 """The options of the commands that take a sequence model."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.runtime.options import Help, Input
-
-if TYPE_CHECKING:
-    from epibind.commands.shared.inputs import MotifsInput
-    from epibind.commands.shared.sequence_models import ModelInput
+lazy from epibind.commands.shared.inputs import MotifsInput
+lazy from epibind.commands.shared.sequence_models import ModelInput
 
 Model = Annotated["ModelInput", Input(), Help("A model.json from learn.")]
 MotifsOrModel = Annotated[

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -18,21 +18,18 @@ from epibind.runtime.atomic import atomic_file
 from epibind.runtime.errors import require_choice
 from epibind.runtime.progress import announce
 from epibind.runtime.results import Result
-
-if TYPE_CHECKING:
-    from epibind.plotting.report import Report
+lazy from epibind.plotting.report import Report
 
 STANDARD_OUTPUT = "-"
 
-Presented = TypeVar("Presented", bound=Result)
 Content = pl.DataFrame | Iterable[pl.DataFrame] | Callable[[Path], object] | None
 """A table, its batches, a function that writes to a path, or None for no such file."""
 
-_presentations: dict[type, "Presentation[Any]"] = {}
+_presentations: dict[type, Presentation[Any]] = {}
 
 
 @dataclass(frozen=True)
-class Presentation(Generic[Presented]):
+class Presentation[Presented: Result]:
     """How a class of results is shown and saved. Each command's `output.py` makes its own."""
 
     result_class: type[Presented]
@@ -67,7 +64,7 @@ def conclusion_of(result: Result) -> Conclusion:
     return presentation_of(result).conclusion(result)
 
 
-def report_of(result: Result) -> "Report":
+def report_of(result: Result) -> Report:
     presentation = presentation_of(result)
     module, function = presentation.report.split(":")
     package = presentation.result_class._package

@@ -23,7 +23,7 @@ class SignalFiles:
     files: Track | CutFiles
 
     @classmethod
-    def open(cls, given: ReadsInput, options: CutOptions) -> "SignalFiles":
+    def open(cls, given: ReadsInput, options: CutOptions) -> SignalFiles:
         paths = as_paths(given)
         if not (tracks := [path for path in paths if is_track(path)]):
             return cls(CutFiles.open(paths, options))

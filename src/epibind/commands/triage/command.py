@@ -1,6 +1,6 @@
 """`triage`: the sites that variants significantly gain or lose."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -15,9 +15,9 @@ from epibind.commands.options import (
 )
 from epibind.commands.shared.model_options import MotifsOrModel, Sample
 from epibind.runtime.options import Range
-
-if TYPE_CHECKING:
-    from epibind.analysis.variants.triage import Triage
+lazy from epibind.analysis.variants.triage import Triage, triage_variants
+lazy from epibind.commands.variants.inputs import load_variants
+lazy from epibind.formats.motifs.families import classified
 
 
 @command("triage", Question.VARIANTS)
@@ -48,9 +48,6 @@ def triage(
             the number of its `allele` among those given. With motifs, a row stands for a `family`:
             `motif` is its most significant one, and `factors` names all that change likewise.
     """
-    from epibind.analysis.variants.triage import triage_variants
-    from epibind.commands.variants.inputs import load_variants
-    from epibind.formats.motifs.families import classified
 
     models, variants, source = load_variants(
         motifs,

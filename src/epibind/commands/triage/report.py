@@ -27,7 +27,7 @@ def triage_report(triage: Triage) -> Report:
     named = [(f"change{rank}", picture) for rank, picture in enumerate(triage.pictures, 1)]
     figures = {
         name: contribution_plot(picture, picture.contributions)
-        if picture.motif is None
+        if picture.contributions is not None
         else site_plot(picture, picture.motif)
         for name, picture in named
     }

@@ -1,6 +1,6 @@
 """`variants`: how alleles or CpG methylation change predicted binding."""
 
-from typing import TYPE_CHECKING
+lazy import polars as pl
 
 from epibind.commands.declaration import Question, command
 from epibind.commands.options import (
@@ -12,9 +12,9 @@ from epibind.commands.options import (
     Threads,
 )
 from epibind.commands.shared.model_options import MotifsOrModel, Sample
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from epibind.analysis.variants.effects import variant_effects
+lazy from epibind.commands.shared.outputs import TableOutput
+lazy from epibind.commands.variants.inputs import load_variants
 
 
 @command("variants", Question.VARIANTS)
@@ -50,11 +50,6 @@ def variants(
             sequence model, they are of the window centred on the change, which has
             `ref_probability` and `alt_probability`.
     """
-    import polars as pl
-
-    from epibind.analysis.variants.effects import variant_effects
-    from epibind.commands.shared.outputs import TableOutput
-    from epibind.commands.variants.inputs import load_variants
 
     destination = TableOutput(output)
     given = load_variants(

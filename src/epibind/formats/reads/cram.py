@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import pysam
 
 from epibind.runtime.atomic import discard, temporary
 from epibind.runtime.errors import InputError
@@ -70,7 +71,6 @@ def _blank_reference(lengths: Mapping[str, int]) -> Iterator[Path]:
 
 @contextmanager
 def _opened(path: str, reference: str | None = None) -> Iterator[Any]:
-    import pysam
 
     verbosity = pysam.set_verbosity(0)
     try:
@@ -79,7 +79,7 @@ def _opened(path: str, reference: str | None = None) -> Iterator[Any]:
             str(Path(path).absolute()), format_options=_PLACES_ONLY, reference_filename=reference
         ) as file:
             yield file
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise damaged(path) from None
     finally:
         pysam.set_verbosity(verbosity)

@@ -45,7 +45,7 @@ class Features:
         methylation = () if self.usual_level is None else METHYLATION
         return [*(motif.label for motif in self.motifs), *COMPOSITION, *methylation]
 
-    def with_motifs(self, indices: Array) -> "Features":
+    def with_motifs(self, indices: Array) -> Features:
         motifs = tuple(self.motifs[at] for at in indices)
         return Features(motifs, tuple(self.floors[at] for at in indices), self.usual_level)
 

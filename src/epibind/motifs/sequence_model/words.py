@@ -89,7 +89,7 @@ def word_codes(letters: Array, length: int) -> Array:
 
 
 @kernel
-def _look_up(entries: Array, codes: Array, unit: float) -> Array:
+def _look_up(entries: Array, codes: Array, unit: np.float32) -> Array:
     scores = np.empty(len(codes), np.float32)
     for at in range(len(codes)):
         scores[at] = np.float32(entries[codes[at]]) * unit
