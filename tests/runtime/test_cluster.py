@@ -16,13 +16,13 @@ import numpy as np
 import pytest
 from distributed import Client
 from simulated_reads import reads_around, write_bed
-from simulated_sheet import contents, write_survey
+from simulated_sheet import contents, write_batch
 
 import epibind
 from epibind.formats.intervals import read_intervals
 from epibind.genome.source import MemoryGenome
-from epibind.runtime import cluster, parcels
-from epibind.runtime.parallel import bulky, cluster_map, ordered_map, workers
+from epibind.runtime import cluster, payloads
+from epibind.runtime.parallel import broadcast, cluster_map, ordered_map, workers
 
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
@@ -94,7 +94,7 @@ def dask(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    write_survey(folder := tmp_path_factory.mktemp("shared disk"), sites=3000)
+    write_batch(folder := tmp_path_factory.mktemp("shared disk"), sites=3000)
     summits = read_intervals(folder / "data/inhibits.bed")["summit"].to_numpy()
     rng = np.random.default_rng(0)
     for name in ("a", "b"):
@@ -145,9 +145,9 @@ def total_of(genome):
     return os.getpid(), int(genome.contigs["a"].sum())
 
 
-def test_a_bulky_object_is_sent_once(dask, monkeypatch):
-    genome, sizes = bulky(MemoryGenome({"a": np.ones(1_000_000, np.uint8)})), []
-    monkeypatch.setattr(parcels.Parcel, "_keep", spying(parcels.Parcel._keep, sizes))
+def test_a_broadcast_object_is_sent_once(dask, monkeypatch):
+    genome, sizes = broadcast(MemoryGenome({"a": np.ones(1_000_000, np.uint8)})), []
+    monkeypatch.setattr(payloads.Payload, "_keep", spying(payloads.Payload._keep, sizes))
     with workers(scheduler=dask.address):
         seen = {each for _ in range(2) for each in cluster_map(total_of, [genome] * 20)}
     assert sizes == [1_000_000]
@@ -155,7 +155,7 @@ def test_a_bulky_object_is_sent_once(dask, monkeypatch):
 
 
 def spying(keep, sizes):
-    return lambda parcel, buffer: sizes.append(buffer.raw().nbytes) or keep(parcel, buffer)
+    return lambda payload, buffer: sizes.append(buffer.raw().nbytes) or keep(payload, buffer)
 
 
 def test_a_workers_error_is_the_usual_one(dask, here, run):
@@ -237,13 +237,13 @@ def test_a_worker_that_cannot_see_the_decoded_genome_decodes_its_own(write):
 
 
 def test_a_worker_says_if_it_lacks_a_file_or_has_another_version(write):
-    parcel = parcels.Parcel([path := write("reads.bed", "")], lambda _: None)
+    payload = payloads.Payload([path := write("reads.bed", "")], lambda _: None)
     path.unlink()
     with pytest.raises(epibind.InputError, match="all machines share"):
-        parcel.open({})
-    parcel.version = "0.0.1"
+        payload.open({})
+    payload.version = "0.0.1"
     with pytest.raises(epibind.EpibindError, match=r"not 0\.0\.1"):
-        parcel.open({})
+        payload.open({})
 
 
 def test_an_error_stops_the_partitions_that_are_running():

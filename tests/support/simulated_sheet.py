@@ -15,7 +15,7 @@ Indirect,liver,data/noise.bed,
 """
 
 
-def write_survey(folder, sites=700):
+def write_batch(folder, sites=700):
     """Returns the sheet and the genome."""
     (folder / "data").mkdir()
     for seed, effect in enumerate(("inhibits", "promotes")):

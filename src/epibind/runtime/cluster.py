@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 from epibind.runtime.errors import EpibindError, OptionError
-from epibind.runtime.parcels import Parcel
+from epibind.runtime.payloads import Payload
 from epibind.runtime.progress import announce
 
 CONNECT_SECONDS = 10
@@ -20,7 +20,7 @@ _POLL_SECONDS = 1
 
 
 @contextmanager
-def connected(address: str, bulky: Mapping[int, object]) -> Iterator[Cluster]:
+def connected(address: str, broadcast: Mapping[int, object]) -> Iterator[Cluster]:
     """Fails at once, rather than after the inputs are read, unless a worker can run our code."""
     try:
         import dask
@@ -44,7 +44,7 @@ def connected(address: str, bulky: Mapping[int, object]) -> Iterator[Cluster]:
     was_disabled, log.disabled = log.disabled, True
     try:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            cluster = Cluster(client, address, bulky)
+            cluster = Cluster(client, address, broadcast)
             cluster.require_worker()
             yield cluster
     finally:
@@ -53,13 +53,13 @@ def connected(address: str, bulky: Mapping[int, object]) -> Iterator[Cluster]:
 
 
 class Cluster:
-    """A map's function is sent once per map, and each `bulky` object (by id) once in all."""
+    """A map's function is sent once per map, and each `broadcast` object (by id) once in all."""
 
-    def __init__(self, client: Any, address: str, bulky: Mapping[int, object]) -> None:
-        self._client, self._address, self._bulky = client, address, bulky
+    def __init__(self, client: Any, address: str, broadcast: Mapping[int, object]) -> None:
+        self._client, self._address, self._broadcast = client, address, broadcast
         self._keys: dict[int, str] = {}
         self._sent: dict[str, dict[str, Any]] = {}
-        """By key, the futures of an object's parcel and of all those that it needs."""
+        """By key, the futures of an object's payload and of all those that it needs."""
 
     def require_worker(self) -> None:
         if not self._threads():
@@ -88,10 +88,10 @@ class Cluster:
 
         pending: deque[Any] = deque()
         try:
-            key, parcels = self._send(function)
+            key, payloads = self._send(function)
             for rank, partition in enumerate(partitions):
-                parcel = Parcel([partition], self._key_of)
-                task = _run, key, parcel, parcels | self._needed_by(parcel)
+                payload = Payload([partition], self._key_of)
+                task = _run, key, payload, payloads | self._needed_by(payload)
                 pending.append(self._client.submit(*task, pure=False, priority=-rank))
                 while len(pending) > 2 * self._threads() + 2:
                     yield self._result(pending.popleft())
@@ -129,27 +129,29 @@ class Cluster:
         return EpibindError(f"The scheduler at {self._address} has gone. Start it, and run again.")
 
     def _key_of(self, part: object) -> str | None:
-        if id(part) not in self._bulky:
+        if id(part) not in self._broadcast:
             return None
         if id(part) not in self._keys:
-            key, parcels = self._send(part)
-            self._keys[id(part)], self._sent[key] = key, parcels
+            key, payloads = self._send(part)
+            self._keys[id(part)], self._sent[key] = key, payloads
             weakref.finalize(part, self._keys.pop, id(part))
             weakref.finalize(part, self._sent.pop, key)
         return self._keys[id(part)]
 
     def _send(self, content: object) -> tuple[str, dict[str, Any]]:
         """As a task, which the scheduler can repeat. Scattered data would die with its worker."""
-        key, parcel = uuid4().hex, Parcel(content, self._key_of)
-        return key, {key: self._client.submit(_held, parcel, pure=False)} | self._needed_by(parcel)
+        key, payload = uuid4().hex, Payload(content, self._key_of)
+        return key, {key: self._client.submit(_held, payload, pure=False)} | self._needed_by(
+            payload
+        )
 
-    def _needed_by(self, parcel: Parcel) -> dict[str, Any]:
-        return {key: future for need in parcel.needs for key, future in self._sent[need].items()}
-
-
-def _held(parcel: Parcel | None) -> Parcel | None:
-    return parcel
+    def _needed_by(self, payload: Payload) -> dict[str, Any]:
+        return {key: future for need in payload.needs for key, future in self._sent[need].items()}
 
 
-def _run(function: str, partition: Parcel, parcels: Mapping[str, Parcel]) -> Any:
-    return parcels[function].open(parcels)(*partition.open(parcels))
+def _held(payload: Payload | None) -> Payload | None:
+    return payload
+
+
+def _run(function: str, partition: Payload, payloads: Mapping[str, Payload]) -> Any:
+    return payloads[function].open(payloads)(*partition.open(payloads))

@@ -22,7 +22,7 @@ from epibind.runtime.record import current_record
 _active: ContextVar[tuple[Executor | None, int]] = ContextVar("workers", default=(None, 0))
 _cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
-_bulky: WeakValueDictionary[int, object] = WeakValueDictionary()
+_broadcast: WeakValueDictionary[int, object] = WeakValueDictionary()
 
 
 def usable_cores() -> int:
@@ -44,7 +44,7 @@ def workers(
     with ExitStack() as stack:
         if scheduler is not None:
             stack.callback(_cluster.set, _cluster.get())
-            _cluster.set(stack.enter_context(connected(scheduler, _bulky)))
+            _cluster.set(stack.enter_context(connected(scheduler, _broadcast)))
         if threads is None and executor is None and _active.get()[1]:
             yield
             return
@@ -121,9 +121,9 @@ def is_on_cluster() -> bool:
     return _cluster.get() is not None
 
 
-def bulky[Result](part: Result) -> Result:
+def broadcast[Result](part: Result) -> Result:
     """Have `part` sent to a cluster only once, however many partitions refer to it."""
-    _bulky[id(part)] = part
+    _broadcast[id(part)] = part
     return part
 
 

@@ -65,7 +65,7 @@ class Digest:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Survey(Result, package="discover"):
+class BatchDiscovery(Result, package="discover"):
     digests: list[Digest]
 
     @cached_property

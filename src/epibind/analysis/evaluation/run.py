@@ -24,7 +24,7 @@ from epibind.genome.sequences import Sequences
 from epibind.genome.source import Genome
 from epibind.motifs.motif import Motif
 from epibind.runtime.errors import AlphabetMismatch, InputError
-from epibind.runtime.parallel import bulky, cluster_map
+from epibind.runtime.parallel import broadcast, cluster_map
 from epibind.runtime.progress import announce, tracked
 from epibind.runtime.results import Result
 
@@ -72,7 +72,7 @@ def cross_validate(
     models: dict[tuple[str, str, str], list[Motif]] = {}
     described = []
     for factor, layouts in by_factor.items():
-        datasets = [bulky(layout.fetched()) for layout in layouts]
+        datasets = [broadcast(layout.fetched()) for layout in layouts]
         trainer = FoldTrainer(store, outside.get(factor, []), seed, letters)
         entrants = _train(datasets, trainer, folds)
         trials = [

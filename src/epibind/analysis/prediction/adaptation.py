@@ -49,7 +49,7 @@ class Scorecard(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class BatchDiscovery:
     """Log odds of bins from all over the genome."""
 
     starts: Array
@@ -144,8 +144,8 @@ def take_surveys(
     features: FeatureSet,
     evidence: Evidence,
     bases: int,
-) -> list[Survey]:
-    """Survey the same bins, whatever is to be predicted, with each of the `models`."""
+) -> list[BatchDiscovery]:
+    """BatchDiscovery the same bins, whatever is to be predicted, with each of the `models`."""
     assert evidence.accessibility is not None
     length = min(_PIECE, max(evidence.genome.lengths.values()))
     pieces = spread_pieces(
@@ -158,7 +158,7 @@ def take_surveys(
     if not len(starts):
         raise InputError(NO_SIGNAL)
     return [
-        Survey(starts, full, blind_odds, openness)
+        BatchDiscovery(starts, full, blind_odds, openness)
         for full, openness in zip(others[::2], others[1::2], strict=True)
     ]
 

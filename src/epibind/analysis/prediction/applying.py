@@ -21,7 +21,7 @@ from epibind.genome.intervals import overlap_groups
 from epibind.genome.placement import contig_ends
 from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.errors import InputError
-from epibind.runtime.parallel import bulky, cluster_map, workers
+from epibind.runtime.parallel import broadcast, cluster_map, workers
 from epibind.runtime.progress import tracked
 from epibind.runtime.results import Result
 
@@ -71,7 +71,9 @@ class Prediction(Result, package="predict_apply"):
         pieces = with_folds(self.territory.pieces(PIECE), self.model.fits.layout)
         parts, called = partitions(pieces), []
         with workers(self.threads, scheduler=self.scheduler):
-            work = partial(_predict, self.predictor, bulky(self.model.feature_set), self.evidence)
+            work = partial(
+                _predict, self.predictor, broadcast(self.model.feature_set), self.evidence
+            )
             for batch in tracked(cluster_map(work, parts), "Predicting", len(parts)):
                 called.append(batch.filter(pl.col("probability") >= self.threshold))
                 yield batch

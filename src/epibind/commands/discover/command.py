@@ -20,11 +20,11 @@ from epibind.commands.options import (
 )
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Group, Range
+lazy from epibind.analysis.discovery.batch import BatchDiscovery
 lazy from epibind.analysis.discovery.result import Discovery
 lazy from epibind.analysis.discovery.run import analyse_peaks
-lazy from epibind.analysis.discovery.survey import Survey
+lazy from epibind.commands.discover.batch import batch
 lazy from epibind.commands.discover.inputs import DiscoveryInputs
-lazy from epibind.commands.discover.survey import survey
 lazy from epibind.commands.shared.inputs import load_motifs, path_of
 lazy from epibind.formats.sheet import is_sheet
 
@@ -49,7 +49,7 @@ def discover(
     threads: Threads = None,
     scheduler: Scheduler = None,
     **search: Annotated[Any, Group(Settings, "Search")],
-) -> "Discovery | Survey":
+) -> "Discovery | BatchDiscovery":
     """Find the motifs in peaks, and what methylation does to binding.
 
     Args:
@@ -125,5 +125,5 @@ def discover(
         accessibility=accessibility,
     )
     if sheet:
-        return survey(sheet, given, factor, report, plot_format)
+        return batch(sheet, given, factor, report, plot_format)
     return analyse_peaks(given.load(peaks, factor), settings)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from epibind.analysis.discovery.batch import BatchDiscovery
 from epibind.analysis.discovery.result import Discovery
-from epibind.analysis.discovery.survey import Survey
-from epibind.commands.discover import survey_text, text
+from epibind.commands.discover import batch_text, text
 from epibind.commands.shared.outputs import Content, Presentation
 from epibind.formats.motifs.meme import write_meme
 from epibind.formats.motifs.stored import write_stored
@@ -33,11 +33,11 @@ OUTPUT = Presentation(
     },
 )
 SHEET_OUTPUT = Presentation(
-    Survey,
-    conclusion=lambda survey: Conclusion(survey_text.headline(survey), survey_text.lead(survey)),
-    report="survey_report:survey_report",
+    BatchDiscovery,
+    conclusion=lambda batch: Conclusion(batch_text.headline(batch), batch_text.lead(batch)),
+    report="batch_report:batch_report",
     files={
-        "datasets.tsv": lambda survey: survey.datasets,
-        "sensitivity.tsv": lambda survey: survey.sensitivity,
+        "datasets.tsv": lambda batch: batch.datasets,
+        "sensitivity.tsv": lambda batch: batch.sensitivity,
     },
 )

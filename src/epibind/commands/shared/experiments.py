@@ -5,7 +5,7 @@ from epibind.formats.intervals import read_intervals
 from epibind.genome.experiment import Experiment
 from epibind.genome.placement import placed_on
 from epibind.genome.source import Genome
-from epibind.runtime.parallel import bulky
+from epibind.runtime.parallel import broadcast
 from epibind.study import PeakSet
 
 
@@ -16,7 +16,7 @@ def load_experiments(peak_sets: list[PeakSet], genome: Genome) -> list[Experimen
         for each in peak_sets
     ]
     calls = dict.fromkeys(each.methylation for each in peak_sets if each.methylation)
-    methylomes = {paths: bulky(load_methylome(paths, genome)) for paths in calls}
+    methylomes = {paths: broadcast(load_methylome(paths, genome)) for paths in calls}
     experiments: list[Experiment] = []
     for each, table in zip(peak_sets, tables, strict=True):
         name = each.sample.name or each.condition

@@ -38,7 +38,7 @@ from epibind.genome.source import Genome
 from epibind.motifs.motif import Motif
 from epibind.motifs.scanning.pbm import EScores
 from epibind.runtime.errors import AlphabetMismatch, InputError, OptionError
-from epibind.runtime.parallel import bulky
+from epibind.runtime.parallel import broadcast
 from epibind.runtime.progress import remark
 
 GenomeInput = FilePath | Genome
@@ -128,10 +128,10 @@ def load_genome(
     if not isinstance(genome, Genome):
         genome = open_genome(genome, (letters or PLAIN) if methylation is None else PLAIN)
     if methylation is None:
-        return bulky(genome)
+        return broadcast(genome)
     if genome.alphabet != PLAIN:
         raise AlphabetMismatch("This genome is methylated already. Give a plain one.")
-    return MethylatedGenome(bulky(genome), load_methylome(methylation, genome))
+    return MethylatedGenome(broadcast(genome), load_methylome(methylation, genome))
 
 
 def load_methylome(methylation: MethylationInput, genome: GenomeInput | None = None) -> Methylome:

@@ -13,7 +13,7 @@ _loading = threading.Lock()
 
 
 @dataclass(eq=False)
-class MethylomeShelf:
+class MethylomeCache:
     folder: str
     """Temporary, so a worker on another machine may not see it, and then pools the calls again."""
     _stored: dict[Calls, str] = field(default_factory=dict)

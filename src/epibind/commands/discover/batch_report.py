@@ -5,8 +5,8 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from epibind.analysis.discovery.survey import Survey
-from epibind.commands.discover import survey_text
+from epibind.analysis.discovery.batch import BatchDiscovery
+from epibind.commands.discover import batch_text
 from epibind.commands.shared.known_text import short_name
 from epibind.plotting.figure import BLUE, GREY, INK, PURPLE, RED, panels, plot
 from epibind.plotting.logos import small_logo
@@ -24,9 +24,9 @@ _ROWS_PER_COLUMN = 40
 _LONGEST_LABEL = 12
 
 
-def survey_report(survey: Survey) -> Report:
+def batch_report(batch: BatchDiscovery) -> Report:
     plots, factors = {}, []
-    motifs, datasets = survey.motifs, survey.datasets
+    motifs, datasets = batch.motifs, batch.datasets
     by_name = datasets.sort(pl.col("factor").str.to_lowercase(), maintain_order=True)
     for index, rows in enumerate(by_name.partition_by("factor", maintain_order=True), 1):
         if len(best := rows.drop_nulls("auroc").top_k(1, by="auroc")):
@@ -35,9 +35,9 @@ def survey_report(survey: Survey) -> Report:
     profiled = datasets.drop_nulls("sensitivity_min")
     if (profiled["sensitivity_min"] < profiled["sensitivity_max"]).any():
         plots = {"sensitivity_ranges": _ranges(profiled)} | plots
-    names = {digest.row["name"]: short_name(digest.identity) for digest in survey.digests}
-    context = {"survey": survey, "text": survey_text, "factors": factors, "names": names}
-    return Report("discover/survey_report.html", plots, context)
+    names = {digest.row["name"]: short_name(digest.identity) for digest in batch.digests}
+    context = {"batch": batch, "text": batch_text, "factors": factors, "names": names}
+    return Report("discover/batch_report.html", plots, context)
 
 
 @plot

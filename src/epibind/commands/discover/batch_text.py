@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from epibind.analysis.discovery.survey import Survey
+from epibind.analysis.discovery.batch import BatchDiscovery
 from epibind.commands.shared.known_text import listed
 
 EFFECTS = {
@@ -23,14 +23,14 @@ PRESENCES = {
 _MOST_NAMED = 6
 
 
-def headline(survey: Survey) -> str:
-    datasets = survey.datasets
+def headline(batch: BatchDiscovery) -> str:
+    datasets = batch.datasets
     factors = datasets["factor"].n_unique()
     return f"Motifs of {_counted(factors, 'factor')} in {_counted(len(datasets), 'data set')}"
 
 
-def lead(survey: Survey) -> list[str]:
-    datasets = survey.datasets
+def lead(batch: BatchDiscovery) -> list[str]:
+    datasets = batch.datasets
     with_motif = (datasets["motifs"] > 0).sum()
     sentences = [f"A motif was found in {with_motif:,} of {_counted(len(datasets), 'data set')}."]
     sentences += _factor_sentences(datasets)

@@ -7,23 +7,23 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from simulated_sheet import SHEET, contents, write_survey
+from simulated_sheet import SHEET, contents, write_batch
 
 import epibind
-from epibind.commands.shared.methylome_cache import MethylomeShelf
+from epibind.commands.shared.methylome_cache import MethylomeCache
 from epibind.formats.sheet import is_sheet
 from epibind.genome.methylome import Methylome
 
 
 @pytest.fixture(scope="module")
-def surveyed(tmp_path_factory):
-    sheet, genome = write_survey(folder := tmp_path_factory.mktemp("many factors"))
+def batched(tmp_path_factory):
+    sheet, genome = write_batch(folder := tmp_path_factory.mktemp("many factors"))
     out = folder / "out"
     return sheet, genome, out, epibind.discover(sheet, genome=genome, output=out, max_motifs=1)
 
 
-def test_each_data_set_shows_what_was_planted_and_none_is_no_failure(surveyed):
-    *_, out, survey = surveyed
+def test_each_data_set_shows_what_was_planted_and_none_is_no_failure(batched):
+    *_, out, batch = batched
     averse, drawn, indirect = pl.read_csv(out / "datasets.tsv", separator="\t").to_dicts()
     assert averse["methylation_effect"] in ("inhibits", "avoids")
     assert drawn["methylation_effect"] == "promotes"
@@ -31,13 +31,13 @@ def test_each_data_set_shows_what_was_planted_and_none_is_no_failure(surveyed):
     assert averse["peak_share"] > 5 * averse["background_share"]
     assert (averse["factor_motif"], drawn["sensitivity_max"] > 1) == ("not_in_library", True)
     assert (indirect["motifs"], indirect["peaks"], indirect["consensus"]) == (0, 150, None)
-    assert list(survey.motifs) == ["Averse_liver", "Drawn_lung", "Indirect_liver"]
+    assert list(batch.motifs) == ["Averse_liver", "Drawn_lung", "Indirect_liver"]
     summary = json.loads((out / "Indirect_liver" / "summary.json").read_text())
     assert (summary["motifs"], summary["alphabet"]) == ([], "methyl")
 
 
-def test_a_data_set_gets_what_it_would_alone(surveyed, tmp_path):
-    sheet, genome, out, survey = surveyed
+def test_a_data_set_gets_what_it_would_alone(batched, tmp_path):
+    sheet, genome, out, batch = batched
     peaks, calls = (sheet.parent / "data" / f"promotes.{kind}" for kind in ("bed", "cov.gz"))
     alone = epibind.discover(
         peaks, genome=genome, methylation=[calls], output=tmp_path, max_motifs=1, factor="Drawn"
@@ -47,23 +47,23 @@ def test_a_data_set_gets_what_it_would_alone(surveyed, tmp_path):
     for name, content in contents(tmp_path).items():
         assert name in ("report.html", "summary.json") or content == in_sheet[name]
     profile = alone.sensitivity["sensitivity"]
-    ranges = survey.datasets["sensitivity_min", "sensitivity_max"]
+    ranges = batch.datasets["sensitivity_min", "sensitivity_max"]
     assert ranges.row(1) == (profile.min(), profile.max())
 
 
-def test_the_index_links_to_every_report_and_draws_the_ranges(surveyed):
-    out = surveyed[2]
+def test_the_index_links_to_every_report_and_draws_the_ranges(batched):
+    out = batched[2]
     links = re.findall(r'<a href="([^"]+)"', (out / "report.html").read_text())
     assert [(out / link).is_file() for link in links] == [True] * 3
     figure = (out / "plots" / "sensitivity_ranges.svg").read_text()
     assert re.findall("Averse|Drawn|Indirect", figure) == ["Averse", "Drawn"]
 
 
-def test_names_stay_text_and_never_collide(surveyed, run, write, tmp_path):
-    noise = surveyed[0].parent / "data" / "noise.bed"
+def test_names_stay_text_and_never_collide(batched, run, write, tmp_path):
+    noise = batched[0].parent / "data" / "noise.bed"
     names = ["../<b>x</b>", "report.html", "a", "A"]
     sheet = write("s.tsv", "My peaks\nSample\tPeaks\n" + "".join(f"{n}\t{noise}\n" for n in names))
-    status, _, errors = run("discover", sheet, "--genome", surveyed[1], "-o", tmp_path / "out")
+    status, _, errors = run("discover", sheet, "--genome", batched[1], "-o", tmp_path / "out")
     assert (status, "found in 0 of 4 data sets" in errors) == (0, True)
     assert len(list((tmp_path / "out").glob("*/motifs.json"))) == 4
     assert "&lt;b&gt;x" in (tmp_path / "out" / "report.html").read_text()
@@ -78,8 +78,8 @@ def test_names_stay_text_and_never_collide(surveyed, run, write, tmp_path):
         ("X,skin,data/noise.bed,other.bed", "other.bed.* expected methylation calls"),
     ],
 )
-def test_a_bad_last_row_stops_the_run_before_any_discovery(row, message, surveyed):
-    sheet, genome, out, _ = surveyed
+def test_a_bad_last_row_stops_the_run_before_any_discovery(row, message, batched):
+    sheet, genome, out, _ = batched
     (sheet.parent / "few.bed").write_text("chr1\t100\t300\n")
     (sheet.parent / "other.bed").write_text("chrZ\t100\t300\n")
     (bad := sheet.with_name("bad.csv")).write_text(SHEET + row)
@@ -91,20 +91,20 @@ def test_a_bad_last_row_stops_the_run_before_any_discovery(row, message, surveye
     assert contents(out) == before
 
 
-def test_the_shelf_holds_one_methylome_and_does_without_its_copies(surveyed, tmp_path):
+def test_the_shelf_holds_one_methylome_and_does_without_its_copies(batched, tmp_path):
     def alive():
         gc.collect()
         return sum(type(each) is Methylome for each in gc.get_objects())
 
-    sheet, genome = surveyed[0], epibind.load_genome(surveyed[1])
-    shelf, before = MethylomeShelf(str(tmp_path)), alive()
+    sheet, genome = batched[0], epibind.load_genome(batched[1])
+    methylomes, before = MethylomeCache(str(tmp_path)), alive()
     calls = [(path,) for path in sorted(sheet.parent.glob("data/*.cov.gz"))]
     for own in calls:
-        shelf.check(own, genome)
-    tables = [shelf.take(own, genome).table for own in calls]
+        methylomes.check(own, genome)
+    tables = [methylomes.take(own, genome).table for own in calls]
     assert alive() == before + 1
     list(map(Path.unlink, tmp_path.glob("*.parquet")))
-    assert shelf.take(calls[0], genome).table.equals(tables[0])
+    assert methylomes.take(calls[0], genome).table.equals(tables[0])
 
 
 @pytest.mark.parametrize(

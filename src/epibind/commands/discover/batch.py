@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from epibind.analysis.discovery.batch import BatchDiscovery, Digest
 from epibind.analysis.discovery.preparation import LEAST_PEAKS
 from epibind.analysis.discovery.result import Discovery
 from epibind.analysis.discovery.run import analyse_peaks
-from epibind.analysis.discovery.survey import Digest, Survey
 from epibind.commands.discover.inputs import DiscoveryInputs
 from epibind.commands.shared.folders import output_directory
 from epibind.commands.shared.inputs import as_paths, load_genome, load_motifs, path_of
-from epibind.commands.shared.methylome_cache import MethylomeShelf
+from epibind.commands.shared.methylome_cache import MethylomeCache
 from epibind.commands.shared.outputs import file_names_of, file_stems, write_result
 from epibind.formats.motifs import JASPAR_PREFIX
 from epibind.formats.sequences import holds_sequences
@@ -24,7 +24,7 @@ from epibind.formats.text import FilePath, existing_file
 from epibind.genome.methylome import Methylome
 from epibind.runtime.atomic import discard, temporary
 from epibind.runtime.errors import InputError, OptionError
-from epibind.runtime.parallel import bulky, cluster_map, stop_if_abandoned
+from epibind.runtime.parallel import broadcast, cluster_map, stop_if_abandoned
 from epibind.runtime.progress import reporting_to, tracked
 from epibind.runtime.record import Record, current_record, recording
 from epibind.study import Study
@@ -44,13 +44,13 @@ class _Dataset:
     calls: tuple[Path, ...]
 
 
-def survey(
+def batch(
     sheet: FilePath,
     given: DiscoveryInputs,
     factor: str | None,
     report: bool,
     plot_format: str,
-) -> Survey:
+) -> BatchDiscovery:
     """Each data set gets what `discover` would give it alone. The options hold for all."""
     given, for_all = _for_every_row(given)
     datasets = _datasets(sheet, for_all, factor)
@@ -65,20 +65,20 @@ def survey(
         given = replace(given, genome=load_genome(given.genome, alphabet=letters))
     _check(datasets, given)
     with ExitStack() as stack:
-        shelf = MethylomeShelf(stack.enter_context(_temporary_folder()))
+        methylomes = MethylomeCache(stack.enter_context(_temporary_folder()))
         for calls in dict.fromkeys(dataset.calls for dataset in datasets if dataset.calls):
-            shelf.check(calls, given.genome)
+            methylomes.check(calls, given.genome)
         # Neighbours in this order share their methylome, which is then read once.
         queue = sorted(datasets, key=lambda dataset: dataset.calls)
         jobs = [(dataset, _record(dataset)) for dataset in queue]
-        work = partial(_discover, given, shelf, (report, plot_format) if folder else None)
+        work = partial(_discover, given, methylomes, (report, plot_format) if folder else None)
         results = tracked(cluster_map(work, jobs), "Discovering motifs", len(jobs))
         digests = {}
         for dataset, (digest, files) in zip(queue, results, strict=True):
             digests[dataset.name] = digest
             if folder:
                 _unpack(files, folder.scratch / dataset.name)
-    return Survey([digests[dataset.name] for dataset in datasets])
+    return BatchDiscovery([digests[dataset.name] for dataset in datasets])
 
 
 def _for_every_row(given: DiscoveryInputs) -> tuple[DiscoveryInputs, tuple[Path, ...]]:
@@ -96,7 +96,7 @@ def _for_every_row(given: DiscoveryInputs) -> tuple[DiscoveryInputs, tuple[Path,
     if given.methylation is None:
         return given, ()
     if isinstance(given.methylation, Methylome):
-        return replace(given, methylation=bulky(given.methylation)), ()
+        return replace(given, methylation=broadcast(given.methylation)), ()
     return replace(given, methylation=None), tuple(map(existing_file, as_paths(given.methylation)))
 
 
@@ -167,7 +167,7 @@ def _record(dataset: _Dataset) -> Record:
 
 def _discover(
     given: DiscoveryInputs,
-    shelf: MethylomeShelf,
+    methylomes: MethylomeCache,
     saving: tuple[bool, str] | None,
     job: tuple[_Dataset, Record],
 ) -> tuple[Digest, dict[str, bytes]]:
@@ -176,7 +176,7 @@ def _discover(
     condition = dataset.row.fields.get("condition")
     with reporting_to(None), recording(record):
         if dataset.calls:
-            given = replace(given, methylation=shelf.take(dataset.calls, given.genome))
+            given = replace(given, methylation=methylomes.take(dataset.calls, given.genome))
         found = analyse_peaks(given.load(dataset.peaks, dataset.factor), given.settings)
         found = replace(found, label=" in ".join(filter(None, (dataset.title, condition))))
         found.keep_record(record)

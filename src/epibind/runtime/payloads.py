@@ -1,4 +1,4 @@
-"""Objects packed for a worker on another machine, with the bulky ones packed apart."""
+"""Objects packed for a worker on another machine, with the broadcast ones packed apart."""
 
 import io
 import pickle
@@ -15,8 +15,8 @@ from epibind.runtime.version import __version__
 _opening = threading.RLock()
 
 
-class Parcel:
-    """`key_of` names the objects that travel in parcels of their own."""
+class Payload:
+    """`key_of` names the objects that travel in payloads of their own."""
 
     def __init__(self, content: object, key_of: Callable[[object], str | None]) -> None:
         self.version, self.needs = __version__, set[str]()
@@ -33,7 +33,7 @@ class Parcel:
         packer.dump(content)
         self._data = data.getvalue()
 
-    def open(self, others: Mapping[str, Parcel]) -> Any:
+    def open(self, others: Mapping[str, Payload]) -> Any:
         """Once per worker: its threads share the content, as local threads would."""
         if self.version != __version__:
             raise EpibindError(
@@ -64,7 +64,7 @@ class _Packer(pickle.Pickler):
 
 
 class _Unpacker(pickle.Unpickler):
-    others: Mapping[str, Parcel]
+    others: Mapping[str, Payload]
 
     def persistent_load(self, key: str) -> Any:
         return self.others[key].open(self.others)
