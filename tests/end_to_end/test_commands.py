@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 import pytest
-from reference import all_windows, fasta, random_dna
+from reference import all_windows, fasta, random_dna, reverse_complement
 
 import epibind
 from epibind.cli.main import main
@@ -38,7 +38,7 @@ def test_the_demo_finds_what_it_planted(demo):
         summary["files"]
     )
     page = (demo / "report.html").read_text()
-    assert "appears to inhibit" in page
+    assert "inhibits binding" in page
     assert "http" not in page
     assert all(
         ElementTree.parse(plot).getroot().tag.endswith("svg") for plot in (demo / "plots").iterdir()
@@ -49,11 +49,19 @@ def test_sites_are_where_the_table_says(demo):
     genome = epibind.load_genome(
         demo / "simulated" / "genome.fa", demo / "simulated" / "methylation.cov.gz"
     )
-    (motif,) = epibind.load_motifs(demo / "motifs.json")
-    for line in (demo / "sites.bed").read_text().splitlines()[:40]:
-        chrom, start, end, _, score, strand, site, *_ = line.split("\t")
-        windows = all_windows(motif, decode(genome.fetch(chrom, int(start), int(end))))
-        assert (0, strand, pytest.approx(float(score), abs=1e-3), site) in windows
+    rows = [line.split("\t") for line in (demo / "sites.bed").read_text().splitlines()[:40]]
+    places = pl.DataFrame(
+        [(row[0], int(row[1]), int(row[2])) for row in rows],
+        ["chrom", "start", "end"],
+        orient="row",
+    )
+    rescored = epibind.score(demo / "motifs.json", places, genome=genome)["score"]
+    for (chrom, start, end, _, score, strand, site, *_), expected in zip(
+        rows, rescored, strict=True
+    ):
+        letters = decode(genome.fetch(chrom, int(start), int(end)))
+        assert site == (letters if strand == "+" else reverse_complement(letters))
+        assert float(score) == pytest.approx(expected, abs=1e-3)
 
 
 def test_score_keeps_every_row_in_order(run, write):
@@ -221,7 +229,7 @@ def test_the_manuals_python_example_runs(tmp_path, monkeypatch):
     names = {}
     exec(manual.split("```python")[1].split("```")[0], names)
     assert names["scores"]["methyl_score"].is_between(0, 1).all()
-    for name, expected in (("found", "TGACGTCA"), ("cells", "A methylome")):
+    for name, expected in (("found", "TGACGTCA"), ("cells", "CpGs are measured")):
         assert expected in names[name]._repr_html_()
     motif = dataclasses.replace(names["found"].motifs[0], name="<script>")
     assert "&amp;lt;script" in motif._repr_html_()

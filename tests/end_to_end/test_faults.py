@@ -1,5 +1,6 @@
 """Kills, full disks and closed pipes, met by real processes."""
 
+import json
 import os
 import resource
 import signal
@@ -67,6 +68,8 @@ def test_a_full_disk_gives_one_error_and_keeps_the_earlier_result(long_scan, cel
     earlier.write_text("earlier")
     command = *long_scan, "-o", earlier
     if earlier.suffix == ".bigwig":
+        record = {"command": "footprint correct", "files": [earlier.name]}
+        earlier.with_name("summary.json").write_text(json.dumps(record))
         reads = write_rows(atac_fragments(cell, 100_000), tmp_path / "atac.bed")
         command = (
             "footprint",
@@ -77,12 +80,13 @@ def test_a_full_disk_gives_one_error_and_keeps_the_earlier_result(long_scan, cel
             "-o",
             earlier.parent,
         )
+    before = {file for file in (tmp_path / "out").rglob("*") if file.is_file()}
     process = start(*command, file_limit=2_000_000)
     errors = process.communicate()[1]
     assert process.returncode == 1
     assert errors.splitlines()[-1].startswith("epibind: error: Could not write")
-    assert errors.count("\n") == 1 or (earlier.suffix == ".bigwig" and "Traceback" not in errors)
-    assert [own for own in (tmp_path / "out").rglob("*") if own.is_file()] == [earlier]
+    assert errors.count("\n") == 1
+    assert {file for file in (tmp_path / "out").rglob("*") if file.is_file()} == before
     assert earlier.read_text() == "earlier"
 
 

@@ -35,7 +35,7 @@ class Dask:
 
     def start(self, *arguments):
         paths = [
-            str(Path(__file__).parent),
+            str(Path(__file__).parents[2]),
             str(Path(__file__).parents[1] / "support"),
             *filter(None, [os.environ.get("PYTHONPATH")]),
         ]
@@ -212,15 +212,34 @@ def test_a_worker_without_epibind_is_named_as_the_cause(tmp_path):
             epibind.scan("jaspar:CTCF", genome="never read", scheduler=dask.address)
 
 
-def test_an_unreachable_scheduler_a_missing_extra_and_a_single_data_set(here, run, monkeypatch):
+def test_a_single_data_set_has_nothing_to_spread(dask, here, run):
+    status, _, errors = run("discover", "few.bed", "-o", "out", "--scheduler", dask.address)
+    assert (status, "data sets of a sheet" in errors) == (2, True)
+
+
+def test_a_studys_steps_give_the_same_tables_as_they_do_locally(dask, here):
+    Path("study.csv").write_text(
+        "condition,factor,peaks,methylation\nliver,CREB1,peaks.narrowPeak,calls.cov\n"
+    )
+    tables, before = [], sum(dask.tasks_done().values())
+    for scheduler in (None, dask.address):
+        out = Path(f"study{len(tables)}")
+        done = epibind.run(
+            "study.csv", genome="genome.fa.gz", output=out, report=False, scheduler=scheduler
+        )
+        assert done.steps["status"].to_list() == ["done"] * 3
+        tables.append({path.relative_to(out): path.read_bytes() for path in out.rglob("*.tsv")})
+    assert tables[0] == tables[1] != {}
+    assert sum(dask.tasks_done().values()) >= before + 3
+
+
+def test_an_unreachable_scheduler_and_a_missing_extra(here, run, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         options = "--genome", "genome.fa.gz", "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}"
         status, _, errors = run("scan", "jaspar:CTCF", *options)
         assert (status, "No Dask scheduler answers" in errors) == (1, True)
-        status, _, errors = run("discover", "few.bed", "-o", "out", *options)
-        assert (status, "data sets of a sheet" in errors) == (2, True)
         monkeypatch.setitem(sys.modules, "distributed", None)
         status, _, errors = run("scan", "jaspar:CTCF", *options)
         assert (status, "epibind[cluster]" in errors) == (2, True)

@@ -59,7 +59,7 @@ def methods_paragraph(study: StudyRun) -> str:
     )
     sentences = [
         f"Data were analysed with epibind {__version__} ({libraries}) on the genome "
-        f"{study.plan.genome.name}, with seed {study.record.parameters.get('seed', 0)} and "
+        f"{study.plan.genome.path.name}, with seed {study.record.parameters.get('seed', 0)} and "
         "otherwise default parameters."
     ]
     for function, sentence in _SENTENCES.items():

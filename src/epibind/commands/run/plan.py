@@ -9,10 +9,12 @@ from epibind.commands.run.step_list import (
     PEAKS_TO_DISCOVER,
     PEAKS_TO_LEARN,
     Binding,
+    GenomeFile,
     OwnFile,
     StepList,
 )
 from epibind.commands.run.steps import SHEET_NAME, Requirement, Row, Step
+from epibind.commands.shared.known_library import load_library
 from epibind.commands.shared.outputs import file_stems
 from epibind.formats.bigwig import is_bigwig
 from epibind.formats.methylome import is_stored_methylome
@@ -20,7 +22,6 @@ from epibind.formats.sequences import holds_sequences
 from epibind.study import Assay, ReadSet, Sample, Study
 
 _ARRAYS_IN_A_COHORT = 3
-_DEFAULT_LIBRARY = "jaspar:vertebrates"
 _FILE_COLUMNS = ("reads", "peaks", "relaxed_peaks", "methylation", "accessibility", "array")
 
 
@@ -28,7 +29,7 @@ _FILE_COLUMNS = ("reads", "peaks", "relaxed_peaks", "methylation", "accessibilit
 class Plan:
     study: Study
     folder: Path
-    genome: Path
+    genome: GenomeFile
     steps: list[Step]
     advice: list[str]
     """What further data would add."""
@@ -48,6 +49,7 @@ class Planner:
     ) -> None:
         self.study, self.folder, self.options = study, folder, options
         self.always_evaluates = always_evaluates
+        self._genome = GenomeFile(options["genome"])
         self._list, self._advice = StepList(folder, options), list[str]()
 
     def plan(self) -> Plan:
@@ -82,7 +84,7 @@ class Planner:
                 "its 'assay': ChIP-seq, CUT&RUN, ATAC-seq or DNase-seq), 'peaks' or 'methylation'."
             )
         self._advise(factors)
-        return Plan(self.study, self.folder, self.options["genome"], self._list.steps, self._advice)
+        return Plan(self.study, self.folder, self._genome, self._list.steps, self._advice)
 
     def _methylome(self, condition: str, calls: list[Path]) -> Path | None:
         if not calls or (len(calls) == 1 and is_stored_methylome(calls[0])):
@@ -208,10 +210,12 @@ class Planner:
             self._list.add_for(binding, "footprint_train", arguments, [])
         if len(cut) > 1:
             replicates = [each for each in self.study.open_replicates() if each.condition in cut]
-            library = self.options["library"] or _DEFAULT_LIBRARY
-            arguments = {"motifs": library, "sheet": OwnFile(SHEET_NAME)}
+            arguments = {"motifs": self._library(), "sheet": OwnFile(SHEET_NAME)}
             rows = [*map(_replicate_row, replicates)]
             self._list.add("footprint_diff", [], " and ".join(cut), arguments, rows=rows)
+
+    def _library(self) -> Any:
+        return self.options["library"] or load_library(None, self._genome.opened).source
 
     def _cohort(self) -> None:
         by_matrix: dict[Path, list[Row]] = {}
@@ -223,7 +227,7 @@ class Planner:
                 }
                 by_matrix.setdefault(matrix, []).append(row)
         for matrix, rows in by_matrix.items():
-            arguments = {"motifs": self.options["library"] or _DEFAULT_LIBRARY, "matrix": matrix}
+            arguments = {"motifs": self._library(), "matrix": matrix}
             if len(rows) < _ARRAYS_IN_A_COHORT:  # the sheet names the matrix, not its samples
                 rows = []
             arguments |= {"samples": OwnFile(SHEET_NAME) if rows else None}

@@ -27,12 +27,13 @@ _GAINS = {
 
 
 @dataclass(frozen=True)
-class Profile:
+class SensitivityProfile:
     """A data set's main motif, and the change in its score as each CpG is methylated."""
 
     title: str
     motif: Motif
     sensitivity: np.ndarray
+    verdict: str
 
 
 def study_report(study: StudyRun) -> Report:
@@ -64,8 +65,8 @@ def study_report(study: StudyRun) -> Report:
     return Report("run/report.html", figures, context)
 
 
-def _profiles_by_family(study: StudyRun) -> dict[str, list[Profile]]:
-    families: dict[str, list[Profile]] = {}
+def _profiles_by_family(study: StudyRun) -> dict[str, list[SensitivityProfile]]:
+    families: dict[str, list[SensitivityProfile]] = {}
     for step in study.finished("discover"):
         found = study.summary_of(step)["motifs"]
         if not (found and "methylation" in step.arguments):
@@ -73,15 +74,17 @@ def _profiles_by_family(study: StudyRun) -> dict[str, list[Profile]]:
         motif = read_stored(step.folder / "motifs.json")[0]
         table = pl.read_csv(step.folder / "sensitivity.tsv", separator="\t").head(motif.width - 1)
         if len(table):
-            profile = Profile(step.title, motif, table["sensitivity"].to_numpy())
+            profile = SensitivityProfile(
+                step.title, motif, table["sensitivity"].to_numpy(), found[0]["methylation_effect"]
+            )
             families.setdefault(found[0].get("family") or "No known family", []).append(profile)
     return families
 
 
 @plot
-def _family_plot(profiles: list[Profile]) -> Figure:
+def _family_plot(profiles: list[SensitivityProfile]) -> Figure:
     """Align each motif to the first, with its sensitivity beside it (the paper's Figure 6)."""
-    figure, axes = panels([0.75] * len(profiles), 2, row_gap=0.4, left=0.6)
+    figure, axes = panels([0.75] * len(profiles), 2, row_gap=0.4, left=0.6, bottom=0.15)
     first, placed = Library([profiles[0].motif]), []
     for profile in profiles:
         motif, sensitivity, offset = profile.motif, profile.sensitivity, 0
@@ -100,6 +103,13 @@ def _family_plot(profiles: list[Profile]) -> Figure:
         bars.bar(np.arange(len(values)) + 0.5, values, color=np.where(values > 0, RED, BLUE))
         bars.axhline(0, color=GREY, linewidth=0.8)
         bars.set(ylim=(-limit, limit), ylabel="Bits")
+        if not values.any():
+            bars.clear()
+            bars.set_axis_off()
+            words = (
+                "Could not be tested" if profile.verdict == "undetermined" else "No effect found"
+            )
+            bars.text(0, 0.5, words, transform=bars.transAxes)
         for panel in (logo, bars):
             panel.set(xlim=(span[0] - offset - 0.5, span[1] - offset - 0.5), xticks=[])
     axes[1].set_title("Change in score when the CpG is methylated")

@@ -7,14 +7,14 @@ from typing import Any
 import polars as pl
 
 from epibind.commands.run.plan import Plan
-from epibind.commands.run.steps import Outcome, Status, Step
+from epibind.commands.run.steps import Status, Step, StepOutcome
 from epibind.runtime.results import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyRun(Result, package="run"):
     plan: Plan
-    outcomes: dict[Step, Outcome]
+    outcomes: dict[Step, StepOutcome]
 
     @property
     def steps(self) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
 
-from epibind.commands.run.steps import Outcome, Status, Step
+from epibind.commands.run.steps import Status, Step, StepOutcome
 from epibind.plotting.conclusion import Conclusion
 from epibind.runtime.atomic import atomic_file
 from epibind.runtime.version import __version__
@@ -42,18 +42,18 @@ def key_of(step: Step, signatures: Signatures) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()
 
 
-def earlier_outcome(step: Step, key: str) -> Outcome | None:
+def earlier_outcome(step: Step, key: str) -> StepOutcome | None:
     try:
         record = json.loads((step.folder / RECORD_NAME).read_bytes())
         if record["key"] != key or record["files"] != _sizes(step.folder, record["files"]):
             return None
         conclusion = record["conclusion"] and Conclusion(**record["conclusion"])
-        return Outcome(Status.REUSED, None, conclusion, record["remarks"], record["figure"])
+        return StepOutcome(Status.REUSED, None, conclusion, record["remarks"], record["figure"])
     except OSError, ValueError, KeyError, TypeError:
         return None
 
 
-def write_record(step: Step, key: str | None, outcome: Outcome | None = None) -> None:
+def write_record(step: Step, key: str | None, outcome: StepOutcome | None = None) -> None:
     """Without a key, the record only marks the folder as this step's while it runs."""
     record: dict[str, object] = {"command_line": step.command_line, "key": key}
     if outcome:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from traceback import format_exception_only
 
@@ -12,8 +12,7 @@ from epibind.commands import function_named
 from epibind.commands.run.checks import check_inputs, check_options
 from epibind.commands.run.plan import Plan
 from epibind.commands.run.reuse import Signatures, earlier_outcome, key_of, write_record
-from epibind.commands.run.steps import SHEET_NAME, Outcome, Status, Step
-from epibind.commands.shared.inputs import load_genome
+from epibind.commands.run.steps import SHEET_NAME, Status, Step, StepOutcome
 from epibind.commands.shared.outputs import conclusion_of
 from epibind.formats.tables import write_table
 from epibind.genome.source import Genome
@@ -30,13 +29,13 @@ class Runner:
         self._plan, self._threads, self._signatures = plan, threads, Signatures()
         self._needs = {step: [*filter(step.needs, plan.steps)] for step in plan.steps}
 
-    def foreseen(self) -> dict[Step, Outcome]:
+    def foreseen(self) -> dict[Step, StepOutcome]:
         """Return what is settled already; any other step is planned."""
-        outcomes: dict[Step, Outcome] = {}
+        outcomes: dict[Step, StepOutcome] = {}
         for step in self._plan.steps:
             waits = any(outcomes[need].status is Status.PLANNED for need in self._needs[step])
             settled = None if waits else self._settled(step, outcomes)
-            outcomes[step] = settled or Outcome(Status.PLANNED)
+            outcomes[step] = settled or StepOutcome(Status.PLANNED)
         return outcomes
 
     def check(self) -> None:
@@ -45,11 +44,11 @@ class Runner:
             step for step, outcome in self.foreseen().items() if outcome.status is Status.PLANNED
         ]:
             with recording(Record("run", is_aside=True)):  # each step will remark on its own inputs
-                check_inputs(self._plan, planned, self._genome)
+                check_inputs(self._plan, planned, self._plan.genome.opened)
 
-    def run(self) -> dict[Step, Outcome]:
+    def run(self) -> dict[Step, StepOutcome]:
         """Here, one step at a time has all threads. A cluster gets all that are ready."""
-        outcomes: dict[Step, Outcome] = {}
+        outcomes: dict[Step, StepOutcome] = {}
         with remembering(self._plan.folder) as memory:
             while waiting := [step for step in self._plan.steps if step not in outcomes]:
                 ready = [step for step in waiting if set(self._needs[step]) <= outcomes.keys()]
@@ -61,33 +60,33 @@ class Runner:
                         jobs.append((step, key_of(step, self._signatures)))
                 if jobs:
                     threads = self._threads or (1 if is_on_cluster() else None)
-                    work = partial(_perform, self._genome, memory, threads)
+                    work = partial(
+                        _perform, self._plan.folder, self._plan.genome.opened, memory, threads
+                    )
                     outcomes |= zip(dict(jobs), cluster_map(work, jobs), strict=True)
         return {step: outcomes[step] for step in self._plan.steps}
 
-    @cached_property
-    def _genome(self) -> Genome:
-        return load_genome(self._plan.genome)
-
-    def _settled(self, step: Step, outcomes: dict[Step, Outcome]) -> Outcome | None:
+    def _settled(self, step: Step, outcomes: dict[Step, StepOutcome]) -> StepOutcome | None:
         for need in self._needs[step]:
             if not outcomes[need].is_finished:
                 why = "failed" if outcomes[need].status is Status.FAILED else "was skipped"
-                return Outcome(
+                return StepOutcome(
                     Status.SKIPPED, f"It needs {need.command.name} ({need.title}), which {why}."
                 )
         for requirement in step.requirements:
             if shortfall := requirement.shortfall():
-                return Outcome(Status.SKIPPED, shortfall)
+                return StepOutcome(Status.SKIPPED, shortfall)
         return earlier_outcome(step, key_of(step, self._signatures))
 
 
-def _perform(genome: Genome, memory: Path, threads: int | None, job: tuple[Step, str]) -> Outcome:
+def _perform(
+    study: Path, genome: Genome, memory: Path, threads: int | None, job: tuple[Step, str]
+) -> StepOutcome:
     step, key = job
     try:
         write_record(step, None)
         if step.rows:
-            _write_sheet(step)
+            _write_sheet(step, study)
         arguments = step.arguments | {"genome": genome, "threads": threads}
         with (
             labelled(f"{step.command.name} ({step.title})"),
@@ -95,7 +94,9 @@ def _perform(genome: Genome, memory: Path, threads: int | None, job: tuple[Step,
             remembering(memory, is_made=True),
         ):
             result = function_named(step.function)(**arguments)
-        outcome = Outcome(Status.DONE, None, conclusion_of(result), sorted(result.record.remarks))
+        outcome = StepOutcome(
+            Status.DONE, None, conclusion_of(result), sorted(result.record.remarks)
+        )
         if step.arguments.get("report", True) and (figures := result.report().figures):
             name, figure = next(iter(figures.items()))
             drawn = step.folder / "plots" / f"{name}.svg"
@@ -107,15 +108,18 @@ def _perform(genome: Genome, memory: Path, threads: int | None, job: tuple[Step,
         if os.environ.get("EPIBIND_TRACEBACK"):
             raise
         is_ours = isinstance(error, EpibindError)
-        return Outcome(
+        return StepOutcome(
             Status.FAILED, str(error) if is_ours else format_exception_only(error)[-1].strip()
         )
     return outcome
 
 
-def _write_sheet(step: Step) -> None:
+def _write_sheet(step: Step, study: Path) -> None:
     def text(path: Path) -> str:
-        return os.path.relpath(path.parent.resolve() / path.name, step.folder.resolve())
+        """Other steps' files are named from here, so that the study can be moved as a whole."""
+        whole = path.parent.resolve() / path.name
+        is_inside = whole.is_relative_to(study.resolve())
+        return os.path.relpath(whole, step.folder.resolve()) if is_inside else str(whole)
 
     rows = [
         {

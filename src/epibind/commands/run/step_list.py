@@ -2,15 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from epibind.commands import declaration_of, function_named
 from epibind.commands.run.steps import Requirement, Step
+from epibind.commands.shared.inputs import load_genome
 from epibind.commands.shared.outputs import file_stems
+from epibind.genome.source import Genome
 from epibind.study import UNNAMED_FACTOR
 
 PEAKS_TO_DISCOVER, PEAKS_TO_LEARN = 10, 100
+
+
+@dataclass(frozen=True, eq=False)
+class GenomeFile:
+    """Opened once, and only if something needs it: a run with nothing left to do may not."""
+
+    path: Path
+
+    @cached_property
+    def opened(self) -> Genome:
+        return load_genome(self.path)
 
 
 class OwnFile(str):

@@ -82,7 +82,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StepOutcome:
     status: Status
     reason: str | None = None
     conclusion: Conclusion | None = None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from epibind.commands.run.result import StudyRun
-from epibind.commands.run.steps import Outcome, Status, Step
+from epibind.commands.run.steps import Status, Step, StepOutcome
 from epibind.plotting.conclusion import Conclusion
 
 PURPOSES = {
@@ -31,8 +31,14 @@ def heading(step: Step) -> str:
     return f"{PURPOSES[step.function]}: {step.title}"
 
 
+def finding(step: Step, said: Conclusion) -> str:
+    """Give a step's headline as a sentence, without the factor that its heading names."""
+    sentence = said.headline.removeprefix(f"{step.factor}: the ")
+    return f"{sentence}." if sentence == said.headline else f"The {sentence}."
+
+
 def plan_lines(
-    steps: Sequence[Step], outcomes: Mapping[Step, Outcome], advice: Sequence[str]
+    steps: Sequence[Step], outcomes: Mapping[Step, StepOutcome], advice: Sequence[str]
 ) -> list[str]:
     marks = {Status.PLANNED: "", Status.REUSED: ", done already", Status.SKIPPED: ", skipped"}
     lines = [
@@ -57,7 +63,7 @@ def conclusion(study: StudyRun) -> Conclusion:
             plan_lines(study.plan.steps, study.outcomes, study.plan.advice),
         )
     lead = [
-        f"{heading(step)}. {said.headline}."
+        f"{heading(step)}. {finding(step, said)}"
         for each in findings(study).values()
         for step, said in each
     ]

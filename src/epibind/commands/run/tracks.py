@@ -11,7 +11,7 @@ _TRACK_ENDINGS = (".bigwig", ".narrowPeak", ".ucsc.bed", "open_regions.bed")
 
 def write_igv_session(study: StudyRun, path: Path) -> None:
     """Paths count from the session's folder, so the results can be moved as a whole."""
-    genome = os.path.relpath(study.plan.genome.absolute(), study.plan.folder.resolve())
+    genome = os.path.relpath(study.plan.genome.path.absolute(), study.plan.folder.resolve())
     session = Element("Session", genome=genome, version="8", relativePath="true")
     resources = SubElement(session, "Resources")
     for step in study.finished():

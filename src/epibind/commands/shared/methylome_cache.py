@@ -7,6 +7,8 @@ from pathlib import Path
 from epibind.commands.shared.inputs import GenomeInput, load_methylome
 from epibind.formats.methylome import is_stored_methylome, write_methylome
 from epibind.genome.methylome import Methylome
+from epibind.runtime.progress import remark
+from epibind.runtime.record import Record, recording
 
 Calls = tuple[Path, ...]
 _loading = threading.Lock()
@@ -32,5 +34,8 @@ class MethylomeCache:
                 self._latest.clear()
                 stored = self._stored.get(calls)
                 source = [stored] if stored and Path(stored).exists() else calls
-                self._latest[calls] = load_methylome(source, genome)
+                # Whichever data set loads it must remark no more than those that find it here.
+                with recording(Record("", is_aside=True)):
+                    self._latest[calls] = load_methylome(source, genome)
+            remark(*self._latest[calls].notes)
             return self._latest[calls]
