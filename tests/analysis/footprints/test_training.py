@@ -39,7 +39,12 @@ def reads(cells, bound, tmp_path_factory):
 @pytest.fixture(scope="module")
 def study(cells, bound, reads):
     return epibind.footprint_train(
-        cells.sites(), cuts=reads, peaks=cells.sites().filter(bound), genome=cells.genome
+        cells.sites(),
+        cuts=reads,
+        peaks=cells.sites().filter(bound),
+        genome=cells.genome,
+        factor="CREB1",
+        sample_name="liver",
     )
 
 
@@ -49,8 +54,8 @@ def test_flr_is_the_ratio_of_scipy_s_likelihoods(concentration):
     counts = rng.poisson(np.array([0, 0.3, 8, 5000])[:, None], (4, 60)) * 1.0
     expected, shapes = rng.gamma(2, size=(4, 60)), rng.gamma(4, size=(2, 60))
     flr = Mixture(shapes, np.array([0.7, 0.3]), concentration).flr(counts, expected)
-    for row, own, value in zip(counts, expected, flr, strict=True):
-        shares = own * shapes / (own * shapes).sum(axis=1, keepdims=True)
+    for row, rates, value in zip(counts, expected, flr, strict=True):
+        shares = rates * shapes / (rates * shapes).sum(axis=1, keepdims=True)
         logs = row @ np.log(shares).T
         if concentration < MULTINOMIAL:
             logs = stats.dirichlet_multinomial.logpmf(row, concentration * shares, int(row.sum()))
@@ -70,7 +75,7 @@ def test_rank_tests_and_clusters_match_their_references():
 
 def test_planted_footprints_are_found_and_calibrated(study, bound):
     sites = study.sites
-    assert study.has_footprint
+    assert study.report().headline == "CREB1 leaves a footprint in liver"
     low, high = study.cut_ratio.interval
     assert low < 0.2 / (1 - 0.8 * 4 / 50) < high < 1.5 * low  # 4 bases of the flanks are spared too
     assert study.shape_gain.interval[0] > 0.3
@@ -255,7 +260,7 @@ def test_sites_that_dip_by_chance_are_no_footprint(cells, bound, tmp_path):
     found = epibind.footprint_train(
         cells.sites(), cuts=track, peaks=cells.sites().filter(bound), genome=cells.genome
     )
-    assert found.report().headline == "No footprint of site in cuts"
+    assert found.report().headline == "No footprint of site in cuts.bedGraph"
     assert "direct" not in found.peaks["binding"]
 
 

@@ -40,6 +40,13 @@ def test_the_command_finds_events_and_their_differences(tmp_path, run):
     assert within("shared.bed", SITES[50:]).mean() > 0.5
     assert not within("shared.bed", SITES[:40]).any()
     assert not within("shifted.bed", SITES[50:]).any()
+    listed = pl.read_csv(out / "events.ucsc.bed", separator="\t", has_header=False)
+    _, starts, _, names, scores, _ = listed
+    assert starts.filter(names == "a").equals(
+        read_intervals(out / "a.specific.bed")["start"], check_dtypes=False
+    )
+    assert scores.dtype.is_integer()
+    assert 0 <= scores.min() < scores.max() == 1000
     assert "binding events in a and b" in (out / "report.html").read_text()
     assert (out / "plots" / "heat_map.svg").exists()
 

@@ -37,7 +37,7 @@ class Footprint(StrEnum):
         return self in (Footprint.FOUND, Footprint.SOME_SITES)
 
 
-class Reference(StrEnum):
+class CutReference(StrEnum):
     """What the cuts are compared with."""
 
     BIAS = "bias"
@@ -52,7 +52,7 @@ class CutRatio:
 
     log: Estimate
     sites: int
-    reference: Reference
+    reference: CutReference
 
     @property
     def value(self) -> float:

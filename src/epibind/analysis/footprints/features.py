@@ -32,7 +32,7 @@ class Source(IntEnum):
     SHAPE = 2
 
 
-class Block(NamedTuple):
+class FeatureBlock(NamedTuple):
     """Features that share a penalty."""
 
     values: Array
@@ -57,7 +57,7 @@ def letter_odds(sites: SiteCuts, bound: Array) -> Array:
 
 def feature_blocks(
     sites: SiteCuts, flr: Array, typical_score: float, odds: Array, scale: float
-) -> list[Block]:
+) -> list[FeatureBlock]:
     """Compute all features, in the order in which stored models weigh them."""
     (depth, score), shape = prior_features(sites, typical_score, scale).T, np.arcsinh(flr)
     inner = np.add.reduceat(sites.counts, np.array(_INNER_EDGES) % sites.counts.shape[1], axis=1)
@@ -69,20 +69,23 @@ def feature_blocks(
     both_strands = np.array([odds, odds[::-1, [3, 2, 1, 0, 4]]])
     matches = _best_matches(np.ascontiguousarray(sites.context), both_strands, _MATCH_REACHES)
     return [
-        Block(shape[:, None], Source.SHAPE, _MAIN),
-        Block(depth[:, None], Source.ACCESSIBILITY, _MAIN),
-        Block(score[:, None], Source.SEQUENCE, _MAIN),
-        Block(depth[:, None] ** 2, Source.ACCESSIBILITY, _SUMMARY),
-        Block(score[:, None] ** 2, Source.SEQUENCE, _SUMMARY),
-        Block((score * depth)[:, None], Source.ACCESSIBILITY, _SUMMARY),
-        Block((score * shape)[:, None], Source.SHAPE, _SUMMARY),
-        Block(np.column_stack([in_motif, counts]), Source.SHAPE, _SUMMARY),
-        Block(np.log1p(scale * sites.sides), Source.ACCESSIBILITY, _SUMMARY),
-        Block(positions, Source.SHAPE, _POSITION),
-        *(Block(column[:, None] == np.arange(4), Source.SEQUENCE, _LETTER) for column in letters.T),
-        Block(bands, Source.SHAPE, _BAND),
-        Block(matches, Source.SEQUENCE, _SUMMARY),
-        Block(sites.piled[:, None], Source.ACCESSIBILITY, _MAIN),
+        FeatureBlock(shape[:, None], Source.SHAPE, _MAIN),
+        FeatureBlock(depth[:, None], Source.ACCESSIBILITY, _MAIN),
+        FeatureBlock(score[:, None], Source.SEQUENCE, _MAIN),
+        FeatureBlock(depth[:, None] ** 2, Source.ACCESSIBILITY, _SUMMARY),
+        FeatureBlock(score[:, None] ** 2, Source.SEQUENCE, _SUMMARY),
+        FeatureBlock((score * depth)[:, None], Source.ACCESSIBILITY, _SUMMARY),
+        FeatureBlock((score * shape)[:, None], Source.SHAPE, _SUMMARY),
+        FeatureBlock(np.column_stack([in_motif, counts]), Source.SHAPE, _SUMMARY),
+        FeatureBlock(np.log1p(scale * sites.sides), Source.ACCESSIBILITY, _SUMMARY),
+        FeatureBlock(positions, Source.SHAPE, _POSITION),
+        *(
+            FeatureBlock(column[:, None] == np.arange(4), Source.SEQUENCE, _LETTER)
+            for column in letters.T
+        ),
+        FeatureBlock(bands, Source.SHAPE, _BAND),
+        FeatureBlock(matches, Source.SEQUENCE, _SUMMARY),
+        FeatureBlock(sites.piled[:, None], Source.ACCESSIBILITY, _MAIN),
     ]
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from epibind.analysis.footprints.cut_ratio import Footprint
 from epibind.analysis.footprints.model import BATCH
 from epibind.analysis.footprints.sites import MOTIF, CutMap
-from epibind.analysis.footprints.training import Examples, Trained
+from epibind.analysis.footprints.training import Trained, TrainingSites
 from epibind.genome.intervals import on_one_axis, overlaps_any
 from epibind.genome.source import Genome
 from epibind.motifs.background import Background
@@ -29,7 +29,7 @@ _PLACE = ("chrom", "start", "end", "strand", "score")
 def peak_modes(
     peaks: pl.DataFrame,
     sites: pl.DataFrame,
-    examples: Examples,
+    examples: TrainingSites,
     trained: Trained,
     cut_map: CutMap,
 ) -> pl.DataFrame:
@@ -95,7 +95,9 @@ def cobinder_tests(
     )
 
 
-def _relaxed_matches(peaks: pl.DataFrame, examples: Examples, genome: Genome) -> list[pl.DataFrame]:
+def _relaxed_matches(
+    peaks: pl.DataFrame, examples: TrainingSites, genome: Genome
+) -> list[pl.DataFrame]:
     """Scan for the motif that the bound sites spell, which is in register with them."""
     counts = count_letters(examples.sites.letters[examples.start][:, MOTIF], 4) + 0.01
     territory = Territory.of_genome(genome, peaks, None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from epibind.analysis.footprints.sites import MOTIF, SiteCuts
-from epibind.analysis.footprints.training import Examples, TrainingSettings, fit_shapes
+from epibind.analysis.footprints.training import TrainingSettings, TrainingSites, fit_shapes
 from epibind.motifs.motif import count_letters
 from epibind.runtime.jit import Array
 from epibind.stats.ranks import correlation
@@ -15,7 +15,7 @@ _STARTS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class CutProfile:
     kind: str
     """aggregate, cluster or component."""
     name: str
@@ -31,8 +31,8 @@ class Profile:
 
 
 def describe_profiles(
-    examples: Examples, settings: TrainingSettings, has_genome: bool
-) -> list[Profile]:
+    examples: TrainingSites, settings: TrainingSettings, has_genome: bool
+) -> list[CutProfile]:
     sites, start = examples.sites[~examples.sites.piled], examples.start[~examples.sites.piled]
     names = (
         ("In peaks", "Outside peaks") if examples.supervised else ("Most accessible", "Other sites")
@@ -61,7 +61,9 @@ def describe_profiles(
         counts = count_letters(cut.letters, 4, weights) + 0.25
         letters = counts / counts.sum(axis=1, keepdims=True) if has_genome else None
         profiles.append(
-            Profile("component", name, round(weights.sum()), shape, pooled / pooled.mean(), letters)
+            CutProfile(
+                "component", name, round(weights.sum()), shape, pooled / pooled.mean(), letters
+            )
         )
     return profiles
 
@@ -85,7 +87,7 @@ def _standardised(rows: Array) -> Array:
     return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
 
 
-def _profile(kind: str, name: str, sites: SiteCuts, rows: Array) -> Profile:
+def _profile(kind: str, name: str, sites: SiteCuts, rows: Array) -> CutProfile:
     totals = np.maximum(sites.totals, 1)
     weights = rows * np.minimum(np.quantile(totals, 0.99) / totals, 1) / max(rows.sum(), 1)
-    return Profile(kind, name, int(rows.sum()), weights @ sites.counts, weights @ sites.by_bias)
+    return CutProfile(kind, name, int(rows.sum()), weights @ sites.counts, weights @ sites.by_bias)

@@ -15,12 +15,12 @@ from epibind.analysis.footprints.cut_ratio import CutRatio, Footprint
 from epibind.analysis.footprints.model import FootprintModel, score_sites
 from epibind.analysis.footprints.peak_modes import cobinder_tests, peak_modes
 from epibind.analysis.footprints.performance import performance_rows, shape_gain
-from epibind.analysis.footprints.profiles import Profile, describe_profiles
+from epibind.analysis.footprints.profiles import CutProfile, describe_profiles
 from epibind.analysis.footprints.sites import FLANK, CutMap, site_windows
 from epibind.analysis.footprints.training import (
     FOLDS,
-    Examples,
     TrainingSettings,
+    TrainingSites,
     require_depth,
     train,
 )
@@ -77,7 +77,7 @@ class FootprintStudy(Result, package="footprint_train"):
     footprint: Footprint
     cut_ratio: CutRatio
     bias: ChosenBias | None
-    profiles: list[Profile]
+    profiles: list[CutProfile]
     peaks: pl.DataFrame | None
     cobinders: pl.DataFrame | None
     comparison: pl.DataFrame | None
@@ -197,7 +197,7 @@ def study_footprints(
     site_folds, peak_folds = _folds(sites, peaks, bound, settings.seed)
     sites = sites.with_columns(fold=site_folds)
     labels = bound[has_reads] if supervised else None
-    examples = Examples.draw(sites.filter(has_reads), factor.width, cut_map, bias, labels)
+    examples = TrainingSites.draw(sites.filter(has_reads), factor.width, cut_map, bias, labels)
     trained = train(examples, cuts, bias, settings)
     scores = score_sites(trained.by_fold, site_folds, sites, cut_map)
     marks = {"open": overlaps_any(sites, sample.regions), "bound": bound, "pile_up": piled}

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from epibind.analysis.footprints.bias import Bias
-from epibind.analysis.footprints.cut_ratio import CutRatio, Footprint, Reference, log_cut_ratio
+from epibind.analysis.footprints.cut_ratio import CutRatio, CutReference, Footprint, log_cut_ratio
 from epibind.analysis.footprints.mixture import Mixture, fit_mixture
 from epibind.analysis.footprints.model import BATCH, FootprintModel, backgrounds
 from epibind.analysis.footprints.probability import Classifier
@@ -50,7 +50,7 @@ class TrainingSettings:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class TrainingSites:
     """The sites that are trained on: all, or a sample of very many.
 
     Pile-ups stay among them only to teach the classifier what their labels tend to be.
@@ -109,10 +109,10 @@ class Examples:
         """Measure it at the sites of `start`, which were chosen without a look at their shape."""
         chosen, others = self.start & ~self.sites.piled, ~self.start & ~self.sites.piled
         estimate = log_cut_ratio(self.sites[chosen], self.clusters[chosen])
-        reference = Reference.BIAS if has_bias else Reference.FLAT
+        reference = CutReference.BIAS if has_bias else CutReference.FLAT
         if self.supervised and not has_bias:
             estimate -= log_cut_ratio(self.sites[others], self.clusters[others])
-            reference = Reference.UNBOUND_SITES
+            reference = CutReference.UNBOUND_SITES
         return CutRatio(estimate, int(chosen.sum()), reference)
 
 
@@ -135,7 +135,9 @@ def require_depth(sites: pl.DataFrame, width: int, cuts: Cuts) -> None:
         )
 
 
-def train(examples: Examples, cuts: Cuts, bias: Bias | None, settings: TrainingSettings) -> Trained:
+def train(
+    examples: TrainingSites, cuts: Cuts, bias: Bias | None, settings: TrainingSettings
+) -> Trained:
     """Fit a model without each fold and one with all, and judge whether there is a footprint."""
     cut = examples.folds[examples.shaped]
     if len(cut) - np.bincount(cut).max() < LEAST_SITES // 2:
@@ -153,7 +155,9 @@ def train(examples: Examples, cuts: Cuts, bias: Bias | None, settings: TrainingS
     return Trained(final, by_fold, ratio, footprint)
 
 
-def fit_shapes(examples: Examples, shared: Array | None, settings: TrainingSettings) -> Mixture:
+def fit_shapes(
+    examples: TrainingSites, shared: Array | None, settings: TrainingSettings
+) -> Mixture:
     """Fit the mixture, over a `shared` background or else over each site's own."""
     cut = examples.shaped
     classes = map(np.flatnonzero, (cut & examples.start, cut & ~examples.start))
@@ -182,7 +186,7 @@ def _most_accessible(sites: SiteCuts) -> Array:
 
 
 def _fit(
-    examples: Examples,
+    examples: TrainingSites,
     assay: str,
     depth: float,
     bias: Bias | None,
@@ -214,7 +218,7 @@ def _fit(
     )
 
 
-def _held_out_evidence(examples: Examples, by_fold: list[FootprintModel]) -> float:
+def _held_out_evidence(examples: TrainingSites, by_fold: list[FootprintModel]) -> float:
     def gains(_: Array, tested: Array) -> Array:
         model = by_fold[examples.folds[tested][0]]
         without, within = np.log(model.mixture.merged().shares)
@@ -229,7 +233,7 @@ def _verdict(ratio: CutRatio, mixture: Mixture, evidence: float) -> Footprint:
     odds = inside / (mixture.shapes.sum(axis=1) - inside)
     deep = (odds < _DEEP_FOOTPRINT * odds[0]) & (mixture.shares >= _LEAST_SHARE)
     is_distinct = evidence > _CLEAR_EVIDENCE and deep.any()
-    if ratio.reference is Reference.FLAT:
+    if ratio.reference is CutReference.FLAT:
         # All sites share the bias, so only a difference among them can show a footprint.
         return Footprint.SOME_SITES if is_distinct else Footprint.UNDETERMINED
     if ratio.verdict is not Footprint.FOUND and is_distinct and ratio.interval[1] < 1:

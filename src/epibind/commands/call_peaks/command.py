@@ -60,7 +60,7 @@ def call_peaks(
         reads: A sheet, a MultiGPS design file, or one condition's replicates.
         genome: FASTA, 2bit, or a file of contig sizes (which gives no motif prior).
         control: Control reads, for every replicate that has none of its own.
-        factor: Only this factor's rows of the sheet.
+        factor: Only this factor's rows of the sheet; for bare files, what the report calls it.
         blacklist: Ignore the reads in these intervals.
         design: Columns of the sheet to adjust for, such as "donor" for a paired design.
         exo: The reads are ChIP-exo: keep all flagged duplicates, and of a pair use read 1's 5' end.
@@ -77,6 +77,8 @@ def call_peaks(
             With several conditions also `CONDITION_position` (where that one alone would place it),
             `any_difference_p_value`, `any_difference_q_value`, `specific_to`, `shared` and
             `shifted`.
+        events.ucsc.bed: The events as plain BED6 for genome browsers, named by what they are
+            specific to, or else shifted, shared or event, and shaded by their rank in reads.
         counts.tsv: `chrom`, `position`, and the reads assigned to the event in each `REPLICATE`.
         differential.tsv: For each event (`chrom`, `position`) and pair of conditions, `log2_fold`
             (`a` over `b`), its `standard_error`, `p_value`, `q_value` and `mean_reads`;
@@ -119,4 +121,4 @@ def call_peaks(
     calls = call_events(
         reader.load(files), axis, genome=sequence, library=known, design=matrix, settings=settings
     )
-    return replace(calls, factor=files[0].fields.get("factor"))
+    return replace(calls, factor=files[0].fields.get("factor") or factor)

@@ -40,6 +40,17 @@ def _depending_on_normalization(calls: Calls) -> pl.DataFrame | None:
     return rows.drop("depends_on_normalization") if len(rows) else None
 
 
+def _for_browsers(calls: Calls) -> pl.DataFrame:
+    """Name each event by its kind, and shade it by its rank, as most p-values would all be black."""
+    reads = pl.sum_horizontal(f"{condition}_reads" for condition in calls.conditions)
+    name = pl.lit("event")
+    if "shared" in calls.events.columns:
+        kinds = (pl.when(kind).then(pl.lit(kind)) for kind in ("shifted", "shared"))
+        name = pl.coalesce("specific_to", *kinds, name)
+    score = 1000 * reads.rank("max") / pl.len()
+    return calls.events.with_columns(name=name, score=score)["chrom", "position", "name", "score"]
+
+
 def _marked(calls: Calls, mark: pl.Expr) -> pl.DataFrame | None:
     return calls.marked(mark) if len(calls.conditions) > 1 else None
 
@@ -50,6 +61,7 @@ OUTPUT = Presentation(
     report="report:calls_report",
     files={
         "events.tsv": lambda result: result.events,
+        "events.ucsc.bed": _for_browsers,
         "counts.tsv": lambda result: result.counts,
         "differential.tsv": lambda result: result.differential,
         "depends_on_normalization.tsv": _depending_on_normalization,

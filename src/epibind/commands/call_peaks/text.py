@@ -16,9 +16,10 @@ _SCALED_BY = {
 def headline(calls: Calls) -> str:
     count, subject = len(calls.events), f"{calls.factor} binding" if calls.factor else "binding"
     found = f"{count:,} {subject} event{'s' * (count != 1)}" if count else f"No {subject} event"
-    names = (
-        calls.replicates["sample"].to_list() if calls.conditions == ["sample"] else calls.conditions
-    )
+    names = list(calls.conditions)
+    if names == ["sample"]:  # bare files, whose stems alone would read as words
+        names = calls.replicates["sample"].to_list()
+        names[0] = f"{'replicates' if names[1:] else 'sample'} {names[0]}"
     if len(names) > _MOST_NAMED:
         return f"{found} in {names[0]} and {len(names) - 1} others"
     return f"{found} in {' and '.join(filter(None, [', '.join(names[:-1]), names[-1]]))}"

@@ -1,7 +1,12 @@
 """`footprint batch`: `footprint train` for many motifs in one run, with a summary across them."""
 
 from epibind.commands.declaration import Question, command
-from epibind.commands.footprint_train.options import Background, Blacklist, Overdispersion
+from epibind.commands.footprint_train.options import (
+    Background,
+    Blacklist,
+    Overdispersion,
+    SampleName,
+)
 from epibind.commands.options import (
     BiasTable,
     CutOptions,
@@ -33,6 +38,7 @@ def footprint_batch(
     cuts: ReadFiles,
     output: OutputFolder = None,
     sheet: Sheet | None = None,
+    sample_name: SampleName = None,
     genome: Genome | None = None,
     bias: BiasTable | None = None,
     regions: OpenRegions | None = None,
@@ -70,5 +76,7 @@ def footprint_batch(
     given = FactorFiles.load(sites, sheet, source)
     if folder := output_directory():
         folder.claim(file_names(given.motifs))
-    sample, banned = read_sample(files, source, table, regions, blacklist)
+    sample, banned = read_sample(
+        files, source, name=sample_name, bias=table, regions=regions, blacklist=blacklist
+    )
     return study_factors(given.factors(sample.cut_map, banned), sample, settings)

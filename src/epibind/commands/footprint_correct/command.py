@@ -3,7 +3,7 @@
 lazy import polars as pl
 
 from epibind.commands.declaration import Question, command
-from epibind.commands.footprint_train.options import Blacklist
+from epibind.commands.footprint_train.options import Blacklist, SampleName
 from epibind.commands.options import (
     BiasTable,
     CutOptions,
@@ -41,6 +41,7 @@ def footprint_correct(
     *,
     genome: Genome,
     output: OutputFolder = None,
+    sample_name: SampleName = None,
     regions: OpenRegions | None = None,
     blacklist: Blacklist | None = None,
     bias: BiasTable | None = None,
@@ -95,7 +96,7 @@ def footprint_correct(
     territory = Territory.of_genome(source, None if everywhere or not len(found) else wider, None)
     scale = 1e6 / cuts.total if per_million else 1.0
     return Correction(
-        sample=files.name,
+        sample=sample_name or files.name,
         cuts=cuts,
         genome=source,
         bias=chosen,

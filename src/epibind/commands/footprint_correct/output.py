@@ -5,7 +5,6 @@ from functools import partial
 from epibind.analysis.footprints.bias_choice import word_table
 from epibind.analysis.footprints.correction import TRACKS, Correction
 from epibind.commands.footprint_correct import text
-from epibind.commands.footprint_train.text import ASSAY_NAMES
 from epibind.commands.shared.outputs import Content, Presentation
 from epibind.formats.bigwig import write_bigwig
 from epibind.plotting.conclusion import Conclusion
@@ -20,9 +19,7 @@ def _track(track: str, correction: Correction) -> Content:
 OUTPUT = Presentation(
     Correction,
     conclusion=lambda result: Conclusion(
-        f"{ASSAY_NAMES[result.cuts.assay]} cuts of {result.sample}, corrected for bias",
-        text.correction_lead(result),
-        result.notes,
+        text.correction_headline(result), text.correction_lead(result), result.notes
     ),
     report="report:correction_report",
     files={

@@ -5,7 +5,12 @@ from dataclasses import replace
 from typing import Annotated
 
 from epibind.commands.declaration import Question, command
-from epibind.commands.footprint_train.options import Background, Blacklist, Overdispersion
+from epibind.commands.footprint_train.options import (
+    Background,
+    Blacklist,
+    Overdispersion,
+    SampleName,
+)
 from epibind.commands.options import (
     BiasTable,
     CutOptions,
@@ -48,6 +53,8 @@ def footprint_train(
     genome: Genome | None = None,
     bias: BiasTable | None = None,
     motif: str | None = None,
+    factor: str | None = None,
+    sample_name: SampleName = None,
     regions: OpenRegions | None = None,
     blacklist: Blacklist | None = None,
     background: Background = None,
@@ -67,6 +74,7 @@ def footprint_train(
     Args:
         peaks: The factor's ChIP peaks. Without them, training is unsupervised.
         motif: Only the sites with this name.
+        factor: What the report calls the factor; by default, the name of the sites.
         cobinders: Other factors' peaks, to test for going with direct or indirect binding.
         compare: Another cell type's reads, to compare FLR and D-s in shared open regions.
 
@@ -112,16 +120,18 @@ def footprint_train(
         name: Intervals.load(theirs, "peaks", source)
         for name, theirs in named_peaks(cobinders).items()
     }
-    sample, banned = read_sample(files, source, table, regions, blacklist)
+    sample, banned = read_sample(
+        files, source, name=sample_name, bias=table, regions=regions, blacklist=blacklist
+    )
     cut_map, other = sample.cut_map, None
     if other_files:
         other = other_files.read(source).renamed(ContigNames(cut_map.cuts.contigs))
         require_one_assay([("--cuts", cut_map.cuts.assay), ("--compare", other.assay)])
-    factor = Factor(
-        name=factor_name(site_table, given.path),
+    studied = Factor(
+        name=factor or factor_name(site_table, given.path),
         sites=given.beside(cut_map, banned),
         width=width,
         peaks=bound.beside(cut_map, banned) if bound else None,
         cobinders={name: theirs.beside(cut_map) for name, theirs in partners.items()},
     )
-    return study_footprints(factor, sample, settings, other)
+    return study_footprints(studied, sample, settings, other)

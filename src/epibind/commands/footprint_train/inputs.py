@@ -61,6 +61,8 @@ def training_settings(
 def read_sample(
     files: CutFiles,
     genome: Genome | None,
+    *,
+    name: str | None,
     bias: Bias | None,
     regions: TableInput | None,
     blacklist: TableInput | None,
@@ -73,7 +75,7 @@ def read_sample(
     found = (
         given.beside(cut_map) if given else open_regions(cuts, genome.lengths if genome else None)
     )
-    return TrainingSample(files.name, cut_map, found, bias), banned
+    return TrainingSample(name or files.name, cut_map, found, bias), banned
 
 
 def factor_name(sites: pl.DataFrame, path: str | None) -> str:

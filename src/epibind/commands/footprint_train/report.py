@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from epibind.analysis.footprints.performance import score_curves
-from epibind.analysis.footprints.profiles import Profile
+from epibind.analysis.footprints.profiles import CutProfile
 from epibind.analysis.footprints.sites import FLANK
 from epibind.analysis.footprints.study import FootprintStudy
 from epibind.commands.footprint_train import text
@@ -25,7 +25,7 @@ _DRAWN = ("probability", "without_shape", "without_cuts", "flr", "ds")
 
 def footprint_report(study: FootprintStudy) -> Report:
     has_bias = study.model.bias is not None
-    by_kind: dict[str, list[Profile]] = {}
+    by_kind: dict[str, list[CutProfile]] = {}
     for profile in study.profiles:
         by_kind.setdefault(profile.kind, []).append(profile)
     plots = {"aggregate": profile_plot(by_kind["aggregate"], has_bias)}
@@ -50,7 +50,7 @@ def footprint_report(study: FootprintStudy) -> Report:
     return Report("footprint_train/report.html", plots, context)
 
 
-def _draw_profile(axes: Axes, profile: Profile, has_bias: bool) -> None:
+def _draw_profile(axes: Axes, profile: CutProfile, has_bias: bool) -> None:
     positions = np.arange(len(profile.observed)) - FLANK
     axes.axvspan(-0.5, positions[-FLANK] - 0.5, color="#f1f4f8", zorder=0)
     axes.plot(positions, profile.observed, color=BLUE, label="Observed")
@@ -61,7 +61,7 @@ def _draw_profile(axes: Axes, profile: Profile, has_bias: bool) -> None:
 
 
 @plot
-def profile_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
+def profile_plot(profiles: Sequence[CutProfile], has_bias: bool) -> Figure:
     figure, axes = panels([2.0], len(profiles))
     for panel, profile in zip(axes, profiles, strict=True):
         _draw_profile(panel, profile, has_bias)
@@ -75,7 +75,7 @@ def profile_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
 
 
 @plot
-def component_plot(profiles: Sequence[Profile], has_bias: bool) -> Figure:
+def component_plot(profiles: Sequence[CutProfile], has_bias: bool) -> Figure:
     rows = [1.1, 0.6] if has_bias else [1.1]
     figure, axes = panels(rows * len(profiles), row_gap=0.3)
     for index, profile in enumerate(profiles):

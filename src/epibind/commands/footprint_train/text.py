@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from epibind.analysis.footprints.cut_ratio import Footprint, Reference
+from epibind.analysis.footprints.cut_ratio import CutReference, Footprint
 from epibind.analysis.footprints.study import FootprintStudy
 
 ASSAY_NAMES = {"dnase": "DNase", "atac": "ATAC"}
@@ -21,9 +21,9 @@ _HEADLINES = {
     Footprint.UNDETERMINED: "Cannot tell whether {factor} leaves a footprint in {sample}",
 }
 _REFERENCES = {
-    Reference.BIAS: "the enzyme's sequence bias predicts",
-    Reference.UNBOUND_SITES: "at the other sites",
-    Reference.FLAT: "if all bases were cut alike",
+    CutReference.BIAS: "the enzyme's sequence bias predicts",
+    CutReference.UNBOUND_SITES: "at the other sites",
+    CutReference.FLAT: "if all bases were cut alike",
 }
 
 
@@ -57,7 +57,7 @@ def _protection(study: FootprintStudy) -> list[str]:
         sentences.append("Some sites are cut far less than the rest, also among those held out.")
     elif study.footprint is Footprint.NONE:
         sentences.append("The factor may still be bound: many leave no mark in the cuts.")
-    if ratio.reference is Reference.FLAT:
+    if ratio.reference is CutReference.FLAT:
         sentences.append("Without a genome, that figure includes the enzyme's sequence bias.")
     return sentences
 

@@ -10,7 +10,7 @@ import polars as pl
 from epibind.analysis.footprints.bias import Bias
 from epibind.analysis.footprints.shift import aligned
 from epibind.commands.options import CutOptions
-from epibind.commands.shared.inputs import as_paths, load_intervals, path_of, stem_of
+from epibind.commands.shared.inputs import as_paths, load_intervals, path_of
 from epibind.formats.bias_table import read_propensities
 from epibind.formats.reads import is_track, open_reads
 from epibind.formats.reads.barcodes import read_barcodes
@@ -56,8 +56,8 @@ class CutFiles:
 
     @property
     def name(self) -> str:
-        """Name the sample after its files."""
-        return first_few(stem_of(source.name) for source in self.sources)
+        """Name the sample after its files, in full: a stem such as "atac" would read as a word."""
+        return first_few(Path(source.name).name for source in self.sources)
 
     def read(self, genome: Genome | None, presumed: str | None = None) -> Cuts:
         announce("Reading the cuts")
