@@ -112,6 +112,11 @@ class Part:
                 self.table(starts, starts + 36, name=".", score=0, strand=strands),
             )
             self.append(f"{name}{replicate}.atac.bed", self.fragments(opened, bound))
+        starts = self.places(self.count(20_000_000))
+        strands = pl.Series(["+", "-"])[rng.integers(2, size=len(starts))]
+        self.append(
+            f"{name}.input.bed", self.table(starts, starts + 36, name=".", score=0, strand=strands)
+        )
         summits = bound + rng.normal(0, 12, len(bound)).astype(int)
         peaks = self.table(summits - 125, summits + 125, signal=rng.lognormal(3, 0.6, len(bound)))
         return peaks.with_columns(summit=pl.col("start") + 125)
@@ -169,3 +174,15 @@ def simulate(folder, scale, contigs=PARTS):
         )
     rows = "".join(f"{name},{name}.narrowPeak,{name}.parquet\n" for name in "ab")
     (folder / "cells.csv").write_text("condition,peaks,methylation\n" + rows)
+    write_study(folder)
+
+
+def write_study(folder):
+    rows = []
+    for name in "ab":
+        rows += [f"{name},CREB1,ChIP-seq,{name}{number}.chip.bed," for number in "12"]
+        rows += [f"{name},,input,{name}.input.bed,", f"{name},,WGBS,,{name}.cov"]
+        rows.append(f"{name},,ATAC-seq,{name}1.atac.bed;{name}2.atac.bed,")
+    (folder / "study.csv").write_text(
+        "\n".join(["condition,factor,assay,reads,methylation", *rows, ""])
+    )

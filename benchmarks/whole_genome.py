@@ -1,16 +1,21 @@
 """Every command on a simulated 3 Gb genome, a tenth of it, a tiny one, and one of 100,000 contigs.
 
-Usage: python benchmarks/whole_genome.py FOLDER [SIZE...] [COMMAND...]. The folder keeps the inputs,
-15 GB of them. Each command runs from the command line, and then from Python unless NO_PYTHON is set.
+Usage: python benchmarks/whole_genome.py FOLDER [SIZE...] [JOB...] [python] [one-thread] [OLD].
+The folder keeps the inputs, 17 GB of them, and the times so far, from which the table is written.
+`python` calls the functions in place of the commands. OLD is the path of release 0.2.0's command,
+which is then timed in place of this one.
 """
 
 # ruff: noqa: E501
 
+import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
 from simulated_genome import simulate
+from tables import publish
 from timing import EPIBIND, apart, measure
 
 SIZES = {"tiny": (0.001,), "tenth": (0.1,), "whole": (1,), "contigs": (0.1, 100_000)}
@@ -23,9 +28,10 @@ JOBS = {
     "methylome-b": ("methylome", ["b.cov"], {"output": "b.parquet"}),
     "call-peaks": ("call-peaks", ["chip.csv"], {"output": "out/events"}),
     "discover": ("discover", ["a.narrowPeak"], CELLS | {"output": "out/motifs"}),
+    "learn": ("learn", ["a.narrowPeak"], CELLS | {"output": "out/learned"}),
     "score": ("score", ["out/motifs/motifs.json", "a.narrowPeak"], CELLS | {"output": "out/scores.tsv"}),
     "scan": ("scan", [MOTIF], {"output": "out/sites.bed"}),
-    "scan-lslim": ("scan", ["out/motifs/motifs.json"], CELLS | {"output": "out/sites.parquet"}),
+    "scan-methylated": ("scan", ["out/motifs/motifs.json"], CELLS | {"output": "out/sites.parquet"}),
     "variants": ("variants", [MOTIF, "variants.vcf"], {"output": "out/variants.tsv"}),
     "evaluate": ("evaluate", ["cells.csv"], {"output": "out/evaluation"}),
     "explain": ("explain", ["out/motifs/motifs.json", "cells.csv"], {"output": "out/explanation"}),
@@ -41,35 +47,81 @@ JOBS = {
     "predict-train": ("predict train", [], CELLS | {"peaks": "a.narrowPeak", "motifs": "out/motifs/motifs.json", "accessibility": ATAC, "output": "out/model"}),
     "predict-apply": ("predict apply", ["out/model/model.json"], CELLS | {"accessibility": ATAC, "output": "out/binding"}),
     "determinants": ("determinants", ["a.narrowPeak"], {"tracks": "atac.csv", "motifs": MOTIF, "output": "out/determinants"}),
+    "run": ("run", ["study.csv"], {"output": "out/study"}),
 }  # fmt: skip
+
+NOTES = {
+    "methylome": ", 56 million rows",
+    "call-peaks": ", 80 million reads, motif prior",
+    "scan": ", a PWM",
+    "scan-methylated": ", a learned, methylated motif",
+    "variants": ", 4 million",
+    "activity": ", 48 samples",
+    "contrast": ", 20,000 genes",
+    "diff": ", 879 motifs",
+    "run": ", with input reads too",
+}
 
 
 def listed(value):
     return value if isinstance(value, list) else [value]
 
 
-def run(command, arguments, options):
-    options = options | {"genome": "genome.fa"}
+def run(command, arguments, options, way, old):
+    """The old release keeps its outputs apart, since it cannot read all of ours."""
+    if old:
+        arguments, options = json.loads(json.dumps([arguments, options]).replace("out/", "old/"))
+    options = options | {"genome": "genome.fa"} | ({"threads": 1} if way == "one-thread" else {})
+    shutil.rmtree(options["output"], ignore_errors=True)
+    if way == "python":
+        function = command.replace("-", "_").replace(" ", "_")
+        return measure(
+            sys.executable, "-c", f"import epibind; epibind.{function}(*{arguments}, **{options})"
+        )
     words = [word for argument in arguments for word in listed(argument)]
-    flags = [f"--{name}={own}" for name, value in options.items() for own in listed(value)]
-    function = command.replace("-", "_").replace(" ", "_")
-    call = f"import epibind; epibind.{function}(*{arguments}, **{options})"
-    for process in [
-        [*EPIBIND, *command.split(), *words, *flags, "-q"],
-        [sys.executable, "-c", call],
-    ][: 1 if os.environ.get("NO_PYTHON") else 2]:
-        for kept in Path().glob("out/evaluation/folds/*"):
-            kept.unlink()
-        yield measure(*process)
+    flags = [f"--{name}={each}" for name, value in options.items() for each in listed(value)]
+    return measure(*([old] if old else EPIBIND), *command.split(), *words, *flags, "-q")
+
+
+def write_table(times):
+    def cell(size, job):
+        now, python = (times.get(f"{size} {job} {way}") for way in ("command", "python"))
+        return "" if not now else f"{now[0]:.1f}" + (f" ({python[0]:.1f})" if python else "")
+
+    def ratio(job, size, other):
+        now, then = times.get(f"{size} {job} command"), times.get(f"{size} {job} {other}")
+        return f"{then[0] / now[0]:.1f}" if now and then else ""
+
+    def gigabytes(job):
+        return f"{cost[2] / 1000:.1f}" if (cost := times.get(f"whole {job} command")) else ""
+
+    rows = [
+        [f"`{command}`" + NOTES.get(job, ""), *(cell(size, job) for size in SIZES), gigabytes(job), ratio(job, "whole", "old"), ratio(job, "tenth", "one-thread")]
+        for job, (command, *_) in JOBS.items()
+        if job != "methylome-b"
+    ]  # fmt: skip
+    publish("whole-genomes", ["Command", "3 Mb", "300 Mb", "3 Gb", "300 Mb in 100,000 contigs", "GB at 3 Gb", "Times faster than 0.2.0, 3 Gb", "Gain from a second thread, 300 Mb"], rows)  # fmt: skip
 
 
 def main(scratch, chosen):
+    old = next((word for word in chosen if "/" in word), None)
+    way = (
+        "old"
+        if old
+        else next((way for way in ("python", "one-thread") if way in chosen), "command")
+    )
+    record = scratch / "times.json"
+    times = json.loads(record.read_text()) if record.exists() else {}
     for size in [size for size in SIZES if size in chosen] or SIZES:
         if not (scratch / size).exists():
             apart(simulate, scratch / size, *SIZES[size])
         os.chdir(scratch / size)
-        for name in [name for name in JOBS if name in chosen] or JOBS:
-            print(size, name, *run(*JOBS[name]), sep=" | ", flush=True)
+        for job in [job for job in JOBS if job in chosen] or JOBS:
+            if not (old and job in ("learn", "run")):
+                times[f"{size} {job} {way}"] = cost = run(*JOBS[job], way, old)
+                print(size, job, way, cost, sep=" | ", flush=True)
+                record.write_text(json.dumps(times))
+    write_table(times)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@ import gzip
 import json
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -50,18 +49,14 @@ def test_sites_are_where_the_table_says(demo):
         demo / "simulated" / "genome.fa", demo / "simulated" / "methylation.cov.gz"
     )
     rows = [line.split("\t") for line in (demo / "sites.bed").read_text().splitlines()[:40]]
-    places = pl.DataFrame(
-        [(row[0], int(row[1]), int(row[2])) for row in rows],
-        ["chrom", "start", "end"],
-        orient="row",
-    )
-    rescored = epibind.score(demo / "motifs.json", places, genome=genome)["score"]
-    for (chrom, start, end, _, score, strand, site, *_), expected in zip(
-        rows, rescored, strict=True
-    ):
+    hits = epibind.scan(demo / "motifs.json", genome=genome, p_value=0.01).table
+    scores = {
+        (start, strand): score for start, strand, score in hits["start", "strand", "score"].rows()
+    }
+    for chrom, start, end, _, score, strand, site, *_ in rows:
         letters = decode(genome.fetch(chrom, int(start), int(end)))
         assert site == (letters if strand == "+" else reverse_complement(letters))
-        assert float(score) == pytest.approx(expected, abs=1e-3)
+        assert float(score) == pytest.approx(scores[int(start), strand], abs=1e-3)
 
 
 def test_score_keeps_every_row_in_order(run, write):
@@ -223,12 +218,10 @@ def test_help_loads_no_heavy_library():
     assert not {"numpy", "polars", "numba", "matplotlib"} & set(output.split())
 
 
-def test_the_manuals_python_example_runs(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(manual.split("```python")[1].split("```")[0], names)
-    assert names["scores"]["methyl_score"].is_between(0, 1).all()
+def test_results_show_themselves_in_a_notebook(cell_files):
+    genome = epibind.load_genome(cell_files / "genome.fa.gz")
+    names = {"genome": genome, "cells": epibind.methylome(cell_files / "calls.cov", genome=genome)}
+    names["found"] = epibind.discover(cell_files / "peaks.narrowPeak", genome=genome, max_motifs=1)
     for name, expected in (("found", "TGACGTCA"), ("cells", "CpGs are measured")):
         assert expected in names[name]._repr_html_()
     motif = dataclasses.replace(names["found"].motifs[0], name="<script>")

@@ -184,7 +184,18 @@ def test_a_sheet_gives_the_same_files_when_a_worker_is_killed_midway(dask, here,
     with epibind.reporting_to(kill_a_busy_worker):
         discover(output=tmp_path / "cluster", scheduler=dask.address)
     discover(output=tmp_path / "local")
-    assert contents(tmp_path / "cluster") == contents(tmp_path / "local")
+    # A worker names the files in its remarks by their whole paths.
+    prefix = f"{Path.cwd()}/".encode()
+    remote, local = (
+        {
+            name: sorted(text.replace(prefix, b"").replace(b",\n", b"\n").splitlines())
+            if name.endswith("summary.json")
+            else text
+            for name, text in contents(tmp_path / place).items()
+        }
+        for place in ("cluster", "local")
+    )
+    assert remote == local
     assert len(dask.tasks_done()) == len(busy_when_killed) == 1
 
 
@@ -219,7 +230,7 @@ def test_a_single_data_set_has_nothing_to_spread(dask, here, run):
 
 def test_a_studys_steps_give_the_same_tables_as_they_do_locally(dask, here):
     Path("study.csv").write_text(
-        "condition,factor,peaks,methylation\nliver,CREB1,peaks.narrowPeak,calls.cov\n"
+        "condition,factor,peaks,methylation\nliver,CREB1,few.bed,data/inhibits.cov.gz\n"
     )
     tables, before = [], sum(dask.tasks_done().values())
     for scheduler in (None, dask.address):

@@ -168,11 +168,12 @@ def _headers(lines: list[str]) -> Iterator[_Header]:
 
 def _header(lines: list[str], required: Sequence[str], path: FilePath) -> _Header:
     """Of the lines that could be it, the one with most of our columns: a title may name some."""
-    fitting = [own for own in _headers(lines) if set(required) <= columns_of(own.names)]
+    fitting = [header for header in _headers(lines) if set(required) <= columns_of(header.names)]
     if not fitting:
         raise InputError(f"the sheet needs a header with the columns {', '.join(required)}.", path)
     best = max(
-        fitting, key=lambda own: (len(columns_of(own.names) & _COLUMNS), own.separator != " ")
+        fitting,
+        key=lambda header: (len(columns_of(header.names) & _COLUMNS), header.separator != " "),
     )
     if repeated := [name for name, count in Counter(best.names).items() if name and count > 1]:
         raise InputError(f"two columns are called '{repeated[0]}'. Remove one.", path, best.at + 1)

@@ -124,8 +124,12 @@ def _from_nf_core(rows: list[Fields]) -> list[Fields]:
         if group in controls or (has_antibodies and "antibody" not in row):
             row.setdefault("assay", "input")
         if (control := row.get("control", "")) in members:
-            own = _replicate_name(control, row.get("control_replicate") or row.get("replicate"))
-            row["control"] = own if own in members[control] else ";".join(members[control])
+            matching = _replicate_name(
+                control, row.get("control_replicate") or row.get("replicate")
+            )
+            row["control"] = (
+                matching if matching in members[control] else ";".join(members[control])
+            )
     return rows
 
 

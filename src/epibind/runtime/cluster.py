@@ -12,7 +12,8 @@ from uuid import uuid4
 
 from epibind.runtime.errors import EpibindError, OptionError
 from epibind.runtime.payloads import Payload
-from epibind.runtime.progress import announce
+from epibind.runtime.progress import announce, remark
+from epibind.runtime.record import Record, recording
 
 CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 60
@@ -110,7 +111,9 @@ class Cluster:
         """Waits on if all workers are gone, since their successors may be in a queue."""
         while True:
             try:
-                return future.result(_POLL_SECONDS)
+                result, remarks = future.result(_POLL_SECONDS)
+                remark(*remarks)
+                return result
             except TimeoutError:
                 if future.status == "error":
                     raise
@@ -154,4 +157,7 @@ def _held(payload: Payload | None) -> Payload | None:
 
 
 def _run(function: str, partition: Payload, payloads: Mapping[str, Payload]) -> Any:
-    return payloads[function].open(payloads)(*partition.open(payloads))
+    """Return the partition's result, and the remarks that the worker made on the way."""
+    with recording(Record("", is_aside=True)) as record:
+        result = payloads[function].open(payloads)(*partition.open(payloads))
+    return result, record.remarks

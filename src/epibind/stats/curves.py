@@ -28,9 +28,9 @@ class Curve:
         levels, ranks = np.unique(-scores, return_inverse=True)
         true, false = (
             np.bincount(
-                ranks[own] + 1, None if counts is None else counts[own], len(levels) + 1
+                ranks[in_class] + 1, None if counts is None else counts[in_class], len(levels) + 1
             ).cumsum()
-            for own in (labels, ~labels)
+            for in_class in (labels, ~labels)
         )
         return cls(true, false, np.append(np.inf, -levels))
 
@@ -73,7 +73,10 @@ def calibration(
     """In ranges of probability: its mean, the share of positives, and the number of examples."""
     bins = np.searchsorted([0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9], probabilities)
     sums = np.array(
-        [np.bincount(bins, counts * own) for own in (probabilities, labels, np.ones(len(bins)))]
+        [
+            np.bincount(bins, counts * values)
+            for values in (probabilities, labels, np.ones(len(bins)))
+        ]
     )
     predicted, observed, sizes = sums[:, sums[2] > 0]
     return predicted / sizes, observed / sizes, sizes

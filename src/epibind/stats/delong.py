@@ -9,8 +9,10 @@ from epibind.stats.estimates import Estimate
 def auroc_difference(first: Array, second: Array, labels: Array) -> Estimate:
     """The first score's area less the second's."""
     variance = 0.0
-    for own in (~labels, labels):
-        gaps = _placements(first[own], first[~own]) - _placements(second[own], second[~own])
+    for in_class in (~labels, labels):
+        gaps = _placements(first[in_class], first[~in_class]) - _placements(
+            second[in_class], second[~in_class]
+        )
         variance += gaps.var(ddof=1) / len(gaps)
     return Estimate(float(gaps.mean()), float(np.sqrt(variance)))
 

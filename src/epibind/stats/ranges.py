@@ -37,14 +37,16 @@ def sliding_maxima(values: Array, reach: int) -> Array:
 def _statistics(values: Array, first: Array, last: Array, which: int) -> Array:
     results = np.full(len(first), np.nan)
     for row in range(len(first)):
-        own = values[first[row] : last[row]]
-        if len(own) == 0:
+        within = values[first[row] : last[row]]
+        if len(within) == 0:
             continue
         if which == 0:
             total = 0.0
-            for value in own:
+            for value in within:
                 total += value
-            results[row] = total / len(own)
+            results[row] = total / len(within)
         else:
-            results[row] = np.median(own) if which == 1 else own.min() if which == 2 else own.max()
+            results[row] = (
+                np.median(within) if which == 1 else within.min() if which == 2 else within.max()
+            )
     return results
