@@ -5,6 +5,7 @@ Usage: python benchmarks/cohort.py [FOLDER], where a given folder keeps the 7 GB
 
 import json
 
+from tables import publish
 from timing import EPIBIND, apart, measure, scratch_folder
 
 PROBES, CONTIGS, LENGTH = 865_000, 20, 30_000_000
@@ -64,6 +65,7 @@ def simulate(folder):
 def main(folder):
     if not (folder / "manifest.csv").exists():
         apart(simulate, folder)
+    rows = []
     for count in COHORTS:
         inputs = [
             "--genome",
@@ -84,7 +86,9 @@ def main(folder):
             folder / "out",
         )
         found = json.loads((folder / "out" / "summary.json").read_text())["significant"]
-        print(f"{count} samples: {cost};", [row["motif"] for row in found], flush=True)
+        names = ", ".join(row["motif"] for row in found)
+        rows.append([f"{count:,}", f"{cost.wall:.0f}", f"{cost.megabytes:,.0f}", names])
+    publish("cohort", ["Samples", "Seconds", "MB", "Significant"], rows)
 
 
 if __name__ == "__main__":

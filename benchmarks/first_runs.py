@@ -20,7 +20,8 @@ FIRST_RUNS = {
     "`contrast`": f"contrast peaks.narrowPeak {GENOME}",
     "`scan`, 879 motifs": f"scan jaspar:vertebrates {GENOME}",
     "`footprint correct`": f"footprint correct atac.bed.gz {GENOME}",
-    "`predict train`": f"predict train --peaks peaks.narrowPeak --motifs jaspar:CREB1 --accessibility atac.bed.gz {GENOME}",
+    "`predict train`": f"predict train --peaks peaks.narrowPeak --motifs jaspar:CREB1 {GENOME} "
+                       "--accessibility atac.bed.gz",
 }  # fmt: skip
 
 

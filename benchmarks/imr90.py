@@ -8,10 +8,12 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
+from tables import publish
 
 import epibind
 
 COVERED = pl.DataFrame({"chrom": ["chr22"], "start": [23_641_221], "end": [38_469_989]})
+AT = {"methylation": "", "array": ", at 450K positions"}
 FACTORS = ("CTCF", "CEBPB", "MAFK")
 
 
@@ -33,7 +35,8 @@ def main(data, scratch):
     probes.join(levels, ["chrom", "position"]).select("probe", "level").write_csv(
         scratch / "450k.csv"
     )
-    for columns in (["methylation"], ["array"], ["methylation", "array"]):
+    tables = []
+    for columns in (["methylation"], ["array"]):
         files = {"methylation": str(calls.resolve()), "array": "450k.csv"}
         peaks = [
             str((data / "peaks" / f"IMR-90.{factor}.conservative.narrowPeak.gz").resolve())
@@ -49,7 +52,18 @@ def main(data, scratch):
             sites, sheet=scratch / "sheet.csv", output=scratch / "out", **options
         )
         overall = result.areas.filter(analysis="overall")
-        print(overall.pivot("predictor", index=["factor", "sites", "bound"], values="auroc"))
+        table = overall.pivot("predictor", index=["factor", "sites", "bound"], values="auroc")
+        tables.append(table.with_columns(pl.col("factor") + AT[columns[0]]))
+    rows = [
+        [factor, f"{sites:,} ({bound})", *(f"{area:.3f}" for area in areas)]
+        for table in tables
+        for factor, sites, bound, *areas in table.rows()
+        if None not in areas
+    ]
+    print(tables)
+    publish(
+        "methyl-score", ["Factor", "Sites (bound)", "Motif score", "Methyl-score", "Trained"], rows
+    )
 
 
 if __name__ == "__main__":

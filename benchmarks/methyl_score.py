@@ -6,6 +6,7 @@ Usage: python benchmarks/methyl_score.py [FOLDER], where a given folder keeps th
 import shutil
 import sys
 
+from tables import publish
 from timing import EPIBIND, apart, measure, scratch_folder
 
 CONTIGS, LENGTH = 20, 150_000_000
@@ -50,26 +51,21 @@ def simulate(folder):
 def main(folder):
     if not (folder / "methylome.parquet").exists():
         apart(simulate, folder)
-    for name in ("methylome.parquet", "calls.cov"):
+    costs = {}
+    for label, name in (("a stored methylome", "methylome.parquet"), ("calls", "calls.cov")):
         command = [*EPIBIND, "methyl-score", folder / "sites.bed", "--methylation", folder / name]
-        for threads in (1, 2):
-            cost = measure(
-                *command, "--window", 100, "-o", folder / "ours.tsv", "-q", "--threads", threads
-            )
-            print(f"{name}, {threads} threads: {cost}", flush=True)
+        costs[f"From {label}"] = measure(*command, "--window", 100, "-o", folder / "ours.tsv", "-q")
     arguments = f"'{folder}/sites.bed', methylation='{folder}/methylome.parquet', window=100, "
     arguments += f"output='{folder}/ours.parquet'"
-    print(
-        "from Python:",
-        measure(sys.executable, "-c", f"import epibind; epibind.methyl_score({arguments})"),
-    )
+    call = f"import epibind; epibind.methyl_score({arguments})"
+    costs["From Python, to Parquet"] = measure(sys.executable, "-c", call)
     if shutil.which("bedtools"):
         widened = r"""awk -v OFS='\t' '$5+$6>=10 {print $1, ($2>101?$2-101:0), $2+101, $4/100}'"""
         mapped = f"bedtools map -a {folder}/sites.bed -b - -c 4,4 -o count,mean"
-        print(
-            "bedtools:",
-            measure("sh", "-c", f"{widened} {folder}/calls.cov | {mapped} > {folder}/theirs.bed"),
-        )
+        pipeline = f"{widened} {folder}/calls.cov | {mapped} > {folder}/theirs.bed"
+        costs["A `bedtools map` pipeline"] = measure("sh", "-c", pipeline)
+    rows = [[label, f"{cost.wall:.1f}", f"{cost.megabytes:,.0f}"] for label, cost in costs.items()]
+    publish("methyl-score-time", ["10 million sites, 28 million CpGs", "Seconds", "MB"], rows)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
-"""`discover` on a sheet of 635 data sets, as many as the MeDeMo study has.
+"""`discover` on a sheet of a tenth of the 635 data sets that the MeDeMo study has.
 
 Usage: python benchmarks/sheet.py [FOLDER], to keep the inputs and the index page.
 """
 
+from tables import publish
 from timing import EPIBIND, apart, measure, scratch_folder
 
 import epibind
 from epibind.formats.intervals import read_intervals, write_narrowpeak
 
-DATA_SETS, FACTORS, PEAKS = 635, 335, 1000
+DATA_SETS, FACTORS, PEAKS = 64, 34, 1000
 
 
 def write_sheet(folder):
@@ -27,4 +28,6 @@ if __name__ == "__main__":
     with scratch_folder() as folder:
         apart(write_sheet, folder)
         options = ["--genome", folder / "simulated/genome.fa", "-o", folder / "out", "-q"]
-        print(measure(*EPIBIND, "discover", folder / "sheet.csv", *options))
+        cost = measure(*EPIBIND, "discover", folder / "sheet.csv", *options)
+        row = [DATA_SETS, f"{cost.wall:.0f}", f"{cost.megabytes:,.0f}"]
+        publish("sheet", [f"Data sets of {PEAKS:,} peaks", "Seconds", "MB"], [row])

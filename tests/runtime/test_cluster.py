@@ -185,16 +185,11 @@ def test_a_sheet_gives_the_same_files_when_a_worker_is_killed_midway(dask, here,
         discover(output=tmp_path / "cluster", scheduler=dask.address)
     discover(output=tmp_path / "local")
     # A worker names the files in its remarks by their whole paths.
-    prefix = f"{Path.cwd()}/".encode()
-    remote, local = (
-        {
-            name: sorted(text.replace(prefix, b"").replace(b",\n", b"\n").splitlines())
-            if name.endswith("summary.json")
-            else text
-            for name, text in contents(tmp_path / place).items()
-        }
-        for place in ("cluster", "local")
-    )
+    remote, local = contents(tmp_path / "cluster"), contents(tmp_path / "local")
+    for files in (remote, local):
+        for name in [name for name in files if name.endswith("summary.json")]:
+            files[name] = summary = json.loads(files[name])
+            summary["remarks"] = {note.replace(f"{Path.cwd()}/", "") for note in summary["remarks"]}
     assert remote == local
     assert len(dask.tasks_done()) == len(busy_when_killed) == 1
 

@@ -50,6 +50,7 @@ def write_simulation(folder: Path, with_reads: bool, seed: int) -> None:
         return
     other = simulate_cell_type(genome_seed=seed, seed=seed + 1)
     write_table(chip_reads(cell, seed=seed), folder / "chip.bed.gz")
+    write_table(chip_reads(other, seed=seed + 1), folder / "other_chip.bed.gz")
     write_table(atac_fragments(cell, seed=seed), folder / "atac.bed.gz")
     write_table(atac_fragments(other, 200_000, seed + 1), folder / "other_atac.bed.gz")
     write_bismark(other.calls, folder / "other_methylation.cov.gz")

@@ -75,6 +75,7 @@ class StepList:
         folder = parent / file_stems([*taken, "_".join(names)])[-1] if names else parent
         declared = {option.name for option in command.options}
         named = {} if more.get("factor") == UNNAMED_FACTOR else {"factor": more.get("factor")}
+        named |= {"sample_name": more.get("condition")}
         shared = {name: value for name, value in (self.options | named).items() if name in declared}
         given = shared | {"output": folder} | arguments
         given = {
