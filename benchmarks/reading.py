@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import polars as pl
+from tables import publish
 from timing import EPIBIND, apart, scratch_folder
 
 ROWS = 3_000_000
@@ -47,19 +48,21 @@ def time_readers(folder):
         file = MatrixFile.open(path)
         return file.batches(file.samples)
 
+    rows = []
     for label, name, batches in (
-        ("calls", "calls.cov", lambda path: CallFile.open(path).batches()),
-        ("sites", "sites.bed", interval_batches),
-        ("sites", "sites.parquet", interval_batches),
-        ("reads", "sites.bed", lambda path: open_reads(path, 10, False).batches()),
-        ("matrix", "betas.csv", matrix),
+        ("3 million calls, Bismark", "calls.cov", lambda path: CallFile.open(path).batches()),
+        ("3 million sites, BED", "sites.bed", interval_batches),
+        ("3 million sites, Parquet", "sites.parquet", interval_batches),
+        ("3 million reads, BED", "sites.bed", lambda path: open_reads(path, 10, False).batches()),
+        ("30,000 probes by 200 samples, CSV", "betas.csv", matrix),
     ):
         times = []
         for _ in range(3):
             before = time.process_time()
             sum(1 for _ in batches(folder / name))
             times.append(time.process_time() - before)
-        print(f"{label} from {name}: {min(times):.2f} CPU s", flush=True)
+        rows.append([label, f"{min(times):.2f}"])
+    publish("reading", ["Input", "CPU seconds"], rows)
 
 
 def time_refusal(folder, command):
@@ -68,19 +71,21 @@ def time_refusal(folder, command):
     process = subprocess.Popen(words, cwd=folder, stderr=subprocess.PIPE, text=True)
     message = " ".join(process.stderr.read().split())
     _, status, usage = os.wait4(process.pid, 0)
-    cost = f"{time.perf_counter() - before:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
-    print(f"{command}: {'refused' if status else 'NOT REFUSED'} in {cost}\n    {message[-150:]}")
+    assert status, f"{command} was not refused"
+    print(message[-150:])
+    return [f"{time.perf_counter() - before:.1f}", f"{usage.ru_maxrss / 1024:.0f}"]
 
 
 if __name__ == "__main__":
     with scratch_folder() as folder:
         apart(write_inputs, folder)
         apart(time_readers, folder)
-        for command in (
-            "discover genome.fa",
-            "discover whole.bed --genome genome.fa",
-            "contrast genome.fa",
-            "call-peaks huge.scidx --genome sizes",
-            "call-peaks huge.scidx --genome sizes --threads 100000",
-        ):
-            time_refusal(folder, command)
+        commands = {
+            "A genome of 200 Mb as sequences": "discover genome.fa",
+            "The same as one peak": "discover whole.bed --genome genome.fa",
+            "The same in `contrast`": "contrast genome.fa",
+            "A scidx count of 300 million": "call-peaks huge.scidx --genome sizes",
+            "`--threads 100000`": "call-peaks huge.scidx --genome sizes --threads 100000",
+        }
+        rows = [[label, *time_refusal(folder, command)] for label, command in commands.items()]
+        publish("refusals", ["Refused", "Seconds", "MB"], rows)
