@@ -109,3 +109,8 @@ def test_minfis_sheet_names_the_columns_of_any_matrix(study, columns):
         (columns[0], "tumour"),
         (columns[1], "normal"),
     ]
+
+
+def test_names_that_look_alike_are_one_condition(study):
+    given = study("condition,reads", "5 \u00b5M,a.bam", "5\u00a0\u03bcm,b.bam", "5 mM,c.bam")
+    assert given.conditions == ["5 \u00b5M", "5 mM"]

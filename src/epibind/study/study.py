@@ -5,6 +5,7 @@ describe a cell type, so they pool over all rows of its condition. Each row's pe
 experiment. Whatever rows a question does not use are named in a remark.
 """
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -100,8 +101,8 @@ class Study:
         pairs = {(sample.condition, sample.factor) for sample in rows}
         if len(pairs) > len({condition for condition, _ in pairs}):
             raise InputError(
-                "one condition has several factors. Choose one with --factor, or give each its "
-                "own condition.",
+                f"one condition has several factors ({', '.join(self.factors)}). Choose one with "
+                "--factor, or give each its own condition.",
                 self.path,
             )
         replicates = pool_replicates(rows)
@@ -256,7 +257,9 @@ def _samples(rows: list[SheetRow]) -> list[Sample]:
     for row in rows:
         fields = row.fields
         for column in fields.keys() & {"condition", "factor"}:
-            fields[column] = spellings.setdefault((column, fields[column].lower()), fields[column])
+            fields[column] = spellings.setdefault(
+                (column, _plainly(fields[column])), fields[column]
+            )
         assay = Assay.named(fields["assay"]) if "assay" in fields else None
         if assay in (Assay.CHIP, None) and fields.get("factor", "").lower() in _NO_FACTOR:
             assay = Assay.CONTROL
@@ -272,6 +275,11 @@ def _samples(rows: list[SheetRow]) -> list[Sample]:
             )
         )
     return samples
+
+
+def _plainly(name: str) -> str:
+    """Drop what the eye does not see: case, the kind of space, how an accent is encoded."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _calls_column(sample: Sample) -> str:
