@@ -75,6 +75,9 @@ def test_scores_follow_levels_and_an_unmeasured_cpg_adds_nothing(kind):
     assert scorer.score_at(sequences, 0 * starts, starts, reverse) == pytest.approx(
         expected, abs=1e-5
     )
+    least = np.quantile(expected, 0.9) + 1e-3
+    good = np.array(expected) >= least
+    np.testing.assert_array_equal(scorer.matches(sequences, least), (starts[good], reverse[good]))
 
 
 def test_p_values_allow_for_the_levels():

@@ -28,6 +28,19 @@ def test_table_scores_equal_the_formula(kind, width, share, order, distance, see
     np.testing.assert_allclose(scores, expected, atol=1e-4)
 
 
+@given(kinds, st.integers(2, 40), shares, st.sampled_from([0, 0.5, 0.99, 0.9999, 1]), seeds)
+def test_matches_are_all_the_windows_that_reach_the_score(kind, width, share, quantile, seed):
+    rng = np.random.default_rng(seed)
+    motif = random_motif(rng, kind, width, share, order=3, distance=3)
+    text = random_dna(rng, 5000, motif.alphabet.letters * 50 + "N")
+    sequences = Sequences.from_text([text], motif.alphabet)
+    scores = motif.scorer().score_sequences(sequences)
+    least = float(np.quantile(scores[np.isfinite(scores)], quantile, method="nearest"))
+    np.testing.assert_array_equal(
+        motif.scorer().matches(sequences, least), np.nonzero(scores >= least)
+    )
+
+
 def test_only_long_contexts_go_without_tables():
     rng = np.random.default_rng(0)
     tabulated = {

@@ -9,6 +9,8 @@ import numpy as np
 from epibind.genome.alphabet import COMPLEMENT, METHYL, PLAIN, UNMETHYLATED, N, site_levels
 from epibind.genome.sequences import Sequences
 from epibind.motifs.cpg_bits import CpGBits
+from epibind.motifs.lookup import UNITS_PER_BIT as UNITS_PER_BIT
+from epibind.motifs.lookup import LookupTables, WindowScorer
 from epibind.motifs.models import Model
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
@@ -16,8 +18,6 @@ from epibind.runtime.parallel import ordered_map
 LONGEST_WORD = 6
 """Tables over longer words would not stay in the processor's cache."""
 
-_TILE = 2048
-UNITS_PER_BIT = 1 << 18
 _LEAST_ODDS = 2.0**-60
 
 
@@ -27,17 +27,6 @@ class BestSites(NamedTuple):
     start: Array
     reverse: Array
     score: Array
-
-
-class LookupTables(NamedTuple):
-    """A window's score is the sum over blocks of `entries[block, word at offsets[block]]`.
-
-    An entry packs two fixed-point numbers, so that one addition serves both strands.
-    """
-
-    entries: Array
-    offsets: Array
-    word: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +75,7 @@ class Scorer:
 
     def score_sequences(self, sequences: Sequences) -> Array:
         """Give `score_windows` with the sequences' levels. A plain model is blind to them."""
-        is_plain = len(self.background) == PLAIN.size
-        scores = self._letter_scores((sequences.unmethylated() if is_plain else sequences).letters)
+        scores = self._letter_scores(sequences.letters)
         if self.cpg_bits is not None and len(self.cpg_bits.positions):
             self.cpg_bits.add_to_windows(scores, *sequences.cpgs())
         return scores
@@ -99,11 +87,9 @@ class Scorer:
         return self.score_sequences(Sequences(letters, np.array([0, len(letters)]), METHYL))
 
     def _letter_scores(self, letters: Array) -> Array:
-        scores = np.empty((len(letters), 2), np.float32)
-        if tables := self.tables:
-            _table_scores(letters, *tables, len(self.background), self.width, scores)
-            return scores
-        scores[:] = -np.inf
+        if self._windows:
+            return self._windows.scores(letters)
+        scores = np.full((len(letters), 2), -np.inf, np.float32)
         blocked = np.concatenate([[0], np.cumsum(letters == N)])
         starts = np.flatnonzero(blocked[self.width :] == blocked[: -self.width])
         if len(starts):
@@ -130,11 +116,20 @@ class Scorer:
 
     def compiled(self) -> Scorer:
         """Build the tables now, so that workers share them."""
-        _ = self.tables
+        _ = self._windows
         return self
 
     def _matches_in(self, least_score: float, block: Sequences) -> Array:
-        return np.flatnonzero(self.score_sequences(block) >= least_score)
+        if not self._windows:
+            return np.flatnonzero(self.score_sequences(block) >= least_score)
+        if self.cpg_bits is None:
+            return self._windows.reaching(block.letters, least_score)[0]
+        # Levels are looked up only for the few windows that they could lift far enough.
+        hopeful = least_score - self.cpg_bits.most_gain
+        found, scores = self._windows.reaching(block.letters, hopeful)
+        windows = np.zeros_like(found), found // 2, found % 2 == 1, self.width
+        scores += self.cpg_bits.of_sites(block.joined().window_levels(*windows))
+        return found[scores >= least_score]
 
     def _best_in_block(self, block: Sequences) -> tuple[Array, Array, Array]:
         return _best_per_sequence(self.score_sequences(block), block.bounds)
@@ -157,6 +152,10 @@ class Scorer:
             for offset, entries in ((end - word, forward), (width - end, reverse)):
                 blocks[offset] = blocks.get(offset, 0) + entries
         return LookupTables(np.array(list(blocks.values())), np.array(list(blocks)), word)
+
+    @cached_property
+    def _windows(self) -> WindowScorer | None:
+        return self.tables and WindowScorer(self.tables, len(self.background), self.width)
 
     def _position_bits(self, position: int, offset: int, word: int) -> Array:
         """Give one position's log2 odds, with an axis for each letter of the word at `offset`."""
@@ -203,44 +202,6 @@ def _formula_scores(sites: Array, contexts: Array, odds: Array) -> Array:
                 bits, product = bits + np.log2(product), 1.0
         scores[row] = bits + np.log2(product)
     return scores
-
-
-@kernel
-def _table_scores(
-    letters: Array, entries: Array, offsets: Array, word: int, size: int, width: int, scores: Array
-) -> None:
-    windows = max(len(letters) - width + 1, 0)
-    known = np.empty(_TILE + width, np.uint8)
-    words = np.empty(_TILE + width, np.uint16)
-    sums = np.empty(_TILE, np.int64)
-    flat = scores.reshape(-1)
-    for first in range(0, windows, _TILE):
-        count = min(_TILE, windows - first)
-        tile = letters[first : first + count + width - 1]
-        for at in range(len(tile)):
-            known[at] = tile[at] if tile[at] < size else 0
-            words[at] = 0
-        for place in range(word):
-            shifted = known[place:]
-            for at in range(len(tile) - word + 1):
-                words[at] = words[at] * size + shifted[at]
-        for at in range(count):
-            sums[at] = 0
-        for block in range(len(offsets)):
-            table, codes = entries[block], words[offsets[block] :]
-            for at in range(count):
-                sums[at] += table[codes[at]]
-        out = flat[2 * first :]
-        for at in range(count):
-            forward = np.int32(sums[at])
-            out[2 * at] = np.float32(forward) / UNITS_PER_BIT
-            out[2 * at + 1] = np.float32(np.int32((sums[at] - forward) >> 32)) / UNITS_PER_BIT
-    cleared = 0
-    for at in range(len(letters) + 1):
-        if at == len(letters) or letters[at] >= size:
-            for start in range(max(at - width + 1, cleared), min(at + 1, len(letters))):
-                scores[start, 0] = scores[start, 1] = -np.inf
-            cleared = at + 1
 
 
 @kernel

@@ -1,7 +1,7 @@
 """What methylation does to the binding of one motif."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -157,7 +157,7 @@ class MethylationAnalysis:
         cpg_shares = cpg_starts(bound.letters).sum(axis=0) / max(len(bound), 1)
         site = _site_positions(motif, cpg_shares)
         groups = [bound] if unbound is None else [bound, unbound]
-        readings = list(ordered_map(lambda group: Readings.of(group, site), groups))
+        readings = list(ordered_map(partial(Readings.of, site=site), groups))
         totals = {}
         if unbound is None:
             positions = [against_flanks(readings[0], at, cpg_shares[at]) for at in site]
