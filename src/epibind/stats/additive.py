@@ -11,6 +11,9 @@ from epibind.stats.logistic import fit_logistic
 _BEND_PENALTY = 5
 """A change of slope is penalised this much more than the slope, so few positives give a line."""
 
+_TILE = 256
+"""So many rows of features stay in the processor's first cache."""
+
 
 @dataclass(frozen=True, eq=False)
 class Additive:
@@ -20,15 +23,28 @@ class Additive:
     heights: Array
 
     @classmethod
-    def fit(cls, features: Array, labels: Array, counts: Array, bends: int) -> Self:
-        """The functions bend where the positives lie, since those are what is scarce."""
+    def fit(
+        cls,
+        features: Array,
+        labels: Array,
+        counts: Array,
+        bends: int,
+        *,
+        guess: Array | None = None,
+    ) -> Self:
+        """Fit functions that bend where the positives lie, since those are what is scarce.
+
+        A `guess` of the rows' log odds only saves time.
+        """
         low, high = np.quantile(features, [0.001, 0.999], axis=0)
         inner = np.quantile(features[labels], np.linspace(0, 1, bends + 2)[1:-1], axis=0)
         knots = np.vstack([low, inner.clip(low, high), high]).T.astype(float)
         ramps = np.maximum(features.clip(low, high)[:, :, None] - knots[:, :-1], 0)
         spreads = ramps.std(axis=0).clip(1e-3)
         penalties = (spreads[:, :1] / spreads) ** 2 * ([1] + [_BEND_PENALTY] * bends)
-        weights = fit_logistic(ramps.reshape(len(labels), -1), labels, penalties.ravel(), counts)
+        weights = fit_logistic(
+            ramps.reshape(len(labels), -1), labels, penalties.ravel(), counts, guess=guess
+        )
         slopes = weights[1:].reshape(spreads.shape).cumsum(axis=1)
         heights = np.pad((slopes * np.diff(knots)).cumsum(axis=1), ((0, 0), (1, 0)))
         return cls(float(weights[0]), knots, heights)
@@ -74,12 +90,15 @@ class Additive:
 
 @kernel
 def _summed(features: Array, knots: Array, heights: Array) -> Array:
-    sums = np.zeros(len(features))
-    for column in range(len(knots)):
-        values = features[:, column].copy()
-        for at in range(knots.shape[1] - 1):
-            low, high = knots[column, at], knots[column, at + 1]
-            slope = (heights[column, at + 1] - heights[column, at]) / max(high - low, 1e-12)
-            for row in range(len(sums)):
-                sums[row] += slope * (min(max(values[row], low), high) - low)
+    sums, values = np.zeros(len(features)), np.empty(_TILE)
+    for first in range(0, len(features), _TILE):
+        tile, out = features[first : first + _TILE], sums[first : first + _TILE]
+        for column in range(len(knots)):
+            for row in range(len(out)):
+                values[row] = tile[row, column]
+            for at in range(knots.shape[1] - 1):
+                low, high = knots[column, at], knots[column, at + 1]
+                slope = (heights[column, at + 1] - heights[column, at]) / max(high - low, 1e-12)
+                for row in range(len(out)):
+                    out[row] += slope * (min(max(values[row], low), high) - low)
     return sums

@@ -10,11 +10,17 @@ _SETTLED = 1e-5
 
 
 def fit_logistic(
-    features: Array, labels: Array, penalties: Array, counts: Array | float = 1.0
+    features: Array,
+    labels: Array,
+    penalties: Array,
+    counts: Array | float = 1.0,
+    *,
+    guess: Array | None = None,
 ) -> Array:
     """Return the intercept, then a weight per feature. Penalties apply to standardised features.
 
-    `counts` says how many examples each row stands for.
+    `counts` says how many examples each row stands for. A `guess` of the rows' log odds only
+    saves time.
     """
     centre, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
     design = np.column_stack([np.ones(len(labels)), (features - centre) / scale])
@@ -28,12 +34,19 @@ def fit_logistic(
             np.sum(counts * (np.logaddexp(0, logits) - labels * logits)) + ridge @ trial**2 / 2
         )
 
+    def hessian(curvatures: Array) -> Array:
+        scaled = design * np.sqrt(curvatures)[:, None]
+        return scaled.T @ scaled + np.diag(ridge)
+
+    if guess is not None:
+        curvatures = counts * expit(guess) * expit(-guess)
+        nearest = np.linalg.solve(hessian(curvatures), design.T @ (curvatures * guess))
+        weights = min(weights, nearest, key=loss)
     current = loss(weights)
     for _ in range(100):
         fitted = expit(design @ weights)
-        scaled = design * np.sqrt(counts * fitted * (1 - fitted))[:, None]
         gradient = design.T @ (counts * (labels - fitted)) - ridge * weights
-        step = np.linalg.solve(scaled.T @ scaled + np.diag(ridge), gradient)
+        step = np.linalg.solve(hessian(counts * fitted * (1 - fitted)), gradient)
         # With rare positives, a full step can overshoot, and Newton's method then never settles.
         while (reached := loss(weights + step)) > current and np.abs(step).max() > _SETTLED:
             step /= 2

@@ -23,7 +23,7 @@ def expand_ranges(first: Array, last: Array) -> tuple[Array, Array]:
 def sliding_sums(values: Array, reach: int) -> Array:
     """Of each value and `reach` more to either side."""
     if reach <= _SUMMED_DIRECTLY:  # exact, however much the values differ in size
-        return np.convolve(values, np.ones(2 * reach + 1))[reach : reach + len(values)]
+        return _direct_sums(np.asarray(values, float), reach)
     running = np.pad(values, (reach + 1, reach)).cumsum()
     return running[2 * reach + 1 :] - running[: len(values)]
 
@@ -31,6 +31,16 @@ def sliding_sums(values: Array, reach: int) -> Array:
 def sliding_maxima(values: Array, reach: int) -> Array:
     padded = np.pad(values, reach, mode="edge")
     return np.maximum.reduce([padded[at : at + len(values)] for at in range(2 * reach + 1)])
+
+
+@kernel
+def _direct_sums(values: Array, reach: int) -> Array:
+    sums = np.zeros(len(values))
+    for step in range(-reach, reach + 1):
+        source, target = values[max(step, 0) :], sums[max(-step, 0) :]
+        for at in range(min(len(source), len(target))):
+            target[at] += source[at]
+    return sums
 
 
 @kernel

@@ -115,7 +115,7 @@ def test_real_peaks_keep_their_precision_when_half_of_the_reads_are_background(
         "index"
     ].n_unique()
     assert len(called) > 300
-    assert 0.45 <= right / len(called) <= 0.62
+    assert 0.45 <= right / len(called) <= 0.55
 
 
 def test_a_peak_s_best_bin_beats_its_close_neighbours_only():
@@ -140,8 +140,8 @@ def test_a_model_trained_on_reads_takes_a_track(cells, trained, tmp_path):
     )
     bedgraph = write_rows(intervals(starts, 25, value=counts * 7.5), tmp_path / "a.bedGraph")
     first, second = (
-        epibind.predict_apply(trained.model, **given | {"accessibility": own})
-        for own in (tmp_path / "a.bigwig", bedgraph)
+        epibind.predict_apply(trained.model, **given | {"accessibility": track})
+        for track in (tmp_path / "a.bigwig", bedgraph)
     )
     assert np.allclose(first.table["probability"], second.table["probability"], atol=1e-3)
     assert precision_of(first, other) > 0.85 * trained.curves["all evidence"].average_precision

@@ -13,15 +13,18 @@ MOTIF = "jaspar:MA0018"
 
 def test_words_are_counted_with_their_reverse_complements():
     counts = word_counts(Sequences.from_text(["AAAAANTTTT", "ACGTNNNNNN"]))
-    assert {word: own.tolist() for word, own in counts.items()} == {"AAAA": [3, 0], "ACGT": [0, 1]}
+    assert {word: found.tolist() for word, found in counts.items()} == {
+        "AAAA": [3, 0],
+        "ACGT": [0, 1],
+    }
 
 
 def test_a_planted_determinant_is_found_and_shuffled_labels_give_chance(cells, tmp_path, run):
     folder, (cell, given), _ = cells
     (folder / "tracks.csv").write_text("sample,reads\n=own,a.bed\nother,b.bed\n")
     sets = [
-        write_rows(cell.sites.filter(open=own)[:, :3], tmp_path / f"{own}.bed")
-        for own in (True, False)
+        write_rows(cell.sites.filter(open=is_open)[:, :3], tmp_path / f"{is_open}.bed")
+        for is_open in (True, False)
     ]
     options = [
         "--genome",

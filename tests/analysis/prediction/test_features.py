@@ -3,15 +3,20 @@
 import numpy as np
 import polars as pl
 import pytest
+from reference import random_dna, random_motif
+from sequence_models import random_model
 from simulated_cuts import intervals
 
 import epibind
-from epibind.analysis.prediction.bins import Block
-from epibind.analysis.prediction.evidence import Evidence
-from epibind.analysis.prediction.features import Tracks, motif_columns
+from epibind.analysis.prediction.bins import BinBlock
+from epibind.analysis.prediction.evidence import CellEvidence, bin_means
+from epibind.analysis.prediction.features import WORD_WINDOW, Tracks, motif_columns, word_columns
 from epibind.analysis.prediction.folds import UNTRAINED, with_folds
-from epibind.analysis.prediction.labels import CellType
+from epibind.analysis.prediction.labels import ProfiledCells
+from epibind.commands.options import CutOptions
+from epibind.commands.shared.signals import SignalFiles
 from epibind.formats.intervals import read_intervals
+from epibind.genome.alphabet import PLAIN
 from epibind.genome.signal import Steps
 from epibind.genome.source import MemoryGenome
 
@@ -21,7 +26,7 @@ MOTIF = "jaspar:MA0018"
 def test_labels_follow_their_definitions():
     peaks = read_intervals(intervals(np.array([1000]), 110, summit=1060))
     cell, bins = (
-        CellType("", None, peaks, intervals(np.array([1900]), 10)),
+        ProfiledCells("", None, peaks, intervals(np.array([1900]), 10)),
         intervals(np.arange(0, 2500, 50), 50),
     )
     assert (
@@ -45,9 +50,9 @@ def test_bins_hold_their_best_site_and_a_track_s_values():
     steps = Steps(
         {"y": (np.array([0, 70], np.int32), np.array([10, 118], np.int32), np.array([2.0, 5.0]))}
     )
-    block = Block(pl.DataFrame({"chrom": ["x", "y"], "start": [100, 0], "end": [333, 120]}), 500)
+    block = BinBlock(pl.DataFrame({"chrom": ["x", "y"], "start": [100, 0], "end": [333, 120]}), 500)
     tracks, scorer = (
-        Tracks(Evidence(genome, None, steps), block),
+        Tracks(CellEvidence(genome, None, steps), block),
         epibind.load_motifs(MOTIF)[0].scorer(),
     )
     for (chrom, start, _), best in zip(
@@ -55,18 +60,20 @@ def test_bins_hold_their_best_site_and_a_track_s_values():
     ):
         scores = scorer.score_windows(genome.contigs[chrom]).max(axis=1)
         centres = np.arange(len(scores)) + scorer.width // 2
-        assert best == pytest.approx(scores[centres // 50 == start // 50].max(initial=-20))
-    assert tracks.signal.reshape(-1, 50).sum(axis=1)[block.rows].tolist() == [0] * 5 + [20, 150, 90]
+        assert best == pytest.approx(
+            scores[centres // 50 == start // 50].max(initial=-20), abs=1e-4
+        )
+    assert bin_means(steps, block.windows)[block.rows].tolist() == [0] * 5 + [0.4, 3, 1.8]
 
 
 def test_a_site_s_methylation_is_that_of_the_cpgs_within_it(cells):
     cell, given = cells[1]
     methylome = epibind.load_methylome(given["methylation"], cell.genome)
     block, scorer = (
-        Block(intervals(np.array([0]), 20_000), 500),
+        BinBlock(intervals(np.array([0]), 20_000), 500),
         epibind.load_motifs(MOTIF)[0].scorer(),
     )
-    tracks = Tracks(Evidence(cell.genome, methylome), block)
+    tracks = Tracks(CellEvidence(cell.genome, methylome), block)
     columns, (best, centres, _) = (
         dict(motif_columns(tracks, "motif1", scorer)),
         tracks.motif(scorer),
@@ -100,3 +107,47 @@ def test_pieces_are_cut_where_the_fold_changes():
         ("a", 300, 450, 2),
         ("a", 450, 600, UNTRAINED),
     ]
+
+
+@pytest.mark.parametrize(("kind", "width"), [("pwm", 4), ("pwm", 5), ("pwm", 23), ("lslim", 9)])
+def test_a_bin_sums_the_odds_of_its_sites(kind, width):
+    rng = np.random.default_rng(width)
+    motif, text = random_motif(rng, kind, width), random_dna(rng, 600, "ACGT" * 20 + "N")
+    block = BinBlock(intervals(np.array([0]), 600, chrom="x"), 200)
+    tracks = Tracks(CellEvidence(MemoryGenome({"x": PLAIN.encode(text)})), block)
+    best, centres, odds = tracks.motif(motif.scorer())
+    scores = motif.scorer().score_windows(PLAIN.encode(text))
+    middles = np.arange(len(text)) + width // 2
+    for number, row in enumerate(block.rows):
+        sites = scores[middles // 50 == number]
+        assert best[row] == pytest.approx(sites.max(initial=-20), abs=1e-4)
+        assert scores[centres[row] - 200 - width // 2].max() == pytest.approx(best[row], abs=1e-4)
+        assert odds[0, row] == pytest.approx((2 ** sites[sites > best[row] - 8]).sum(), rel=1e-3)
+    assert odds[1:].sum(axis=1) == pytest.approx([odds[0].sum()] * 2, rel=0.01)
+
+
+def test_words_are_summed_in_the_window_about_each_bin():
+    rng = np.random.default_rng(0)
+    words, letters = random_model(rng, word=10).words, PLAIN.encode(random_dna(rng, 600))
+    block = BinBlock(intervals(np.array([100]), 400, chrom="x"), 700)
+    columns = dict(word_columns(Tracks(CellEvidence(MemoryGenome({"x": letters})), block), words))
+    track, weights = words.track(letters), WORD_WINDOW.weights(10)
+    expected = [track[start - 75 : start + 116] @ weights for start in range(100, 500, 50)]
+    assert columns["words:score"][block.rows] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_footprint_is_read_at_strong_sites_only(cells):
+    cell, given = cells[1]
+    cuts = SignalFiles.open(given["accessibility"], CutOptions()).read(cell.genome)
+    evidence = CellEvidence.of(cell.genome, None, cuts)
+    block = BinBlock(intervals(np.array([1000, 30_000]), 20_000, chrom="chr1"), 500)
+    tracks, scorer = Tracks(evidence, block), epibind.load_motifs(MOTIF)[0].scorer()
+    footprints = dict(motif_columns(tracks, "motif1", scorer))["footprint:motif1"]
+    best, centres, _ = tracks.motif(scorer)
+    counts, rates = cuts.along(block.windows), evidence.bias.propensities(tracks.plain, cuts.inset)
+    assert np.count_nonzero(footprints) > 30
+    for row in block.rows:
+        wide, narrow = (slice(centres[row] - n, centres[row] + n + 1) for n in (33, 8))
+        expected = counts[wide].sum() * rates[narrow].sum() / rates[wide].sum()
+        ratio = np.log2((expected + 3) / (counts[narrow].sum() + 3))
+        assert footprints[row] == pytest.approx(ratio if best[row] >= 8 else 0, abs=1e-6)

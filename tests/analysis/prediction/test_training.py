@@ -10,7 +10,7 @@ from simulated_cuts import intervals
 
 import epibind
 from epibind.analysis.prediction import pool, training
-from epibind.analysis.prediction.evidence import Evidence
+from epibind.analysis.prediction.evidence import CellEvidence
 from epibind.analysis.prediction.folds import UNTRAINED, with_folds
 from epibind.analysis.prediction.held_out import held_out_scores
 from epibind.formats.bigwig import BigWig
@@ -81,7 +81,7 @@ def test_the_saved_model_has_not_memorised_its_peaks(cell):
         regions=regions,
     )
     assert "cannot be told from chance" in result.report().headline
-    features, evidence = result.model.feature_set, Evidence(cell.genome)
+    features, evidence = result.model.feature_set, CellEvidence(cell.genome)
     pieces = with_folds(regions.with_columns(chrom=pl.lit("chr1")), result.model.fits.layout)
     scores = {}
     for name, given in (

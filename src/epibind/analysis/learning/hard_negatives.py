@@ -12,7 +12,7 @@ from epibind.analysis.learning.word_fit import WordCounts, fit_words
 from epibind.analysis.learning.word_kernel import WORD
 from epibind.genome.alphabet import N
 from epibind.genome.sequences import Sequences
-from epibind.motifs.sequence_model.window import Track, Window
+from epibind.motifs.sequence_model.window import StretchValues, Window
 from epibind.motifs.sequence_model.words import WordTable
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
@@ -64,7 +64,7 @@ def _maxima_in(
 ) -> tuple[Array, Array]:
     """Find the best of each run of `frame.length` windows."""
     part = letters[first : first + size + frame.length - 1]
-    scores = frame.sliding_sums(Track(words.track(part), WORD))
+    scores = frame.sliding_sums(StretchValues(words.track(part), WORD))
     runs = scores[: len(scores) // frame.length * frame.length].reshape(-1, frame.length)
     starts = np.arange(len(runs)) * frame.length + runs.argmax(axis=1)
     gaps = np.flatnonzero(part == N)

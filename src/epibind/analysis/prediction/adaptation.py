@@ -17,7 +17,7 @@ lazy from scipy.special import expit
 
 from epibind.analysis.prediction.bins import BIN, partitions
 from epibind.analysis.prediction.calling import PeakOdds, Thresholds, peak_rows
-from epibind.analysis.prediction.evidence import NO_SIGNAL, Evidence, spread_pieces
+from epibind.analysis.prediction.evidence import NO_SIGNAL, CellEvidence, spread_pieces
 from epibind.analysis.prediction.feature_set import FeatureSet, kind_of
 from epibind.analysis.prediction.folds import with_folds
 from epibind.runtime.errors import InputError
@@ -49,7 +49,7 @@ class Scorecard(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class BatchDiscovery:
+class SurveyedBins:
     """Log odds of bins from all over the genome."""
 
     starts: Array
@@ -79,7 +79,7 @@ class Adaptation:
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class TrainingSurvey:
     """What a survey showed in the cells that were trained on."""
 
     blind: Scorecard
@@ -89,7 +89,7 @@ class Reference:
     contrast: float
     site_ratio: float
 
-    def adapt(self, full: Scorecard, features: FeatureSet, evidence: Evidence) -> Adaptation:
+    def adapt(self, full: Scorecard, features: FeatureSet, evidence: CellEvidence) -> Adaptation:
         """Weigh a sample's accessibility, expect as many sites as before, and set thresholds."""
         (survey,) = take_surveys([full], self.blind, features, evidence, self.bases)
         faint = _FAINT_CONTRAST**2
@@ -142,10 +142,10 @@ def take_surveys(
     models: Sequence[Scorecard],
     blind: Scorecard,
     features: FeatureSet,
-    evidence: Evidence,
+    evidence: CellEvidence,
     bases: int,
-) -> list[BatchDiscovery]:
-    """BatchDiscovery the same bins, whatever is to be predicted, with each of the `models`."""
+) -> list[SurveyedBins]:
+    """Survey the same bins, whatever is to be predicted, with each of the `models`."""
     assert evidence.accessibility is not None
     length = min(_PIECE, max(evidence.genome.lengths.values()))
     pieces = spread_pieces(
@@ -158,7 +158,7 @@ def take_surveys(
     if not len(starts):
         raise InputError(NO_SIGNAL)
     return [
-        BatchDiscovery(starts, full, blind_odds, openness)
+        SurveyedBins(starts, full, blind_odds, openness)
         for full, openness in zip(others[::2], others[1::2], strict=True)
     ]
 
@@ -167,7 +167,7 @@ def _survey_part(
     models: Sequence[Scorecard],
     blind: Scorecard,
     features: FeatureSet,
-    evidence: Evidence,
+    evidence: CellEvidence,
     pieces: pl.DataFrame,
 ) -> list[list[Array]]:
     rows = []

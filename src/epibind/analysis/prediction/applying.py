@@ -11,7 +11,7 @@ import polars as pl
 
 from epibind.analysis.prediction.adaptation import Scorecard
 from epibind.analysis.prediction.bins import PIECE, partitions
-from epibind.analysis.prediction.evidence import Evidence
+from epibind.analysis.prediction.evidence import CellEvidence
 from epibind.analysis.prediction.feature_set import FeatureSet
 from epibind.analysis.prediction.folds import with_folds
 from epibind.analysis.prediction.model import BindingModel, Predictor
@@ -38,7 +38,7 @@ class Prediction(Result, package="predict_apply"):
     """One of the model's, adapted to this sample."""
     trust: float | None
     """The weight of this sample's accessibility, where that of training has 1."""
-    evidence: Evidence
+    evidence: CellEvidence
     territory: Territory
     precision: float
     sample: str | None = None
@@ -49,10 +49,11 @@ class Prediction(Result, package="predict_apply"):
 
     @classmethod
     def of(
-        cls, model: BindingModel, evidence: Evidence, territory: Territory, precision: float
+        cls, model: BindingModel, evidence: CellEvidence, territory: Territory, precision: float
     ) -> Self:
         """Choose the predictor that the evidence allows, and adapt it to the sample."""
         predictor, trust = model.predictors[0 if evidence.bias else -1], None
+        evidence = replace(evidence, least_footprint_score=model.least_footprint_score)
         if not model.reads_ranks:
             evidence = replace(evidence, ranks=None)
         if predictor.reference and isinstance(predictor.classifier, SummitClassifier):
@@ -147,7 +148,7 @@ def require_inputs(model: BindingModel, given: Iterable[str]) -> None:
 
 
 def _predict(
-    predictor: Predictor, features: FeatureSet, evidence: Evidence, pieces: pl.DataFrame
+    predictor: Predictor, features: FeatureSet, evidence: CellEvidence, pieces: pl.DataFrame
 ) -> pl.DataFrame:
     parts = []
     for found in features.of_pieces(evidence, pieces.with_row_index()):

@@ -24,7 +24,7 @@ _PIECE_OVERHEAD = 4000
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class BinBlock:
     """Pieces with margins, laid end to end so that arrays by base divide into whole bins."""
 
     pieces: pl.DataFrame
@@ -39,15 +39,28 @@ class Block:
         return block, block.rows[np.searchsorted(held, wanted)]
 
     @cached_property
+    def _edges(self) -> tuple[Array, Array]:
+        starts, ends = (self.pieces[name].to_numpy() for name in ("start", "end"))
+        return starts - self.pad, ends + -ends % BIN + self.pad
+
+    @cached_property
     def windows(self) -> pl.DataFrame:
+        starts, ends = self._edges
         # One short, because a separator follows each window.
-        end = (pl.col("end") + BIN - 1) // BIN * BIN + self.pad - 1
-        return self.pieces.select("chrom", pl.col("start") - self.pad, end=end)
+        return pl.DataFrame({"chrom": self.pieces["chrom"], "start": starts, "end": ends - 1})
 
     @cached_property
     def bounds(self) -> Array:
         """Give where each window's bins begin, and then where all end."""
-        return np.append(0, ((self.windows["end"] - self.windows["start"] + 1) // BIN).cum_sum())
+        starts, ends = self._edges
+        return np.append(0, ((ends - starts) // BIN).cumsum())
+
+    def around_places(self, places: Array, reach: int) -> pl.DataFrame:
+        """Give the genome's intervals that `reach` to either side of some of the block's bases."""
+        owners = self.bounds.searchsorted(places // BIN, side="right") - 1
+        centres = self._edges[0][owners] + places - BIN * self.bounds[owners]
+        chroms = self.pieces["chrom"].gather(owners)
+        return pl.DataFrame({"chrom": chroms, "start": centres - reach, "end": centres + reach + 1})
 
     @cached_property
     def _inner(self) -> tuple[Array, Array]:
@@ -66,7 +79,7 @@ class Block:
     @cached_property
     def bins(self) -> pl.DataFrame:
         rows, owners = self._inner
-        starts = self.windows["start"].to_numpy()[owners] + BIN * (rows - self.bounds[owners])
+        starts = self._edges[0][owners] + BIN * (rows - self.bounds[owners])
         ends = np.minimum(starts + BIN, self.pieces["end"].to_numpy()[owners])
         return pl.DataFrame(
             {"chrom": self.pieces["chrom"].gather(owners), "start": starts, "end": ends}

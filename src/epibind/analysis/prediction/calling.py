@@ -30,11 +30,15 @@ class Thresholds:
     """Of what is called at or above each probability; both rise."""
 
     @classmethod
-    def of_curve(cls, curve: Curve) -> Self:
-        """Find where precision, less a standard error for caution, reaches a new high."""
+    def of_curve(cls, curve: Curve, margin: float = 1) -> Self:
+        """Find where precision, less a `margin` of standard errors, reaches a new high.
+
+        Counted precision needs the margin, since a new high is in part luck.
+        """
         calls = (curve.true + curve.false)[:0:-1]
         shares = curve.true[:0:-1] / (calls + 1)
-        precisions = np.floor(100 * (shares - np.sqrt(shares * (1 - shares) / calls))) / 100
+        errors = np.sqrt(shares * (1 - shares) / calls)
+        precisions = np.floor(100 * (shares - margin * errors)) / 100
         rising = np.diff(np.maximum.accumulate(precisions.clip(0)), prepend=0) > 0
         return cls(curve.thresholds[:0:-1][rising].astype(float), precisions[rising])
 
@@ -66,7 +70,7 @@ class PeakOdds:
         # Of equal probabilities, all are called or none.
         levels = np.append(np.inf, probabilities[order])
         last = np.append(levels[1:] != levels[:-1], True)
-        return Thresholds.of_curve(Curve(true[last], false[last], levels[last]))
+        return Thresholds.of_curve(Curve(true[last], false[last], levels[last]), margin=0)
 
 
 def peak_rows(starts: Array, probabilities: Array) -> Array:

@@ -7,8 +7,9 @@ import numpy as np
 lazy from scipy.special import expit
 
 from epibind.analysis.prediction.bins import BIN
-from epibind.analysis.prediction.features import WORST_SCORE, Columns, Tracks
-from epibind.analysis.prediction.labels import BOUND, REGION, SUMMIT, UNBOUND, CellType
+from epibind.analysis.prediction.features import Columns, Tracks
+from epibind.analysis.prediction.labels import BOUND, REGION, SUMMIT, UNBOUND, ProfiledCells
+from epibind.analysis.prediction.site_bins import WORST_SCORE
 from epibind.genome.cuts import Cuts
 from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array, kernel
@@ -47,7 +48,8 @@ def _in_context(name: str, values: Array) -> Columns:
 def _accessibility_columns(tracks: Tracks) -> Columns:
     if tracks.evidence.accessibility is None:
         return
-    signal, mean = tracks.signal, tracks.evidence.mean_level
+    signal = tracks.evidence.accessibility.along(tracks.block.windows).clip(0)
+    mean = tracks.evidence.mean_level
     if isinstance(tracks.evidence.accessibility, Cuts):
         local = [sliding_sums(signal, reach) / (2 * reach + 1) for reach in (5000, 10_000)]
         signal = sliding_sums(signal / np.maximum(np.maximum(*local), mean), 75).round(6) / 151
@@ -80,7 +82,7 @@ class CatchittClassifier:
     peak_margins: ClassVar = (0, REGION - BIN)
     motif_columns = staticmethod(_motif_columns)
     context_columns = staticmethod(_context_columns)
-    labels = staticmethod(CellType.region_labels)
+    labels = staticmethod(ProfiledCells.region_labels)
 
     @classmethod
     def fit(

@@ -17,7 +17,7 @@ from epibind.analysis.discovery.run import first_motif_in_each_form
 from epibind.analysis.learning.word_fit import WordCounts, fit_words
 from epibind.analysis.prediction.features import WORD_WINDOW
 from epibind.analysis.prediction.folds import FOLDS, UNTRAINED, FoldPlan
-from epibind.analysis.prediction.labels import NEAR_SUMMIT, CellType
+from epibind.analysis.prediction.labels import NEAR_SUMMIT, ProfiledCells
 from epibind.analysis.prediction.sequence_fit import FoldFits, SequenceFit
 from epibind.analysis.prediction.tuning import tuned_motif
 from epibind.genome.alphabet import N
@@ -72,7 +72,7 @@ class _Windows:
     folds: Array
 
     @classmethod
-    def draw(cls, cells: Sequence[CellType], plan: FoldPlan, seed: int) -> Self:
+    def draw(cls, cells: Sequence[ProfiledCells], plan: FoldPlan, seed: int) -> Self:
         summits = pl.concat([cell.summits for cell in cells]).sort("chrom", "start")
         # Cell types and replicates share sites, which should count once.
         summits = summits.filter(
@@ -107,7 +107,7 @@ class _Windows:
 
 
 def cross_fit(
-    cells: Sequence[CellType], given: list[Motif], plan: FoldPlan, *, words: bool, seed: int
+    cells: Sequence[ProfiledCells], given: list[Motif], plan: FoldPlan, *, words: bool, seed: int
 ) -> NestedFits:
     """Fit words, if they are wanted and the peaks suffice, and tune the motifs."""
     windows, folds = _Windows.draw(cells, plan, seed), [*range(FOLDS), UNTRAINED]

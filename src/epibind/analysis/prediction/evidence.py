@@ -18,7 +18,7 @@ from epibind.genome.source import Genome
 from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
-from epibind.runtime.progress import remark
+from epibind.runtime.progress import announce, remark
 from epibind.stats.folds import evenly_spaced
 from epibind.stats.normal_scores import NormalScores
 from epibind.stats.ranges import sliding_sums
@@ -27,6 +27,9 @@ NO_SIGNAL = "The accessibility is zero nearly everywhere. Check the file and its
 
 REACHES = (0, 1, 3, 10, 30)
 """Accessibility is averaged over a bin and this many more to either side."""
+
+LEAST_FOOTPRINT_SCORE = 8.0
+"""Footprints are read at sites of this many bits: a few bins in a hundred, and most bound ones."""
 
 _PIECE, _BASES = 20_000, 12_000_000
 """Twelve megabases hold some hundreds of open regions, even in a mammal."""
@@ -39,7 +42,7 @@ _BIAS_WINDOWS, _BIAS_WORD = 10_000, 3
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class CellEvidence:
     genome: Genome
     methylome: Methylome | None = None
     accessibility: Signal | None = None
@@ -50,14 +53,16 @@ class Evidence:
     """The cleavage bias, where the accessibility is cuts, which also show footprints."""
     ranks: Mapping[int, NormalScores] | None = None
     """Where a mean over each of `REACHES` ranks in this sample's genome."""
+    least_footprint_score: float = LEAST_FOOTPRINT_SCORE
 
     @classmethod
     def of(cls, genome: Genome, methylome: Methylome | None, accessibility: Signal | None) -> Self:
         """Measure the scales all over the genome, whichever part of it is to be predicted."""
         if accessibility is None:
             return cls(genome, methylome)
+        announce("Measuring the accessibility")
         pieces = spread_pieces(genome, accessibility, _PIECE, _BASES)
-        means, inside = _bin_means(accessibility, pieces)
+        means, inside = _covered_means(accessibility, pieces)
         windows = np.sort(means.reshape(-1, _OPEN_WINDOW // BIN).mean(axis=1))
         top = windows[-max(round(_OPEN_SHARE * len(windows)), 1) :]
         bias = None
@@ -128,15 +133,18 @@ def spread_pieces(genome: Genome, signal: Signal, length: int, bases: int) -> pl
     return pieces[evenly_spaced(len(pieces), max(bases // length, 1))]
 
 
-def _bin_means(signal: Signal, pieces: pl.DataFrame) -> tuple[Array, Array]:
+def bin_means(signal: Signal, windows: pl.DataFrame) -> Array:
+    """Average the signal by bin, in windows that are each one base short of whole bins."""
+    if isinstance(signal, Cuts):
+        return signal.binned(windows, BIN)[0] / BIN
+    return signal.along(windows).clip(0).reshape(-1, BIN).mean(axis=1)
+
+
+def _covered_means(signal: Signal, pieces: pl.DataFrame) -> tuple[Array, Array]:
     """Give the bins' means in the pieces with any signal, and which bins lie on their contig."""
     windows = pieces.with_columns(end=pl.col("start") + _PIECE - 1)
-    means = np.vstack(
-        [
-            signal.along(part).clip(0).reshape(len(part), -1, BIN).mean(axis=2)
-            for part in windows.iter_slices(50)
-        ]
-    )
+    parts = [bin_means(signal, part) for part in windows.iter_slices(50)]
+    means = np.concatenate(parts).reshape(len(windows), -1)
     inside = np.arange(0, _PIECE, BIN) < (pieces["end"] - pieces["start"]).to_numpy()[:, None]
     if not (covered := (means * inside).any(axis=1)).any():
         raise InputError(NO_SIGNAL)

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from epibind.analysis.prediction.bins import Block
+from epibind.analysis.prediction.bins import BinBlock
 from epibind.analysis.prediction.catchitt import CatchittClassifier
-from epibind.analysis.prediction.evidence import Evidence
+from epibind.analysis.prediction.evidence import CellEvidence
 from epibind.analysis.prediction.features import Columns, Tracks, word_columns
+from epibind.analysis.prediction.folds import UNTRAINED
 from epibind.analysis.prediction.sequence_fit import FoldFits, SequenceFit
 from epibind.analysis.prediction.summit_classifier import SummitClassifier
 from epibind.motifs.motif import Motif
@@ -36,7 +38,7 @@ def scorers_of(motifs: Sequence[Motif], kind: str = "motif") -> dict[str, Scorer
 @dataclass(frozen=True, eq=False)
 class BinFeatures:
     fold: int
-    block: Block
+    block: BinBlock
     columns: Mapping[str, Array]
     known: Array
     """Whether each bin has any sequence."""
@@ -54,11 +56,21 @@ class FeatureSet:
     """By the name of their features. A fit's motif of the same name takes the place of one."""
     fits: FoldFits
 
-    def of_pieces(self, evidence: Evidence, pieces: pl.DataFrame) -> Iterator[BinFeatures]:
+    @cached_property
+    def _reads_levels(self) -> bool:
+        """Tell whether any motif reads methylation. Those of the fits are always plain."""
+        replaced = self.fits.by_fold[UNTRAINED].motifs
+        return any(
+            scorer.reads_methylation
+            for name, scorer in self.scorers.items()
+            if name not in replaced
+        )
+
+    def of_pieces(self, evidence: CellEvidence, pieces: pl.DataFrame) -> Iterator[BinFeatures]:
         """Compute the features of pieces, a `fold` at a time."""
         for part in pieces.partition_by("fold"):
-            fold, block = part["fold"][0], Block(part, self.setup.pad)
-            tracks, fit = Tracks(evidence, block), self.fits.by_fold[fold]
+            fold, block = part["fold"][0], BinBlock(part, self.setup.pad)
+            tracks, fit = Tracks(evidence, block, self._reads_levels), self.fits.by_fold[fold]
             given = {name: self.scorers[name] for name in self.scorers if name not in fit.motifs}
             columns = _at(block.rows, self._motif_columns(tracks, given))
             columns |= _at(block.rows, self._fit_columns(tracks, fit))
@@ -66,11 +78,11 @@ class FeatureSet:
             yield BinFeatures(fold, block, columns, tracks.composition[0][block.rows] > 0)
 
     def of_fits(
-        self, evidence: Evidence, bins: pl.DataFrame, fits: Mapping[int, SequenceFit]
+        self, evidence: CellEvidence, bins: pl.DataFrame, fits: Mapping[int, SequenceFit]
     ) -> dict[int, dict[str, Array]]:
         """Compute what other `fits` make of a few bins."""
-        block, rows = Block.around(bins, _FIT_PAD)
-        tracks = Tracks(evidence, block)
+        block, rows = BinBlock.around(bins, _FIT_PAD)
+        tracks = Tracks(evidence, block, with_levels=False)
         return {key: _at(rows, self._fit_columns(tracks, fit)) for key, fit in fits.items()}
 
     def _fit_columns(self, tracks: Tracks, fit: SequenceFit) -> Columns:

@@ -2,44 +2,41 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from epibind.analysis.prediction.bins import BIN, Block
-from epibind.analysis.prediction.evidence import REACHES, Evidence
+from epibind.analysis.footprints.bias import MARGIN
+from epibind.analysis.prediction.bins import BIN, BinBlock
+from epibind.analysis.prediction.evidence import REACHES, CellEvidence, bin_means
+from epibind.analysis.prediction.site_bins import (
+    NEIGHBOURS,
+    WORST_SCORE,
+    SiteBins,
+    is_plain_matrix,
+    matrix_bins,
+    scored_bins,
+    short_words,
+)
 from epibind.genome.alphabet import C, G, N
 from epibind.genome.cuts import Cuts
 from epibind.genome.methylome import with_methylome
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import fetch_windows
 from epibind.motifs.scoring import Scorer
-from epibind.motifs.sequence_model.window import Track, Window
+from epibind.motifs.sequence_model.window import Window
 from epibind.motifs.sequence_model.words import WordTable
 from epibind.runtime.jit import Array, kernel
 from epibind.stats.ranges import sliding_maxima, sliding_sums
 
 Columns = Iterator[tuple[str, Array]]
 
-WORST_SCORE = -20.0
-"""A bin without any site gets this many bits, so that its features stay finite."""
-
-_SPREADS = np.array([6.0, 25.0])
-"""How far summits stray from their site's centre, in bp: as in ChIP-exo, and as in ChIP-seq."""
-
 WORD_WINDOW = Window(200, 2 ** (-1 / 50))
 """Words are learned, and scored, over about the length of a ChIP fragment.
 
 Their weight halves every 50 bp. Stored models depend on both numbers.
 """
-
-_NEIGHBOURS = 2
-"""A site's summit falls at most this many bins away."""
-
-_NEGLIGIBLE_BITS = 8
-"""A site this far below its bin's best adds next to nothing."""
-
-_UNITS_PER_BIT = 1 << 18
 
 _CLUSTER = 10
 """Matches within this many bins, about one open region, count as a cluster."""
@@ -50,19 +47,23 @@ _CLOSED = 0.02
 _CENTRE, _SHOULDER = 8, 33
 """A footprint reaches this far from a site's centre, and its shoulders this far."""
 
+_PRIOR_CUTS = 3
+"""Added to both sides of a ratio, so that a few cuts show no footprint."""
+
 
 @dataclass(frozen=True, eq=False)
 class Tracks:
     """One block's evidence by base."""
 
-    evidence: Evidence
-    block: Block
+    evidence: CellEvidence
+    block: BinBlock
+    with_levels: bool = True
+    """Whether any motif will read methylation from the `sequences`."""
 
     @cached_property
     def sequences(self) -> Sequences:
-        return fetch_windows(
-            with_methylome(self.evidence.genome, self.evidence.methylome), self.block.windows
-        )
+        methylome = self.evidence.methylome if self.with_levels else None
+        return fetch_windows(with_methylome(self.evidence.genome, methylome), self.block.windows)
 
     @cached_property
     def plain(self) -> Array:
@@ -74,17 +75,8 @@ class Tracks:
         return _composition(self.plain)
 
     @cached_property
-    def signal(self) -> Array:
-        assert self.evidence.accessibility is not None
-        return self.evidence.accessibility.along(self.block.windows).clip(0)
-
-    @cached_property
-    def cut_rates(self) -> Array | None:
-        """Give each base's cleavage bias, where the accessibility is cuts."""
-        bias, cuts = self.evidence.bias, self.evidence.accessibility
-        if bias is None or not isinstance(cuts, Cuts):
-            return None
-        return bias.propensities(self.plain, cuts.inset)
+    def words(self) -> Array:
+        return short_words(self.plain)
 
     @cached_property
     def cpgs(self) -> tuple[Array, Array]:
@@ -100,23 +92,19 @@ class Tracks:
             levels.append(measured)
         return np.concatenate(places), np.concatenate(levels)
 
-    def motif(self, scorer: Scorer) -> tuple[Array, Array, Array]:
-        """Give each bin's best score, that site's centre, and the summed odds of its sites.
-
-        The sums are plain, and then spread over the bins where the site's summit might fall.
-        """
+    def motif(self, scorer: Scorer) -> SiteBins:
+        if is_plain_matrix(scorer):
+            return matrix_bins(scorer, self.words)
         if scorer.reads_methylation:
-            scores = scorer.score_sequences(self.sequences)
-        else:
-            scores = scorer.score_windows(self.plain)
-        return _motif_bins(scores, scorer.width // 2, _spread_table())
+            return scored_bins(scorer.score_sequences(self.sequences), scorer.width)
+        return scored_bins(scorer.score_windows(self.plain), scorer.width)
 
 
 def motif_columns(tracks: Tracks, name: str, scorer: Scorer) -> Columns:
     """Describe a motif's sites in and around each bin, with their footprints and methylation."""
     best, places, odds = tracks.motif(scorer)
     logs = np.log2(odds + 2**WORST_SCORE)
-    near = np.log2(sliding_sums(odds[0], _NEIGHBOURS) + 2**WORST_SCORE)
+    near = np.log2(sliding_sums(odds[0], NEIGHBOURS) + 2**WORST_SCORE)
     yield f"{name}:best", best
     yield f"{name}:sharp", logs[1]
     yield f"{name}:broad", logs[2]
@@ -124,23 +112,49 @@ def motif_columns(tracks: Tracks, name: str, scorer: Scorer) -> Columns:
     yield f"{name}:cluster", np.log2(sliding_sums(np.sqrt(odds[0]), _CLUSTER) + 1)
     if not name.startswith("motif"):
         return
-    if tracks.cut_rates is not None:
-        yield f"footprint:{name}", _protection(tracks.signal, tracks.cut_rates, places)
+    if tracks.evidence.bias is not None:
+        yield f"footprint:{name}", _protection(tracks, best, places)
     if tracks.evidence.methylome is not None:
         sums = _site_methylation(best, places, scorer.width, *tracks.cpgs)
         yield f"methylation:{name}_methylated", sums[0]
         yield f"methylation:{name}_unmethylated", sums[1]
 
 
+def _protection(tracks: Tracks, best: Array, centres: Array) -> Array:
+    """Compare the cuts that the flanks and the bias would give each strong site with its own."""
+    evidence, block, ratios = tracks.evidence, tracks.block, np.zeros(len(best))
+    cuts, bias = evidence.accessibility, evidence.bias
+    assert isinstance(cuts, Cuts)
+    assert bias is not None
+    rows = block.rows[best[block.rows] >= evidence.least_footprint_score]
+    if not len(rows):
+        return ratios
+    counts = cuts.along(block.around_places(centres[rows], _SHOULDER))
+    counts = counts.reshape(len(rows), -1)[:, :-1]
+    rows, counts = rows[is_cut := counts.any(axis=1)], counts[is_cut]
+    span = 2 * (_SHOULDER + MARGIN) + 1
+    letters = sliding_window_view(tracks.plain, span)[centres[rows] - span // 2]
+    rates = bias.propensities(letters.ravel(), cuts.inset).reshape(-1, span)[:, MARGIN:-MARGIN]
+    centre = slice(_SHOULDER - _CENTRE, _SHOULDER + _CENTRE + 1)
+    expected = counts.sum(axis=1) * rates[:, centre].sum(axis=1) / rates.sum(axis=1)
+    ratios[rows] = np.log2((expected + _PRIOR_CUTS) / (counts[:, centre].sum(axis=1) + _PRIOR_CUTS))
+    return ratios
+
+
 def word_columns(tracks: Tracks, words: WordTable) -> Columns:
     """Score the words around each bin."""
-    track = Track(words.track(tracks.plain), words.length)
-    middles = np.arange(BIN // 2, len(tracks.plain), BIN)
-    starts = (middles - WORD_WINDOW.length // 2).clip(0, len(tracks.plain) - WORD_WINDOW.length)
-    scores = WORD_WINDOW.sums(track, starts, np.full(len(starts), WORD_WINDOW.length))
+    weights = WORD_WINDOW.weights(words.length)
+    # Cut the track where windows start. Each window is then a few whole rows, by rows of weights.
+    by_row = np.pad(weights, (0, -len(weights) % BIN)).reshape(-1, BIN)
+    rows_before, first = divmod(BIN // 2 - WORD_WINDOW.length // 2, BIN)
+    parts = by_row @ words.track(tracks.plain)[first : first - BIN].reshape(-1, BIN).T
+    scores = sum(
+        (np.roll(np.append(part, 0), -rows_before - step) for step, part in enumerate(parts)),
+        start=np.zeros(1),
+    )
     yield "words:score", scores
-    yield "words:share", scores - sliding_maxima(scores, _NEIGHBOURS)
-    yield "words:around", sliding_sums(scores, 3 * _NEIGHBOURS)
+    yield "words:share", scores - sliding_maxima(scores, NEIGHBOURS)
+    yield "words:around", sliding_sums(scores, 3 * NEIGHBOURS)
 
 
 def context_columns(tracks: Tracks) -> Columns:
@@ -156,7 +170,9 @@ def context_columns(tracks: Tracks) -> Columns:
 
 
 def _accessibility_columns(tracks: Tracks) -> Columns:
-    evidence, means, levels = tracks.evidence, tracks.signal.reshape(-1, BIN).mean(axis=1), {}
+    evidence, levels = tracks.evidence, {}
+    assert evidence.accessibility is not None
+    means = bin_means(evidence.accessibility, tracks.block.windows)
     for reach in REACHES:
         sums = sliding_sums(means, reach)
         if evidence.ranks is None:
@@ -182,13 +198,6 @@ def _methylation_columns(tracks: Tracks) -> Columns:
         yield f"methylation:level{reach}", level
 
 
-@cache
-def _spread_table() -> Array:
-    """Tabulate the chance that the summit falls in each neighbour, by spread and place in a bin."""
-    edges = BIN * np.arange(-_NEIGHBOURS, _NEIGHBOURS + 2) - np.arange(BIN)[:, None] - 0.5
-    return np.diff(np.tanh(edges / _SPREADS[:, None, None] * 0.9), axis=2) / 2
-
-
 @kernel
 def _site_methylation(best: Array, centres: Array, width: int, cpgs: Array, levels: Array) -> Array:
     """Sum the methylated and unmethylated CpGs of the best site in each bin or beside it."""
@@ -211,20 +220,6 @@ def _site_methylation(best: Array, centres: Array, width: int, cpgs: Array, leve
 
 
 @kernel
-def _protection(cuts: Array, rates: Array, places: Array) -> Array:
-    """Compare the cuts that the flanks and the bias would give each bin's best site with its own."""
-    ratios = np.zeros(len(places))
-    for row in range(1, len(places) - 1):
-        around = slice(places[row] - _SHOULDER, places[row] + _SHOULDER + 1)
-        centre = slice(places[row] - _CENTRE, places[row] + _CENTRE + 1)
-        total = cuts[around].sum()
-        if total > 0:
-            expected = total * rates[centre].sum() / rates[around].sum()
-            ratios[row] = np.log2((expected + 3) / (cuts[centre].sum() + 3))
-    return ratios
-
-
-@kernel
 def _composition(letters: Array) -> Array:
     counts = np.zeros((3, len(letters) // BIN))
     for row in range(counts.shape[1]):
@@ -236,32 +231,3 @@ def _composition(letters: Array) -> Array:
             cpgs += (in_bin[at] == C) & (in_bin[at + 1] == G)
         counts[0, row], counts[1, row], counts[2, row] = known, strong, cpgs
     return counts
-
-
-@kernel
-def _motif_bins(scores: Array, half: int, spread: Array) -> tuple[Array, Array, Array]:
-    count, flat = len(scores) // BIN, scores.reshape(-1)
-    best, places = np.full(count, WORST_SCORE), np.arange(count) * BIN + BIN // 2
-    odds, strong = np.zeros((1 + len(spread), count)), np.empty(2 * BIN, np.uint64)
-    for row in range(_NEIGHBOURS, count - _NEIGHBOURS):
-        sites = flat[2 * (row * BIN - half) : 2 * ((row + 1) * BIN - half)]
-        # The top is found in fixed point and the strong sites without a branch: thrice as fast.
-        top = np.int32(WORST_SCORE * _UNITS_PER_BIT)
-        for at in range(len(sites)):
-            bits = max(sites[at], np.float32(WORST_SCORE))
-            top = max(top, np.int32(bits * np.float32(_UNITS_PER_BIT)))
-        least, found = np.float32(top / _UNITS_PER_BIT - _NEGLIGIBLE_BITS), np.uint64(0)
-        for at in range(len(sites)):
-            strong[found] = at
-            found += np.uint64(sites[at] > least)
-        for site in strong[:found]:
-            score, place = sites[site], site >> np.uint64(1)
-            if score > best[row]:
-                best[row], places[row] = score, row * BIN + np.int64(place)
-            weight = np.exp2(score)
-            odds[0, row] += weight
-            for kind in range(len(_SPREADS)):
-                sums, chances = odds[1 + kind, row - _NEIGHBOURS :], spread[kind, place]
-                for step in range(2 * _NEIGHBOURS + 1):
-                    sums[step] += weight * chances[step]
-    return best, places, odds

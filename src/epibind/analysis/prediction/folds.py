@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from epibind.analysis.prediction.bins import BIN, PIECE
-from epibind.analysis.prediction.labels import CellType
+from epibind.analysis.prediction.labels import ProfiledCells
 from epibind.genome.contigs import first_few
 from epibind.genome.folds import block_folds, chromosome_folds
 from epibind.genome.intervals import merged, on_one_axis, overlaps_any
@@ -41,7 +41,7 @@ class FoldPlan:
 
     @classmethod
     def of(
-        cls, territory: Territory, cells: Sequence[CellType], test_chroms: Collection[str]
+        cls, territory: Territory, cells: Sequence[ProfiledCells], test_chroms: Collection[str]
     ) -> Self:
         """Make folds of whole contigs where there are enough, and else of long blocks."""
         length = territory.size // (_PIECES_PER_FOLD * FOLDS) // BIN * BIN

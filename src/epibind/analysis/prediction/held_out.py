@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from epibind.analysis.prediction.feature_set import Classifier
-from epibind.analysis.prediction.labels import SUMMIT, UNBOUND, CellType
+from epibind.analysis.prediction.labels import SUMMIT, UNBOUND, ProfiledCells
 from epibind.analysis.prediction.pool import Pool
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
@@ -16,7 +16,7 @@ _LEAST_TO_TRAIN_ON = 5
 """The classifier bends its curves at quantiles of the sites, which takes a handful."""
 
 
-def require_sites(pool: Pool, cells: Sequence[CellType], tested: Sequence[int]) -> None:
+def require_sites(pool: Pool, cells: Sequence[ProfiledCells], tested: Sequence[int]) -> None:
     for number, cell in enumerate(cells):
         if not (
             (pool.labels == UNBOUND) & (pool.cells == number) & np.isin(pool.folds, tested)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from epibind.analysis.prediction.bins import BIN
-from epibind.analysis.prediction.evidence import Evidence
+from epibind.analysis.prediction.evidence import CellEvidence
 from epibind.genome.intervals import overlaps_any
 from epibind.runtime.jit import Array
 
@@ -23,9 +23,9 @@ REGION = 200
 
 
 @dataclass(frozen=True, eq=False)
-class CellType:
+class ProfiledCells:
     name: str
-    evidence: Evidence
+    evidence: CellEvidence
     peaks: pl.DataFrame
     relaxed: pl.DataFrame | None
 
@@ -35,14 +35,17 @@ class CellType:
         summit = pl.coalesce("summit", (pl.col("start") + pl.col("end")) // 2)
         return self.peaks.select("chrom", start=summit, end=summit + 1)
 
-    def without_footprints(self) -> CellType:
+    def without_footprints(self) -> ProfiledCells:
         return replace(self, evidence=replace(self.evidence, bias=None))
+
+    def holds_summit(self, bins: pl.DataFrame) -> Array:
+        return _marked([(bins, self.summits, SUMMIT)]) == SUMMIT
 
     def near_summit(self, bins: pl.DataFrame) -> Array:
         """Tell for each bin whether a peak predicted at its middle would be right."""
         middle = pl.col("start") + BIN // 2
         reach = bins.with_columns(start=middle - RIGHT_WITHIN, end=middle + RIGHT_WITHIN + 1)
-        return _marked([(reach, self.summits, SUMMIT)]) == SUMMIT
+        return self.holds_summit(reach)
 
     def bin_labels(self, bins: pl.DataFrame) -> Array:
         """Bins beside a known summit are bound, which is to say that they do not hold the site."""

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from epibind.analysis.prediction.adaptation import Reference
+from epibind.analysis.prediction.adaptation import TrainingSurvey
 from epibind.analysis.prediction.calling import Thresholds
+from epibind.analysis.prediction.evidence import LEAST_FOOTPRINT_SCORE
 from epibind.analysis.prediction.feature_set import (
     SETUPS,
     Classifier,
@@ -17,6 +18,7 @@ from epibind.analysis.prediction.feature_set import (
     scorers_of,
 )
 from epibind.analysis.prediction.sequence_fit import FoldFits
+from epibind.analysis.prediction.site_bins import WORST_SCORE
 from epibind.genome.alphabet import METHYL
 from epibind.motifs.motif import Motif
 
@@ -27,7 +29,7 @@ class Predictor:
     classifier: Classifier
     thresholds: Thresholds
     """As measured on held-out data."""
-    reference: Reference | None = None
+    reference: TrainingSurvey | None = None
     """With this, it can be adapted to the quality of another sample's accessibility."""
 
     def needs(self, kinds: Collection[str]) -> bool:
@@ -49,7 +51,7 @@ class Predictor:
             features,
             setup.from_dict(stored["classifier"], len(features)),
             Thresholds(*np.array([stored["thresholds"], stored["precisions"]], float)),
-            stored["reference"] and Reference.from_dict(stored["reference"]),
+            stored["reference"] and TrainingSurvey.from_dict(stored["reference"]),
         )
 
 
@@ -62,6 +64,8 @@ class BindingModel:
     """The first; and if that reads footprints, one for tracks, which cannot show them."""
     reads_ranks: bool = True
     """Whether accessibility is read as ranks, or as ratios to the most open chromatin."""
+    least_footprint_score: float = LEAST_FOOTPRINT_SCORE
+    """The bits from which a site's footprint is read."""
 
     @cached_property
     def feature_set(self) -> FeatureSet:
@@ -83,6 +87,7 @@ class BindingModel:
             "setup": self.predictors[0].classifier.name,
             "needs": ["genome", *self.needs],
             "reads_ranks": self.reads_ranks,
+            "least_footprint_score": self.least_footprint_score,
             "motifs": [motif.to_dict() for motif in self.motifs],
             "predictors": [predictor.to_dict() for predictor in self.predictors],
             "fits": self.fits.to_dict(),
@@ -101,6 +106,7 @@ class BindingModel:
             fits=FoldFits.from_dict(stored["fits"]),
             predictors=[Predictor.from_dict(entry, setup) for entry in stored["predictors"]],
             reads_ranks=bool(stored["reads_ranks"]),
+            least_footprint_score=float(stored.get("least_footprint_score", WORST_SCORE)),
         )
 
     def __repr__(self) -> str:

@@ -7,7 +7,7 @@ mistakes for sites, and a sample of the rest, each with the number of bins that 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ import polars as pl
 from epibind.analysis.prediction.bins import BIN, partitions
 from epibind.analysis.prediction.feature_set import BinFeatures, Classifier, FeatureSet, kind_of
 from epibind.analysis.prediction.folds import FOLDS, assayed, with_folds
-from epibind.analysis.prediction.labels import SUMMIT, CellType
+from epibind.analysis.prediction.labels import SUMMIT, ProfiledCells
 from epibind.analysis.prediction.sequence_fit import SequenceFit
 from epibind.genome.intervals import overlaps_any
 from epibind.genome.placement import left_out
@@ -34,6 +34,10 @@ _MOST_SITES = 10_000
 
 _HARD_RATE = 15
 """A bin is sure to be kept once the pilot gives it one chance in this many."""
+
+_RUN = 20
+"""So many bins in a row share one random draw. Each keeps its chance, but those kept lie together,
+and so share the margins that every other fit must read."""
 
 _PILOT_SITES, _PILOT_PIECE = 1500, 2000
 """A pilot need only be rough: its mistakes are repaired by the weights."""
@@ -89,6 +93,17 @@ class Pool:
         return setup.fit(self.names, features, self.labels[rows], self.counts[rows], seed)
 
 
+class _KeptBins(NamedTuple):
+    """One block's part of a pool, which is labelled only once it is whole."""
+
+    fold: int
+    bins: pl.DataFrame
+    counts: Array
+    names: list[str]
+    features: Array
+    nested: Mapping[str, Array]
+
+
 @dataclass(frozen=True, eq=False)
 class Sampler:
     features: FeatureSet
@@ -98,40 +113,53 @@ class Sampler:
     hard_rate: float = 0.0
     pilots: Sequence[tuple[list[str], Classifier]] = ()
 
-    def collect(self, cell: CellType, number: int, pieces: pl.DataFrame, step: str) -> Pool:
+    def collect(self, cell: ProfiledCells, number: int, pieces: pl.DataFrame, step: str) -> Pool:
         parts = list(enumerate(partitions(pieces.sort("fold", "chrom", "start"))))
         found = tracked(ordered_map(partial(self._sample, cell, number), parts), step, len(parts))
-        if not (pools := [pool for part in found for pool in part]):
+        if not (kept := [each for part in found for each in part]):
             raise InputError(f"The genome has only N where {cell.name} has peaks. Check its build.")
-        return Pool.joined(pools)
+        bins = pl.concat(each.bins for each in kept)
+        return Pool(
+            names=kept[0].names,
+            features=np.vstack([each.features for each in kept]),
+            labels=self.features.setup.labels(cell, bins),
+            counts=np.concatenate([each.counts for each in kept]),
+            folds=np.concatenate([np.full(len(each.bins), each.fold, np.int8) for each in kept]),
+            cells=np.full(len(bins), number, np.int16),
+            starts=bins["start"].to_numpy(),
+            near_summit=cell.near_summit(bins),
+            nested={
+                name: np.vstack([each.nested[name] for each in kept]) for name in kept[0].nested
+            },
+        )
 
-    def _sample(self, cell: CellType, number: int, part: tuple[int, pl.DataFrame]) -> list[Pool]:
-        rng, pools = np.random.default_rng([self.seed, number, part[0]]), []
+    def _sample(
+        self, cell: ProfiledCells, number: int, part: tuple[int, pl.DataFrame]
+    ) -> list[_KeptBins]:
+        rng, samples = np.random.default_rng([self.seed, number, part[0]]), []
         for found in self.features.of_pieces(cell.evidence, part[1]):
-            labels, hardness = self.features.setup.labels(cell, found.block.bins), np.zeros(1)
+            bins, hardness = found.block.bins, np.zeros(1)
             for names, pilot in self.pilots:
                 hardness = np.maximum(hardness, pilot.probabilities(found.matrix(names)))
-            chances = np.minimum(self.rate + self.hard_rate * hardness + (labels == SUMMIT), 1)
-            kept = np.flatnonzero(found.known & (rng.random(len(labels)) < chances))
-            if not len(kept):
-                continue
-            bins = found.block.bins[kept]
-            pools.append(
-                Pool(
-                    names=list(found.columns),
-                    features=np.column_stack([values[kept] for values in found.columns.values()]),
-                    labels=labels[kept],
-                    counts=1 / chances[kept],
-                    folds=np.full(len(kept), found.fold, np.int8),
-                    cells=np.full(len(kept), number, np.int16),
-                    starts=bins["start"].to_numpy(),
-                    near_summit=cell.near_summit(bins),
-                    nested=self._nested(cell, found, kept),
+            chances = np.minimum(self.rate + self.hard_rate * hardness, 1)
+            chances = np.where(cell.holds_summit(bins), 1, chances)
+            draws = rng.random(len(bins) // _RUN + 1).repeat(_RUN)[: len(bins)]
+            if len(kept := np.flatnonzero(found.known & (draws < chances))):
+                samples.append(
+                    _KeptBins(
+                        fold=found.fold,
+                        bins=bins[kept],
+                        counts=1 / chances[kept],
+                        names=list(found.columns),
+                        features=np.column_stack(
+                            [values[kept] for values in found.columns.values()]
+                        ),
+                        nested=self._nested(cell, found, kept),
+                    )
                 )
-            )
-        return pools
+        return samples
 
-    def _nested(self, cell: CellType, found: BinFeatures, kept: Array) -> dict[str, Array]:
+    def _nested(self, cell: ProfiledCells, found: BinFeatures, kept: Array) -> dict[str, Array]:
         if not (fits := self.inner_fits.get(found.fold)):
             return {}
         by_fold = self.features.of_fits(cell.evidence, found.block.bins[kept], fits)
@@ -142,7 +170,7 @@ class Sampler:
         }
 
 
-def collect_pool(cells: Sequence[CellType], pieces: pl.DataFrame, sampler: Sampler) -> Pool:
+def collect_pool(cells: Sequence[ProfiledCells], pieces: pl.DataFrame, sampler: Sampler) -> Pool:
     """Sample each cell type's bins from the `pieces`, each of which has a fold."""
     probe = pieces.head(1).with_columns(end=pl.col("start") + 1)
     width = len(next(sampler.features.of_pieces(cells[0].evidence, probe)).columns)
@@ -182,7 +210,7 @@ def _holding_enough_sites(pieces: pl.DataFrame, sites: int) -> pl.DataFrame:
 
 
 def _pilots(
-    cell: CellType, pieces: pl.DataFrame, bins: float, sampler: Sampler
+    cell: ProfiledCells, pieces: pl.DataFrame, bins: float, sampler: Sampler
 ) -> list[tuple[list[str], Classifier]]:
     """Train rough models on a few summits and stretches; the baselines have other hard cases."""
     start, summits = pl.col("start") // BIN * BIN, cell.summits

@@ -8,7 +8,7 @@ lazy from scipy.special import expit
 
 from epibind.analysis.prediction.bins import BIN
 from epibind.analysis.prediction.features import context_columns, motif_columns
-from epibind.analysis.prediction.labels import AMBIGUOUS, SUMMIT, CellType
+from epibind.analysis.prediction.labels import AMBIGUOUS, SUMMIT, ProfiledCells
 from epibind.runtime.jit import Array
 from epibind.stats.additive import Additive
 from epibind.stats.logistic import fit_logistic
@@ -36,7 +36,7 @@ class SummitClassifier:
     peak_margins: ClassVar = (BIN, BIN)
     motif_columns = staticmethod(motif_columns)
     context_columns = staticmethod(context_columns)
-    labels = staticmethod(CellType.bin_labels)
+    labels = staticmethod(ProfiledCells.bin_labels)
 
     @classmethod
     def fit(
@@ -48,16 +48,18 @@ class SummitClassifier:
         """
         positive, rng = labels == SUMMIT, np.random.default_rng(seed)
         kept = min(positive.sum(), _MOST_POSITIVES)
-        share, hardness = kept / counts[positive].sum(), np.zeros(len(labels))
+        share, hardness, guess = kept / counts[positive].sum(), np.zeros(len(labels)), None
         at_random = max(2 * kept, 4000) / counts.sum()
         for number, bends in enumerate(_BENDS_BY_ROUND, 1):
             rates = np.where(positive, share, at_random + 10 * share * hardness)
             chances = np.minimum(rates * counts, 1) * (labels != AMBIGUOUS)
             rows = np.flatnonzero(rng.random(len(labels)) < chances)
             weights = counts[rows] / chances[rows]
-            additive = Additive.fit(features[rows], positive[rows], weights, bends)
+            start = None if guess is None else guess[rows]
+            additive = Additive.fit(features[rows], positive[rows], weights, bends, guess=start)
             if number < len(_BENDS_BY_ROUND):
-                hardness = cls(additive).probabilities(features)
+                guess = additive.log_odds(features)
+                hardness = expit(guess)
         trust = min(kept / _ENOUGH_POSITIVES, 1) if len(names) > 1 else 0
         if MOTIF_SCORE in names and trust < 1:
             column = names.index(MOTIF_SCORE)

@@ -10,8 +10,8 @@ import polars as pl
 
 from epibind.analysis.prediction.adaptation import (
     ACCESSIBILITY_KINDS,
-    Reference,
     Scorecard,
+    TrainingSurvey,
     survey_size,
     take_surveys,
 )
@@ -21,7 +21,7 @@ from epibind.analysis.prediction.cross_fitting import cross_fit
 from epibind.analysis.prediction.feature_set import Classifier, FeatureSet, kind_of, scorers_of
 from epibind.analysis.prediction.folds import UNTRAINED, FoldPlan
 from epibind.analysis.prediction.held_out import curve_of, held_out_scores, require_sites
-from epibind.analysis.prediction.labels import AMBIGUOUS, SUMMIT, CellType
+from epibind.analysis.prediction.labels import AMBIGUOUS, SUMMIT, ProfiledCells
 from epibind.analysis.prediction.model import BindingModel, Predictor
 from epibind.analysis.prediction.pool import Pool, Sampler, collect_pool
 from epibind.analysis.prediction.summit_classifier import MOTIF_SCORE, SummitClassifier
@@ -86,7 +86,7 @@ class Training(Result, package="predict_train"):
 
 
 def train_predictor(
-    cells: Sequence[CellType],
+    cells: Sequence[ProfiledCells],
     motifs: list[Motif],
     territory: Territory,
     *,
@@ -181,11 +181,17 @@ def _scorecard(pool: Pool, seed: int) -> Scorecard:
 
 
 def _summit_predictors(
-    views: list[Pool], cells: Sequence[CellType], features: FeatureSet, plan: FoldPlan, seed: int
+    views: list[Pool],
+    cells: Sequence[ProfiledCells],
+    features: FeatureSet,
+    plan: FoldPlan,
+    seed: int,
 ) -> list[Predictor]:
     """Train a predictor on each view of the pool, with what it needs to call peaks elsewhere."""
-    pool, cards = views[0], list(ordered_map(partial(_scorecard, seed=seed), views))
-    calibrations = list(ordered_map(partial(_calibrated_peaks, plan=plan, seed=seed), views))
+    fits = ordered_map(partial(_scorecard, seed=seed), views)
+    pool, cards = views[0], list(tracked(fits, "Training on all folds", len(views)))
+    work = ordered_map(partial(_calibrated_peaks, plan=plan, seed=seed), views)
+    calibrations = list(tracked(work, "Finding the thresholds", len(views)))
     predictors = [
         Predictor(card.features, SummitClassifier(card.additive), thresholds)
         for card, (_, thresholds) in zip(cards, calibrations, strict=True)
@@ -203,7 +209,8 @@ def _summit_predictors(
     ]
     return [
         replace(
-            predictor, reference=Reference(blind, odds, bases, *means.tolist()) if odds else None
+            predictor,
+            reference=TrainingSurvey(blind, odds, bases, *means.tolist()) if odds else None,
         )
         for predictor, (odds, _), means in zip(
             predictors, calibrations, np.mean(measures, axis=0), strict=True

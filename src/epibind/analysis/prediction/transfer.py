@@ -9,7 +9,7 @@ from epibind.analysis.discovery.run import first_motif_in_each_form
 from epibind.analysis.prediction.feature_set import Classifier, kind_of
 from epibind.analysis.prediction.folds import FoldPlan
 from epibind.analysis.prediction.held_out import curve_of, held_out_scores
-from epibind.analysis.prediction.labels import CellType
+from epibind.analysis.prediction.labels import ProfiledCells
 from epibind.analysis.prediction.pool import Pool
 from epibind.genome.intervals import overlaps_any
 from epibind.genome.methylome import with_methylome
@@ -28,7 +28,7 @@ _LEAST_TO_LEARN_A_MOTIF, _MOST_TO_LEARN_A_MOTIF = 100, 5000
 
 
 def compared_motifs(
-    cells: Sequence[CellType], plan: FoldPlan, seed: int
+    cells: Sequence[ProfiledCells], plan: FoldPlan, seed: int
 ) -> tuple[dict[tuple[int, str], Motif], list[str]]:
     """Learn each cell type's plain PWM and methylated LSlim model, off the first tested fold."""
     if len(cells) < 2:
@@ -64,7 +64,7 @@ def compared_motifs(
 
 def transfer_table(
     pool: Pool,
-    cells: Sequence[CellType],
+    cells: Sequence[ProfiledCells],
     learned: list[tuple[int, str]],
     folds: Sequence[int],
     setup: type[Classifier],

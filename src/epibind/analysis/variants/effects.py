@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from epibind.analysis.variants.like_variants import ChangeKind, LikeVariants, allele_kinds
-from epibind.analysis.variants.predictors import ModelPredictor, MotifPredictor, Predictor
+from epibind.analysis.variants.predictors import EffectPredictor, ModelPredictor, MotifPredictor
 from epibind.genome.alphabet import METHYL
 from epibind.genome.edits import (
     SURROUNDINGS,
@@ -83,7 +83,9 @@ def _alleles(variants: pl.DataFrame, column: str) -> Sequences:
     return Sequences.from_text(texts.to_series())
 
 
-def _predictors(models: Sequence[Motif] | SequenceModel, sample: Sequences) -> list[Predictor]:
+def _predictors(
+    models: Sequence[Motif] | SequenceModel, sample: Sequences
+) -> list[EffectPredictor]:
     if isinstance(models, SequenceModel):
         return [ModelPredictor(models)]
     background = Background()
@@ -93,13 +95,13 @@ def _predictors(models: Sequence[Motif] | SequenceModel, sample: Sequences) -> l
     return list(ordered_map(partial(_calibrated, background), models))
 
 
-def _calibrated(background: Background, motif: Motif) -> Predictor:
+def _calibrated(background: Background, motif: Motif) -> EffectPredictor:
     scorer = motif.scorer().compiled()
     return MotifPredictor(motif.label, scorer, score_tail(scorer, background))
 
 
 def _score(
-    predictors: list[Predictor], genome: Genome, flank: int, variants: pl.DataFrame
+    predictors: list[EffectPredictor], genome: Genome, flank: int, variants: pl.DataFrame
 ) -> _Scored:
     edits, origins = edits_of(variants, genome, flank), variants["start"].to_numpy() - flank
     tables = []

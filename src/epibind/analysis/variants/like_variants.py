@@ -6,7 +6,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from epibind.analysis.variants.predictors import Predictor
+from epibind.analysis.variants.predictors import EffectPredictor
 from epibind.genome.alphabet import PLAIN, UNMETHYLATED, N, cpg_starts
 from epibind.genome.edits import Edits, allele_edits, methylation_edits
 from epibind.genome.sequences import Sequences
@@ -55,6 +55,11 @@ def allele_kinds(refs: Sequences, alts: Sequences) -> Array:
     return kinds
 
 
+def _effects(task: tuple[EffectPredictor, Edits]) -> Array:
+    predictor, edits = task
+    return predictor.effects(edits)
+
+
 class LikeVariants:
     """Draws random changes, and scores them, only as far as the effects in question need it.
 
@@ -62,7 +67,7 @@ class LikeVariants:
     """
 
     def __init__(
-        self, predictors: Sequence[Predictor], sample: Sequences, flank: int, cutoff: float
+        self, predictors: Sequence[EffectPredictor], sample: Sequences, flank: int, cutoff: float
     ) -> None:
         self._predictors, self._sample, self._flank, self._cutoff = (
             predictors,
@@ -102,9 +107,8 @@ class LikeVariants:
         if (kind, stage) not in self._changes:
             self._changes[kind, stage] = self._draw(kind, stage)
         batches = self._changes[kind, stage]
-        effects = ordered_map(
-            lambda task: self._predictors[task[0]].effects(task[1]), product(missing, batches)
-        )
+        tasks = product([self._predictors[column] for column in missing], batches)
+        effects = ordered_map(_effects, tasks)
         for column in missing:
             sizes = np.abs(np.concatenate([np.empty(0), *islice(effects, len(batches))]))
             self._sizes[kind, stage, column] = np.sort(sizes[~np.isnan(sizes)])

@@ -25,7 +25,7 @@ _LOG_2 = float(np.log(2))
 _DIGITS = 4
 
 
-class Predictor(Protocol):
+class EffectPredictor(Protocol):
     @property
     def label(self) -> str: ...
 

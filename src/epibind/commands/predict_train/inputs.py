@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from epibind.analysis.prediction.labels import CellType
+from epibind.analysis.prediction.labels import ProfiledCells
 from epibind.commands.options import CutOptions
 from epibind.commands.shared.cuts import ReadsInput, TableInput
 from epibind.commands.shared.inputs import MethylationInput, load_intervals, path_of, stem_of
@@ -59,7 +59,7 @@ def factor_name(motifs: Sequence[Motif], files: CellFiles) -> str:
 
 def load_cells(
     files: Sequence[CellFiles], territory: Territory, options: CutOptions
-) -> list[CellType]:
+) -> list[ProfiledCells]:
     """Read each cell type. What is quick to check is checked for all before any reads are read."""
     genome = territory.genome
     signals = [
@@ -75,7 +75,7 @@ def load_cells(
         evidence = load_evidence(genome, cell.methylation, signals[number])
         evidence.require_coverage(territory)
         cells.append(
-            _usable(CellType(cell.name, evidence, peaks[number], relaxed[number]), territory)
+            _usable(ProfiledCells(cell.name, evidence, peaks[number], relaxed[number]), territory)
         )
     if len({tuple(cell.evidence.kinds) for cell in cells}) > 1:
         return [cell.without_footprints() for cell in cells]
@@ -89,7 +89,7 @@ def _pooled(peaks: Sequence[TableInput], genome: Genome) -> pl.DataFrame:
     return table.filter(pl.col("start") < contig_ends(table, genome.lengths))
 
 
-def _usable(cell: CellType, territory: Territory) -> CellType:
+def _usable(cell: ProfiledCells, territory: Territory) -> ProfiledCells:
     """Count the peaks that cannot be trained on, and drop those that would mislead."""
     rows, total = f"peaks of {cell.name}" if cell.name else "peaks", len(cell.peaks)
     inside = overlaps_any(cell.summits, territory.stretches)

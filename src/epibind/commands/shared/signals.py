@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from epibind.analysis.prediction.evidence import Evidence
+from epibind.analysis.prediction.evidence import CellEvidence
 from epibind.commands.options import CutOptions
 from epibind.commands.shared.cuts import CutFiles, ReadsInput
 from epibind.commands.shared.inputs import MethylationInput, as_paths, load_methylome
@@ -45,6 +45,6 @@ class SignalFiles:
 
 def load_evidence(
     genome: Genome, methylation: MethylationInput | None, accessibility: SignalFiles | None
-) -> Evidence:
+) -> CellEvidence:
     methylome = None if methylation is None else load_methylome(methylation, genome)
-    return Evidence.of(genome, methylome, accessibility.read(genome) if accessibility else None)
+    return CellEvidence.of(genome, methylome, accessibility.read(genome) if accessibility else None)

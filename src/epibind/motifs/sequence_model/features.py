@@ -10,7 +10,7 @@ from epibind.genome.alphabet import UNMETHYLATED, A, C, G, T
 from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif
 from epibind.motifs.sequence_model.sites import PIECE, SiteOdds
-from epibind.motifs.sequence_model.window import Track
+from epibind.motifs.sequence_model.window import StretchValues
 from epibind.motifs.sequence_model.words import word_codes
 from epibind.runtime.jit import Array, kernel
 
@@ -49,21 +49,21 @@ class Features:
         motifs = tuple(self.motifs[at] for at in indices)
         return Features(motifs, tuple(self.floors[at] for at in indices), self.usual_level)
 
-    def tracks(self, sequences: Sequences) -> Iterator[Track]:
+    def tracks(self, sequences: Sequences) -> Iterator[StretchValues]:
         if self.motifs:
             pieces = word_codes(sequences.letters, PIECE)
             for sites in self.sites:
-                yield Track(sites.along(sequences, pieces), sites.scorer.width)
+                yield StretchValues(sites.along(sequences, pieces), sites.scorer.width)
         gc, cpgs = _composition_tracks(sequences.letters)
-        yield Track(gc, 1)
-        yield Track(cpgs, 2)
+        yield StretchValues(gc, 1)
+        yield StretchValues(cpgs, 2)
         if self.usual_level is not None:
             places, levels = sequences.cpgs()
             measured = ~np.isnan(levels)
             for values in (levels[measured] - self.usual_level, 1):
                 track = np.zeros(len(sequences.letters), np.float32)
                 track[places[measured]] = values
-                yield Track(track, 2)
+                yield StretchValues(track, 2)
 
     def weighed(self, sums: Sequence[Array], weights: Array) -> Array:
         """Add up the features of windows, each times its weight, from their sums of `tracks`."""

@@ -11,7 +11,7 @@ from epibind.genome.regions import LONGEST_WINDOW
 from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif
 from epibind.motifs.sequence_model.features import Features
-from epibind.motifs.sequence_model.window import Track, Window
+from epibind.motifs.sequence_model.window import StretchValues, Window
 from epibind.motifs.sequence_model.words import WordTable
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
@@ -60,9 +60,9 @@ class SequenceModel:
     def alphabet(self) -> Alphabet:
         return PLAIN if self.features.usual_level is None else METHYL
 
-    def tracks(self, sequences: Sequences) -> list[Track]:
+    def tracks(self, sequences: Sequences) -> list[StretchValues]:
         """Give the track of the words, then those of the features."""
-        words = Track(self.words.track(sequences.letters), self.words.length)
+        words = StretchValues(self.words.track(sequences.letters), self.words.length)
         return [words, *self.features.tracks(sequences)]
 
     def sums(self, windows: Sequences) -> list[Array]:

@@ -12,7 +12,7 @@ from epibind.runtime.jit import Array, kernel
 _TILE = 2048
 
 
-class Track(NamedTuple):
+class StretchValues(NamedTuple):
     """A value for the stretch of `width` letters that starts at each letter."""
 
     values: Array
@@ -30,12 +30,12 @@ class Window:
         count = max((self.length if length is None else length) - width + 1, 0)
         return (self.decay ** np.abs(np.arange(count) - (count - 1) / 2)).astype(np.float32)
 
-    def sums(self, track: Track, starts: Array, lengths: Array) -> Array:
+    def sums(self, track: StretchValues, starts: Array, lengths: Array) -> Array:
         """Sum a track over the given windows, each weighted about its own centre."""
         by_half_step = self.decay ** (np.arange(self.length + 1) / 2)
         return _sums(track.values, starts, lengths - track.width + 1, by_half_step)
 
-    def sliding_sums(self, track: Track) -> Array:
+    def sliding_sums(self, track: StretchValues) -> Array:
         """Give `sums` for the full window that starts at each letter, as far as one fits."""
         windows = max(len(track.values) - self.length + 1, 0)
         if track.width > self.length:
