@@ -1,6 +1,6 @@
 """Verdicts on simulated rules and on real data, and how best to score a level.
 
-Usage: python benchmarks/methylation.py DATA RULES.py [verdicts|real|evaluate|levels|time]...
+Usage: python benchmarks/methylation.py DATA RULES.py [rules|further|real|evaluate|levels]...
 
 RULES.py simulates binding over a real methylome. It has `RULES`, each with its `right` verdicts,
 and `simulate(folder, rule, seed)`, which writes genome.fa, calls.cov and peaks.narrowPeak.
@@ -9,18 +9,22 @@ and `simulate(folder, rule, seed)`, which writes genome.fa, calls.cov and peaks.
 import runpy
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from further_rules import further_rules
 from scipy.optimize import minimize
-from timing import EPIBIND, measure
+from tables import publish
 
 import epibind
 from epibind.analysis.methylation.binding import MethylationAnalysis
 
-SEEDS = range(5)
+SEEDS, FURTHER_SEEDS = range(5), (21, 22)
 CALLS = "hg19/IMR90_WGBS_chr22_part.cov.gz"
 FASTA = {"H1 NRF1": "NRF1_H1_m.fa.gz", "H1 CEBPB": "CEBPB_H1_100bp_m.fa.gz"}
+SHEET = "factor,condition,peaks,methylation\nTF,a,peaks.narrowPeak,calls.cov\n"
+SIGNS = {"inhibits": -1, "avoids": -1, "promotes": 1}
 
 
 def real_inputs(data):
@@ -33,72 +37,102 @@ def real_inputs(data):
         yield name, data / "peak_sequences" / file, {"alphabet": "methyl"}
 
 
-def simulated(rules, name, seed, folder):
-    rules["simulate"](folder, rules["RULES"][name], seed)
-    cells = {
-        "genome": epibind.load_genome(folder / "genome.fa"),
-        "methylation": folder / "calls.cov",
-    }
-    return folder / "peaks.narrowPeak", cells
+def simulated(simulator, rule, seed, folder):
+    simulator["simulate"](folder, rule, seed)
+    genome = epibind.load_genome(folder / "genome.fa")
+    return folder / "peaks.narrowPeak", {"genome": genome, "methylation": folder / "calls.cov"}
 
 
 def first_finding(peaks, options, seed):
-    return epibind.discover(peaks, **options, seed=seed, max_motifs=1, threads=1).findings[0]
+    finding = epibind.discover(peaks, **options, seed=seed, max_motifs=1, threads=1).findings[0]
+    against = prominent_bits(finding) * SIGNS.get(finding.methylation_effect, 0) < 0
+    assert not against.any(), f"the model's sign is against the verdict, for {peaks}"
+    return finding
 
 
-def described(finding):
-    changes = finding.sensitivity.filter("prominent")["change_per_cpg"]
-    return f"{finding.methylation_effect} {[round(change, 1) for change in changes]}"
+def prominent_bits(finding):
+    return finding.sensitivity.filter("prominent")["change_per_cpg"].to_numpy()
 
 
-def verdicts(data, rules, folder):
-    right = 0
-    for name, rule in rules["RULES"].items():
-        found = [first_finding(*simulated(rules, name, seed, folder), seed) for seed in SEEDS]
+def tally(findings):
+    counts = Counter(finding.methylation_effect for finding in findings)
+    return ", ".join(f"{count} `{verdict}`" for verdict, count in counts.most_common())
+
+
+def judged(simulator, named_rules, seeds, folder):
+    """Give a row for each rule, and one for all."""
+    rows, right = [], 0
+    for name, rule in named_rules.items():
+        found = [first_finding(*simulated(simulator, rule, seed, folder), seed) for seed in seeds]
         right += sum(finding.methylation_effect in rule.right for finding in found)
-        print(name, *map(described, found), sep=" | ", flush=True)
-    print(f"{right} of {len(SEEDS) * len(rules['RULES'])} right")
+        rows.append((name, " or ".join(f"`{verdict}`" for verdict in rule.right), tally(found)))
+        print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    return [*rows, ("All", "", f"{right} of {len(rows) * len(seeds)} right")]
 
 
-def real(data, rules, folder):
+def rules(data, simulator, folder):
+    rows = judged(simulator, simulator["RULES"], SEEDS, folder)
+    publish("methylation-rules", ["Rule", "Right", "Verdicts"], rows)
+
+
+def further(data, simulator, folder):
+    named_rules = further_rules(simulator)
+    rows = []
+    for motif in dict.fromkeys(rule.motif for rule in named_rules.values()):
+        chosen = {name: rule for name, rule in named_rules.items() if rule.motif == motif}
+        total = judged(simulator, chosen, FURTHER_SEEDS, folder)[-1][-1]
+        rows.append((motif, "; ".join(chosen), total))
+    publish("methylation-further", ["Motif", "Rules", "Verdicts"], rows)
+
+
+def real(data, simulator, folder):
+    rows = []
     for name, peaks, options in real_inputs(data):
-        found = (described(first_finding(peaks, options, seed)) for seed in SEEDS)
-        print(name, *found, sep=" | ", flush=True)
+        found = [first_finding(peaks, options, seed) for seed in SEEDS]
+        bits = np.concatenate([prominent_bits(finding) for finding in found])
+        spread = f"{bits.min():.1f} to {bits.max():.1f}" if len(bits) else "no such CpG"
+        rows.append((name, tally(found), "0" if len(bits) and not bits.any() else spread))
+        print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    publish("methylation-real", ["Data", "Verdicts", "Model's bits at prominent CpGs"], rows)
 
 
-def evaluate(data, rules, folder):
-    sheet = folder / "sheet.csv"
-    sheet.write_text("factor,condition,peaks,methylation\nTF,a,peaks.narrowPeak,calls.cov\n")
+def evaluate(data, simulator, folder):
+    sheet, rows = folder / "sheet.csv", []
+    sheet.write_text(SHEET)
     for name in ("blocked", "needs-methylation", "region-only", "indifferent"):
-        genome = simulated(rules, name, 0, folder)[1]["genome"]
+        genome = simulated(simulator, simulator["RULES"][name], 0, folder)[1]["genome"]
         result = epibind.evaluate(sheet, genome=genome, threads=1)
         gains = result.comparisons.filter(model="lslim_methyl", baseline="lslim_plain")
-        means = gains.group_by("test_negatives", maintain_order=True).mean()
-        answers = dict(result.verdicts["question", "within"].rows()[:2])
-        print(name, answers, means["test_negatives", "difference"].rows(), flush=True)
+        answers = dict(result.verdicts["question", "within"].rows())
+        cells = [
+            f"{answers[question]} ({gains.filter(test_negatives=test)['difference'].mean():+.3f})"
+            for question, test in (("methylation", "genomic"), ("methylation_matched", "matched"))
+        ]
+        rows.append((name, *cells))
+        print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    header = ["Rule", "Helps against genomic windows", "Against matched windows"]
+    publish("evaluation-rules", header, rows)
 
 
-def levels(data, rules, folder):
+def levels(data, simulator, folder):
     """Compare three ways to turn a level into odds, by their gain in log likelihood."""
     shapes = {
-        "linear": lambda level, slope: slope * level,
-        "expected odds": lambda level, slope: np.log(1 - level + level * np.exp(slope)),
-        "cut-off at 0.33": lambda level, slope: slope * (level >= 0.33),
+        "Linear (default)": lambda level, slope: slope * level,
+        "Expected odds": lambda level, slope: np.log(1 - level + level * np.exp(slope)),
+        "Cut-off at 0.33": lambda level, slope: slope * (level >= 0.33),
     }
-    names = ("blocked", "blocked-sharply", "needs-methylation")
-    cases = [next(real_inputs(data))]
-    for name in names:
-        cases.append((name, *simulated(rules, name, 0, folder / name)))
+    cases, rows = [next(real_inputs(data))], []
+    for name in ("blocked", "blocked-sharply", "needs-methylation"):
+        cases.append((name, *simulated(simulator, simulator["RULES"][name], 0, folder / name)))
     for name, peaks, options in cases:
         found = epibind.discover(peaks, **options, max_motifs=1, threads=1)
         position = MethylationAnalysis(found.peaks).measure(found.motifs[0]).judgement.deciding[0]
         level = np.append(position.bound_levels, position.unbound_levels)
         bound = np.arange(len(level)) < len(position.bound_levels)
         chance = least_loss(lambda level, slope: 0 * level, level, bound)
-        gains = {
-            key: round(chance - least_loss(shape, level, bound)) for key, shape in shapes.items()
-        }
-        print(name, gains, flush=True)
+        gains = (round(chance - least_loss(shape, level, bound)) for shape in shapes.values())
+        rows.append((name, *gains))
+    publish("methylation-levels", ["Data", *shapes], rows)
 
 
 def least_loss(shape, level, bound):
@@ -109,20 +143,8 @@ def least_loss(shape, level, bound):
     return minimize(loss, [0, 0], bounds=[(-20, 20)] * 2).fun
 
 
-def time(data, rules, folder):
-    """Time whole runs. Compare with an earlier version by running this with it installed."""
-    simulated(rules, "blocked", 0, folder)
-    cells = ["--genome", folder / "genome.fa", "--methylation", folder / "calls.cov"]
-    jobs = {
-        "blocked": [folder / "peaks.narrowPeak", *cells],
-        "H1 NRF1": [data / "peak_sequences" / FASTA["H1 NRF1"], "--alphabet", "methyl"],
-    }
-    for name, job in jobs.items():
-        print(name, measure(*EPIBIND, "discover", *job, "-q", "-o", folder / "out", repeats=3))
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (verdicts, real, evaluate, levels, time)}
+    parts = {part.__name__: part for part in (rules, further, real, evaluate, levels)}
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[3:] or parts:
             parts[part](Path(sys.argv[1]), runpy.run_path(sys.argv[2]), Path(scratch))

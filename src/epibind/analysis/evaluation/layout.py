@@ -22,7 +22,7 @@ _SAMPLE_LETTERS = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class FoldLayout:
     """An experiment's windows, each with a `fold`."""
 
     experiment: Experiment
@@ -70,7 +70,7 @@ def lay_out(
     length: int,
     folds: int,
     seed: int,
-) -> list[Dataset]:
+) -> list[FoldLayout]:
     """Split one factor's experiments. A place that several bind is in one fold for all."""
     rng = np.random.default_rng([seed, 1])
     extents = pl.concat(_extent(experiment.peaks, length) for experiment in experiments)
@@ -88,7 +88,7 @@ def lay_out(
                 label,
             )
         datasets.append(
-            Dataset(
+            FoldLayout(
                 experiment,
                 with_methylome(genome, experiment.methylome),
                 peaks,

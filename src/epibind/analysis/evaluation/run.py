@@ -15,7 +15,7 @@ from epibind.analysis.evaluation.folds import (
     FoldStore,
     FoldTrainer,
 )
-from epibind.analysis.evaluation.layout import Dataset, FetchedDataset, draw_tiles, lay_out
+from epibind.analysis.evaluation.layout import FetchedDataset, FoldLayout, draw_tiles, lay_out
 from epibind.analysis.evaluation.testing import Entrant, Trial, run_trial
 from epibind.analysis.methylation.sensitivity import sensitivity_profile, summarise_sensitivity
 from epibind.genome.alphabet import METHYL
@@ -137,7 +137,7 @@ def _fold_models(experiment: Experiment, entrants: list[list[Entrant]]) -> dict[
 
 
 def _describe(
-    dataset: Dataset, sequences: Sequences, models: dict[str, list[Motif]]
+    dataset: FoldLayout, sequences: Sequences, models: dict[str, list[Motif]]
 ) -> dict[str, Any]:
     experiment, matched = dataset.experiment, dataset.matched
     row = {

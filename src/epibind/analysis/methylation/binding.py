@@ -18,6 +18,7 @@ from epibind.analysis.methylation.positions import (
     against_unbound,
     joint_totals,
 )
+from epibind.analysis.methylation.profiles import bound_by_level, levels_by_distance
 from epibind.analysis.methylation.sensitivity import sensitivity_profile, summarise_sensitivity
 from epibind.analysis.methylation.surroundings import Readings
 from epibind.analysis.methylation.verdict import LEAST_CPG_SHARE, Judgement, Verdict, judge
@@ -39,12 +40,14 @@ EFFECT_SCHEMA = {
     **dict.fromkeys(("neighbour", "neighbour_low", "neighbour_high", "cpg_share"), pl.Float64),
     "verdict": pl.String,
 }
-LEVEL_BINS = 5
 _FREQUENT_CPG = 0.15
 """Commoner than in a CpG island, so the CpG belongs to the motif even outside its core."""
 
 _OPEN_REACH = 100
+"""Accessibility is averaged this far to each side: about the gap between two nucleosomes."""
+
 _WINDOWS_AT_ONCE = 10_000
+_VISIBLE_SHARE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,8 @@ class MethylationEffect:
     """The mean level around bound sites, and around unbound matches."""
     bound_by_level: pl.DataFrame | None
     """At the first deciding position: level, bound, unbound, and the `share` bound."""
+    by_distance: list[list[Array]]
+    """Its `levels_by_distance`, in bound sites and in any unbound matches."""
     peaks: int
     measured_peaks: int
     """Those with a measured CpG."""
@@ -86,6 +91,11 @@ class MethylationEffect:
             if len(effect.bound_levels) >= LEAST_SITES
             and (effect.cpg_share >= LEAST_CPG_SHARE or effect in self.judgement.deciding)
         ]
+
+    @property
+    def has_marked_letters(self) -> bool:
+        """Whether M or H is common enough to be seen in the logo."""
+        return bool(self.motif.frequencies[:, [M, H]].max() >= _VISIBLE_SHARE)
 
     @cached_property
     def sensitivity(self) -> pl.DataFrame:
@@ -169,9 +179,11 @@ class MethylationAnalysis:
         if unbound is None and not self._methylated_letters:  # nothing to avoid, or not marked
             calls = dict.fromkeys(site, Verdict.UNDETERMINED)
             judgement = Judgement(Verdict.UNDETERMINED, calls, judgement.deciding)
-        by_level = None
-        if unbound is not None and judgement.deciding and judgement.deciding[0].total:
-            by_level = _bound_by_level(groups, readings, judgement.deciding[0].position)
+        by_level, by_distance = None, []
+        if judgement.deciding and (main := judgement.deciding[0]).own:
+            by_distance = [levels_by_distance(each, main.position) for each in readings]
+            if main.total:
+                by_level = bound_by_level(groups, readings, main.position)
         around = [_regional_level(each) for each in readings]
         slopes = supported_slopes(positions, judgement, totals)
         if self._for_prediction and not slopes:
@@ -185,6 +197,7 @@ class MethylationAnalysis:
             unbound_matches=None if unbound is None else len(unbound),
             regional_levels=(around[0], None if unbound is None else around[1]),
             bound_by_level=by_level,
+            by_distance=by_distance,
             peaks=len(self._peaks),
             measured_peaks=self._measured_peaks,
             has_levels=self._peaks.sequences.level_codes is not None,
@@ -254,21 +267,3 @@ def _mean_signal(signal: Signal, matches: Matches) -> Array:
     parts = matches.windows(_OPEN_REACH).iter_slices(_WINDOWS_AT_ONCE)
     means = [signal.along(part).reshape(-1, span).mean(axis=1) for part in parts]
     return np.concatenate([np.zeros(0), *means])
-
-
-def _bound_by_level(groups: list[Matches], readings: list[Readings], position: int) -> pl.DataFrame:
-    """Count the matches that are as strong as most bound sites, by their level."""
-    least = np.quantile(groups[0].scores, 0.25) - 1e-3
-    counts, totals = [], []
-    for group, levels in zip(groups, (each.levels[:, position] for each in readings), strict=True):
-        kept = np.isfinite(levels) & (group.scores >= least)
-        bins = np.minimum(levels[kept] * LEVEL_BINS, LEVEL_BINS - 1).astype(int)
-        counts.append(np.bincount(bins, minlength=LEVEL_BINS))
-        totals.append(np.bincount(bins, group.weights[kept], LEVEL_BINS))
-    columns = {
-        "level": (np.arange(LEVEL_BINS) + 0.5) / LEVEL_BINS,
-        "bound": counts[0],
-        "unbound": counts[1],
-        "share": totals[0] / np.maximum(totals[0] + totals[1], 1),
-    }
-    return pl.DataFrame(columns).filter(pl.col("bound") + pl.col("unbound") > 0)

@@ -19,7 +19,9 @@ def supported_slopes(
 
     That is the site's own part or, where it cannot be told apart, its share of the `totals`.
     """
-    slopes = {}
+    slopes: dict[int, float] = {}
+    if judged.is_blind:
+        return slopes
     for effect in effects:
         at, verdict, estimate = effect.position, judged.verdict, effect.own
         if verdict == Verdict.AVOIDS:

@@ -104,7 +104,7 @@ def against_flanks(readings: Readings, position: int, cpg_share: float) -> Posit
     flanks = readings.ring_sums[paired, 0] / counts[paired]
     ratio = log_odds_ratio(levels[paired], np.ones(len(flanks)), flanks, counts[paired])
     own = Estimate(ratio.value / np.log(2), ratio.error / np.log(2))
-    return PositionEffect(*counted, own=own, flanks=Flanks(levels[paired].mean(), flanks))
+    return PositionEffect(*counted, own=own, flanks=Flanks(float(levels[paired].mean()), flanks))
 
 
 def joint_totals(cases: Cases, positions: list[int]) -> dict[int, Estimate]:

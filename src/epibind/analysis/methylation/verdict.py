@@ -19,9 +19,10 @@ RULED_OUT_FOLD = 4.0
 """`none` rules out a change this large. Known sensitive factors show tenfold and more."""
 
 _ONE_SIDED_Z = 1.645
-_OUTWEIGHS = 3.5
-"""A factor that demethylates its surroundings does so most at the site, whose effect then is up
-to three times its neighbour's. Where methylation blocks a site, the neighbour has hardly any."""
+_OUTWEIGHS = 5
+"""A factor that demethylates its surroundings does so most at the site, whose effect then is about
+three times its neighbour's at most. Where methylation blocks a site, the neighbour has a tenth of
+its effect or less, even at seven reads a CpG."""
 
 _METHYLATED_SHARE = 0.2
 """A smaller share of methylated bound sites may be false peaks or chance matches."""
@@ -54,6 +55,13 @@ class Judgement:
         """Whether the verdict puts the effect down to the site itself."""
         return self.verdict in (Verdict.INHIBITS, Verdict.PROMOTES, Verdict.MIXED)
 
+    @property
+    def is_blind(self) -> bool:
+        """Whether there are only bound sites, as unmethylated as their flanks: no size can show."""
+        return self.verdict == Verdict.AVOIDS and not any(
+            effect.total or (effect.own and effect.own.interval[1] < 0) for effect in self.deciding
+        )
+
 
 def judge(effects: Sequence[PositionEffect]) -> Judgement:
     tested = max(sum(effect.own is not None for effect in effects), 1)
@@ -66,7 +74,8 @@ def judge(effects: Sequence[PositionEffect]) -> Judgement:
     main = [e for e in common if 2 * len(e.bound_levels) >= len(common[0].bound_levels)]
     avoided = [effect for effect in common if calls[effect.position] == Verdict.AVOIDS]
     if any(effect in main for effect in avoided):
-        return Judgement(Verdict.AVOIDS, calls, avoided)
+        telling = [effect for effect in avoided if effect in main or effect.total]
+        return Judgement(Verdict.AVOIDS, calls, telling)
     if open_ones := [effect for effect in main if calls[effect.position] != Verdict.NONE]:
         return Judgement(Verdict.UNDETERMINED, calls, open_ones)
     return Judgement(Verdict.NONE if main else Verdict.UNDETERMINED, calls, main)
@@ -109,6 +118,8 @@ def _blocks_alone(effect: PositionEffect) -> bool:
 def _attracts_alone(effect: PositionEffect) -> bool:
     """Binding does not methylate, so it is enough that the neighbour does not show as much."""
     assert effect.own is not None
+    if effect.flanks is not None:  # else it may be the flanks that the factor wants unmethylated
+        return effect.flanks.site_level > 0.5
     if (rivalry := effect.rivalry) is None:
         return True
     neighbour = rivalry.neighbour

@@ -11,6 +11,7 @@ _LARGEST_FOLD = 1000
 """Beyond this, a fold change rests on the prior more than on the data."""
 
 _REGIONAL_DIFFERENCE = 0.1
+"""A smaller difference in the level of the regions is not worth a sentence."""
 
 
 def headline(effect: MethylationEffect) -> str:
@@ -41,27 +42,28 @@ def lead(effect: MethylationEffect) -> list[str]:
     """Give the sentences that back the headline."""
     verdict, deciding = effect.judgement.verdict, effect.judgement.deciding
     if verdict == Verdict.UNDETERMINED:
-        return [*_why_undetermined(effect), *_regional(effect), *coverage(effect)]
+        return [*_why_undetermined(effect), *_regional(effect), *_coverage(effect)]
     sentences = []
-    for position in sorted(deciding[:2], key=lambda each: each.position):
-        sentences.append(_levels(position))
-        if effect.judgement.is_causal:
-            sentences.append(_own_part(position, effect))
+    if effect.judgement.is_causal:
+        for position in _one_of_each_sign(effect):
+            sentences += [_levels(position), _own_part(position, effect)]
+    else:
+        sentences.append(_levels(deciding[0]))
     if verdict == Verdict.AVOIDS:
-        sentences.append(_why_no_cause(deciding[0]))
+        sentences.append(_why_no_cause(effect))
     if verdict == Verdict.NONE:
         sentences += [_ruled_out(deciding[0]), *_regional(effect)]
     if effect.unbound_matches is None:
         sentences.append(
-            "Sequences alone show only the bound sites. Peaks with a --genome and --methylation "
-            "would add the matches that are not bound, and so test this directly."
+            "Sequences show only bound sites: peaks with a --genome and --methylation would add "
+            "the unbound ones, and test this directly."
         )
-    return [*sentences, *coverage(effect)]
+    return [*sentences, *_coverage(effect)]
 
 
-def coverage(effect: MethylationEffect) -> list[str]:
+def _coverage(effect: MethylationEffect) -> list[str]:
     if not effect.has_levels:
-        return ["The sequences do not tell unmeasured CpGs from unmethylated ones."]
+        return []
     return [f"{effect.measured_peaks:,} of {effect.peaks:,} peaks have methylation data."]
 
 
@@ -93,6 +95,14 @@ def _places(effect: MethylationEffect, kind: Verdict) -> str:
     if len(places) < 2:
         return f"position {''.join(places)}"
     return f"positions {', '.join(places[:-1])} and {places[-1]}"
+
+
+def _one_of_each_sign(effect: MethylationEffect) -> list[PositionEffect]:
+    """Choose the inhibiting CpG with most sites, and likewise the promoting one."""
+    chosen: dict[Verdict, PositionEffect] = {}
+    for each in effect.judgement.deciding:
+        chosen.setdefault(effect.judgement.by_position[each.position], each)
+    return sorted(chosen.values(), key=lambda each: each.position)
 
 
 def _levels(position: PositionEffect) -> str:
@@ -130,17 +140,18 @@ def _own_part(position: PositionEffect, effect: MethylationEffect) -> str:
     )
 
 
-def _why_no_cause(position: PositionEffect) -> str:
+def _why_no_cause(effect: MethylationEffect) -> str:
+    position = effect.judgement.deciding[0]
     if position.own is None:
         return "Too few sites have measured CpGs beside them to tell the site from its region."
     reason = "The site's own part cannot be told from that of its surroundings"
-    if position.own.interval[1] < 0:
+    if effect.judgement.is_blind:
+        reason = "With both so low, no effect of the site could show"
+    elif position.own.interval[1] < 0:
         reason = "But the site is not shown to matter much more than the CpGs just beside it"
-    elif position.flanks is not None:
-        reason = "The site does not differ from its surroundings"
     return (
-        f"{reason}. Methylation may block binding; or the factor may favour unmethylated regions, "
-        "or remove the methylation where it binds."
+        f"{reason}, so the cause is open: methylation may block binding, or the factor may favour "
+        "unmethylated regions, or demethylate them."
     )
 
 
