@@ -5,7 +5,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from epibind.genome.cuts import Cuts, Layer
+from epibind.genome.cuts import CutBatch, Cuts, Layer
 
 contigs = st.dictionaries(
     st.sampled_from("abc"), st.lists(st.integers(0, 30), min_size=1), min_size=1
@@ -15,9 +15,16 @@ spans = st.lists(
 )
 
 
+def layer_of(positions):
+    batches = [
+        CutBatch(np.full(len(at), n), np.array(at)) for n, at in enumerate(positions.values())
+    ]
+    return Layer.tally(0, {chrom: n for n, chrom in enumerate([*positions, "d"])}, batches)
+
+
 @given(contigs, spans, st.integers(-4, 4))
 def test_no_window_reaches_into_another_contig(positions, spans, shift):
-    layer = Layer.tally(0, {chrom: (np.array(at), None) for chrom, at in positions.items()})
+    layer = layer_of(positions)
     cuts = Cuts([layer._replace(shift=shift)])
     rows = [(chrom, start, start + width) for chrom, start, width in spans]
     windows = pl.DataFrame(rows, ["chrom", "start", "end"], orient="row")
@@ -36,6 +43,6 @@ def test_no_window_reaches_into_another_contig(positions, spans, shift):
 
 def test_a_genome_may_be_longer_than_32_bits():
     last = 2**31 - 2
-    cuts = Cuts([Layer.tally(0, {chrom: (np.array([5, last, last]), None) for chrom in "abc"})])
+    cuts = Cuts([layer_of(dict.fromkeys("abc", (5, last, last)))])
     windows = pl.DataFrame({"chrom": ["c", "c"], "start": [0, last], "end": [9, last + 1]})
     assert cuts.count(windows).tolist() == [1, 2]

@@ -27,7 +27,16 @@ _MOST_BASES_PER_ROW = 1000
 """A track of cuts has rows of a base or a few. Rows this long on average are coverage."""
 
 _TALLIED_AT_ONCE = 1_000_000
-"""Short contigs are sorted together, and no more than this, to spare calls and memory alike."""
+"""Counting takes several times the memory of the cuts counted, so they go in pieces."""
+
+
+class CutBatch(NamedTuple):
+    """Some cuts of one strand, as they were read."""
+
+    contigs: Array
+    positions: Array
+    values: Array | None = None
+    """A track's counts; reads count once each."""
 
 
 class Layer(NamedTuple):
@@ -48,21 +57,20 @@ class Layer(NamedTuple):
     """To be added to every position."""
 
     @classmethod
-    def tally(cls, strand: int, contigs: dict[str, tuple[Array, Array | None]]) -> Self:
-        """Count each contig's positions, weighted by their values if any. `contigs` is emptied."""
-        numbers = {chrom: number for number, chrom in enumerate(contigs)}
-        origins = np.cumsum([0, *(int(positions.max()) + 1 for positions, _ in contigs.values())])
-        axis_type = np.uint32 if origins[-1] < 2**32 else np.int64
-        sizes = np.array([len(positions) for positions, _ in contigs.values()])
-        breaks = np.flatnonzero(np.diff(sizes.cumsum() // _TALLIED_AT_ONCE)) + 1
-        names, tallies = list(numbers), []
-        for group in np.split(np.arange(len(names)), breaks):
-            positions, values = zip(*(contigs.pop(names[number]) for number in group), strict=True)
-            places = np.repeat(origins[group].astype(axis_type), sizes[group])
-            places += np.concatenate(positions).astype(axis_type)
-            tallies.append(_tallied(places, None if values[0] is None else np.concatenate(values)))
-        places, counts = map(np.concatenate, zip(*tallies, strict=True))
-        return cls(strand, numbers, origins, places, counts)
+    def tally(cls, strand: int, numbers: Mapping[str, int], batches: list[CutBatch]) -> Self:
+        """Count the cuts on each base of the numbered contigs. `batches` is emptied."""
+        lasts = np.full(len(numbers), -1, batches[0].positions.dtype)
+        for batch in batches:
+            np.maximum.at(lasts, batch.contigs, batch.positions)
+        origins = np.append(0, (lasts + np.int64(1)).cumsum())
+        filled = sum(len(batch.positions) for batch in batches)
+        places = np.empty(filled, np.uint32 if origins[-1] < 2**32 else np.int64)
+        values = [batch.values for batch in batches if batch.values is not None]
+        while batches:
+            contigs, positions, _ = batches.pop()
+            places[filled - len(positions) : filled] = origins[contigs] + positions
+            filled -= len(positions)
+        return cls(strand, numbers, origins, *_tallied(places, values))
 
     def rows_before(self, places: Array) -> Array:
         """Count the cut bases before each place on the axis."""
@@ -207,30 +215,23 @@ class Cuts:
 def collect_cuts(source: ReadSource, lengths: Mapping[str, int] | None) -> Cuts:
     """Count the 5' base of each read, both ends of each pair, or a track's values."""
     placement = Placement(source, lengths)
-    positions: list[dict[str, list[Array]]] = [{}, {}, {}]
-    values: dict[str, list[Array]] = {}
+    strands: dict[int, list[CutBatch]] = {FORWARD: [], REVERSE: [], EITHER: []}
     for batch in source.batches():
         for strand, table in _ends(batch, source.name):
+            if table.is_empty():
+                continue
             starts = table["start"].to_numpy()
-            counts = table["value"].to_numpy() if "value" in table.columns else None
-            for chrom, rows in placement.rows(table, starts):
-                if len(rows):
-                    positions[strand].setdefault(chrom, []).append(starts[rows].astype(np.int32))
-                    if counts is not None:
-                        values.setdefault(chrom, []).append(counts[rows])
+            contigs = placement.contigs(table, starts)
+            if (kept := contigs >= 0).any():
+                cuts = CutBatch(
+                    contigs.astype(np.min_scalar_type(len(placement.numbers)))[kept],
+                    starts.astype(np.int32)[kept],
+                    table["value"].to_numpy()[kept] if "value" in table.columns else None,
+                )
+                strands[strand].append(cuts)
     placement.finish()
-    layers = []
-    for strand, parts in enumerate(positions):
-        contigs = {
-            chrom: (
-                np.concatenate(parts.pop(chrom)),
-                np.concatenate(values.pop(chrom)) if chrom in values else None,
-            )
-            for chrom in list(parts)
-        }
-        if contigs:
-            layers.append(Layer.tally(strand, contigs))
-    return Cuts(layers)
+    numbers = placement.numbers
+    return Cuts([Layer.tally(strand, numbers, parts) for strand, parts in strands.items() if parts])
 
 
 def _ends(batch: pl.DataFrame, name: str) -> Iterable[tuple[int, pl.DataFrame]]:
@@ -249,13 +250,23 @@ def _ends(batch: pl.DataFrame, name: str) -> Iterable[tuple[int, pl.DataFrame]]:
     ]
 
 
-def _tallied(places: Array, values: Array | None) -> tuple[Array, Array]:
-    if values is None:
-        distinct, counts = np.unique(places, return_counts=True)
-    else:
+def _tallied(places: Array, values: list[Array]) -> tuple[Array, Array]:
+    """Return the distinct places and their counts, which are the summed `values` if there are any."""
+    if values:
         distinct, owners = np.unique(places, return_inverse=True)
-        counts = np.bincount(owners, values).clip(0, _LARGEST_COUNT).astype(np.int64)
-    return distinct, counts.astype(np.min_scalar_type(-counts.max() - 1))  # mostly one byte
+        sums = np.bincount(owners, np.concatenate(values))
+        return distinct, _narrowed(sums.clip(0, _LARGEST_COUNT).astype(np.int64))
+    places.sort()
+    tallies = []
+    for piece in np.split(places, np.unique(places.searchsorted(places[::_TALLIED_AT_ONCE])))[1:]:
+        firsts = np.flatnonzero(np.append(True, piece[1:] != piece[:-1]))
+        tallies.append((piece[firsts], _narrowed(np.diff(firsts, append=len(piece)))))
+    distinct, counts = map(np.concatenate, zip(*tallies, strict=True))
+    return distinct, counts
+
+
+def _narrowed(counts: Array) -> Array:
+    return counts.astype(np.min_scalar_type(-counts.max() - 1))  # mostly one byte
 
 
 def _sequence_bounds(windows: pl.DataFrame) -> Array:

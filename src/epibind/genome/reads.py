@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Protocol
 
 import numpy as np
@@ -126,10 +126,17 @@ class Placement:
     Without a genome, any contig will do.
     """
 
-    def __init__(self, source: ReadSource, lengths: Mapping[str, int] | None) -> None:
+    def __init__(
+        self,
+        source: ReadSource,
+        lengths: Mapping[str, int] | None,
+        numbers: Mapping[str, int] | None = None,
+    ) -> None:
         self._source, self._lengths = source, lengths
         self._tally = ContigTally(lengths or (), source.name, "reads")
         self._used = self._beyond = 0
+        self.numbers = dict(numbers or {})
+        """Each contig's number. Those that were not given are numbered as they come."""
 
     def rows(self, batch: pl.DataFrame, positions: Array) -> Iterator[tuple[str, Array]]:
         """Yield each contig with the numbers of the rows that lie on it."""
@@ -141,19 +148,28 @@ class Placement:
             self._beyond += len(rows) - len(inside)
             yield chrom, inside
 
-    def places(self, batch: pl.DataFrame, positions: Array, axis: GenomeAxis) -> Array:
-        """Return each row's place on the genome's axis, or -1 if it has none."""
+    def contigs(self, batch: pl.DataFrame, positions: Array) -> Array:
+        """Return the number of each row's contig, or -1 if the row lies on none."""
         runs = batch["chrom"].cast(pl.String).rle().struct.unnest()
         totals = runs.group_by("value", maintain_order=True).sum()
-        numbers = [axis.numbers.get(self._tally.resolve(*row) or "", -1) for row in totals.rows()]
-        contigs = runs["value"].replace_strict(totals["value"], numbers).to_numpy()
-        sizes = runs["len"].to_numpy()
-        places = np.repeat(axis.starts[contigs], sizes) + positions
-        outside = places >= np.repeat(np.where(contigs < 0, -1, axis.ends[contigs]), sizes)
-        places[outside] = -1
-        self._used += len(places) - int(outside.sum())
-        self._beyond += int(outside.sum()) - int(sizes[contigs < 0].sum())
-        return places
+        found = np.array([*starmap(self._number_and_length, totals.rows())], np.int64)
+        distinct = runs["value"].cast(pl.Enum(totals["value"])).to_physical().to_numpy()
+        (numbers, lengths), sizes = found[distinct].T, runs["len"].to_numpy()
+        contigs, outside = (
+            numbers.astype(np.int32).repeat(sizes),
+            positions >= lengths.repeat(sizes),
+        )
+        contigs[outside] = -1
+        self._used += len(contigs) - int(outside.sum())
+        self._beyond += int(outside.sum()) - int(sizes[numbers < 0].sum())
+        return contigs
+
+    def _number_and_length(self, name: str, rows: int) -> tuple[int, int]:
+        if not self._lengths:
+            return self.numbers.setdefault(name, len(self.numbers)), np.iinfo(np.int64).max
+        if (chrom := self._tally.resolve(name, rows)) is None:
+            return -1, -1
+        return self.numbers.setdefault(chrom, len(self.numbers)), self._lengths[chrom]
 
     def finish(self) -> int:
         """Refuse a source that does not fit, or count its rows on contigs that the genome lacks."""
@@ -200,15 +216,15 @@ def collect_reads(
     banned = _banned_limits(blacklist, axis)
     elsewhere = spiked = blacklisted = outside_size_range = 0
     for source in sources:
-        placement = Placement(source, axis.lengths)
+        placement = Placement(source, axis.lengths, axis.numbers)
         for rows in source.batches():
             batch = rows.filter(~on_contigs(rows, spike_in_contigs)) if spike_in_contigs else rows
             spiked += len(rows) - len(batch)
             if batch.is_empty():
                 continue
             positions, kinds, sizes = _reduced(batch, exo)
-            places = placement.places(batch, positions, axis)
-            kept = places >= 0
+            contigs = placement.contigs(batch, positions)
+            places, kept = axis.starts[contigs] + positions, contigs >= 0
             if size_range is not None:
                 unfit = batch["paired"].to_numpy() & (sizes != sizes.clip(*size_range))
                 outside_size_range += int((kept & unfit).sum())

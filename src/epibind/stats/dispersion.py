@@ -5,12 +5,15 @@ as its prior. The prior's weight is the one under which the rows are likeliest, 
 left about a row's dispersion is handed on to its test.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 lazy from scipy.special import gammaln, softmax, xlogy
 
 from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import tracked
 from epibind.stats.folds import evenly_spaced
 from epibind.stats.negative_binomial import fit_glm
 
@@ -40,8 +43,8 @@ def estimate_dispersions(counts: Array, sizes: Array, design: Array) -> Dispersi
     means = (counts / sizes).mean(axis=1) * sizes.mean(axis=1)
     abundance = np.log2(means + 2)
     used = counts.sum(axis=1) >= min(_LEAST_READS, counts.sum(axis=1).max())
-    coarse = [_adjusted_likelihood(counts, sizes, design, _CENTRE * 2**at) for at in _GRID]
-    likelihoods = np.column_stack(coarse)
+    coarse = ordered_map(partial(_adjusted_likelihood, counts, sizes, design), _CENTRE * 2**_GRID)
+    likelihoods = np.column_stack([*tracked(coarse, "Estimating dispersions", len(_GRID))])
     span = min(0.25 + 0.75 * np.sqrt(50 / used.sum()), 1)
     pooled = _local_means(abundance[used], likelihoods[used], span, at=abundance)
     priors, refine = pooled / (len(design) - design.shape[1]), _cubic_interpolation()

@@ -15,7 +15,7 @@ from epibind.analysis.footprints.bias_choice import choose_bias, word_table
 from epibind.commands.options import CutOptions
 from epibind.commands.shared.cuts import CutFiles, load_bias
 from epibind.formats.bigwig import BigWig, write_bigwig
-from epibind.genome.cuts import Cuts, Layer
+from epibind.genome.cuts import CutBatch, Cuts, Layer
 from epibind.genome.intervals import covered, overlaps_any
 
 
@@ -48,7 +48,13 @@ def tally(cuts, length):
 )
 def test_windows_hold_what_brute_force_counts(positions, spans, shift):
     distinct, counts = np.unique(np.array(positions, np.int32), return_counts=True)
-    cuts = Cuts([Layer.tally(0, {"chr1": (distinct, counts)})._replace(shift=shift)])
+    cuts = Cuts(
+        [
+            Layer.tally(0, {"chr1": 0}, [CutBatch(0 * distinct, distinct, counts)])._replace(
+                shift=shift
+            )
+        ]
+    )
     starts, widths = np.array(spans).T
     windows = intervals(starts, widths)
     bases = [

@@ -14,6 +14,7 @@ from epibind.genome.cuts import FORWARD, REVERSE, Cuts
 from epibind.genome.intervals import covered
 from epibind.genome.source import Genome, fetch_windows
 from epibind.runtime.jit import Array, kernel
+from epibind.runtime.progress import tracked
 from epibind.stats.folds import evenly_spaced
 from epibind.stats.ranges import expand_ranges
 
@@ -127,7 +128,8 @@ class CutSample:
         Only words of up to `longest` letters have a say.
         """
         bias, stranded = start, self.strands.max(initial=0) <= REVERSE
-        for _ in range(5 if stranded else 12):
+        rounds = 5 if stranded else 12
+        for _ in tracked(range(rounds), "Fitting the cleavage bias", rounds):
             observed, expected = self.tallies(bias)
             tables = bias.tables.copy()
             for index in range(1 if keep_first else 0, len(tables)):

@@ -18,6 +18,7 @@ from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import tracked
 from epibind.runtime.results import Result
 from epibind.stats.folds import evenly_spaced
 from epibind.stats.ranges import sliding_sums
@@ -53,7 +54,8 @@ class Correction(Result, package="footprint_correct"):
 
     def steps(self, track: str) -> Iterator[tuple[str, Array, Array, Array]]:
         """Yield batches of contig, starts, ends and values, with runs of one value joined."""
-        for found in ordered_map(partial(self._steps, track), self._partitions):
+        work = ordered_map(partial(self._steps, track), self._partitions)
+        for found in tracked(work, f"Writing the {track} track", len(self._partitions)):
             yield from found
 
     def table(self, chrom: str, start: int, end: int) -> pl.DataFrame:

@@ -89,9 +89,9 @@ class FootprintDifferences(Result, package="footprint_diff"):
         scanner = self.panel.scanner(
             [self.motifs[name] for name in listed["motif"].unique(maintain_order=True)]
         )
-        return ordered_map(
-            partial(_site_table, scanner, self.panel, listed), self.panel.partitions()
-        )
+        partitions = self.panel.partitions()
+        tables = ordered_map(partial(_site_table, scanner, self.panel, listed), partitions)
+        return tracked(tables, "Listing the sites", len(partitions))
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -14,6 +14,7 @@ from epibind.analysis.footprints.probability import Classifier
 from epibind.analysis.footprints.sites import FLANK, CutMap, SiteCuts
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import tracked
 
 BATCH = 10_000
 """Sites that are scored at once: some 100 MB of features."""
@@ -103,7 +104,7 @@ def score_sites(
     table = sites.with_columns(choice=choices).with_row_index().sort("chrom", "start")
     batches = ordered_map(partial(_score_batch, models, cut_map, scale), table.iter_slices(BATCH))
     scores = (
-        pl.concat(batches)
+        pl.concat(tracked(batches, "Scoring sites", -(-len(table) // BATCH)))
         .sort("index")
         .select(
             pl.col("flr").round(4) + 0.0, "ds", pl.exclude("index", "flr", "ds").round_sig_figs(6)

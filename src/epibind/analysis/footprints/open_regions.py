@@ -14,7 +14,7 @@ from epibind.genome.source import CHUNK
 from epibind.genome.tiles import runs_of, tiles
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
-from epibind.runtime.progress import announce
+from epibind.runtime.progress import tracked
 
 P_VALUE = 1e-6
 """Chance then opens a few dozen places in a mammal's genome, among a hundred thousand."""
@@ -32,16 +32,19 @@ _NEAR, _AROUND = 3, 800
 _LEAST_CUTS, _LEAST_STEPS = 4, 3
 """A tower of duplicates in one step opens nothing."""
 
+_LEAST_Z = 4.5
+"""Fewer Poisson errors cannot reach `P_VALUE`, which is slow to compute."""
+
 
 def open_regions(cuts: Cuts, lengths: Mapping[str, int] | None) -> pl.DataFrame:
     """Find the open regions, but for mitochondria: they have no chromatin, and very many cuts."""
-    announce("Finding open regions")
     contigs = cuts.spans().filter(~pl.col("mitochondrial"))
     if lengths:
         contigs = contigs.with_columns(end=contig_ends(contigs, lengths))
     pieces = tiles(contigs, CHUNK)
     partitions = runs_of(pieces, PARTITION, 0)
-    found = ordered_map(partial(_open_steps, cuts, cuts.depth / 1000), partitions)
+    work = ordered_map(partial(_open_steps, cuts, cuts.depth / 1000), partitions)
+    found = tracked(work, "Finding open regions", len(partitions))
     return merged(pl.concat([pieces["chrom", "start", "end"].clear(), *found]))
 
 
@@ -53,9 +56,9 @@ def _open_steps(cuts: Cuts, cuts_per_base: float, pieces: pl.DataFrame) -> pl.Da
         end=pl.min_horizontal(pl.col("end") + margin, "limit"),
     )
     counts, bounds = cuts.binned(windows, _STEP)
-    observed, expected = _densities(counts, bounds, cuts_per_base * _STEP)
-    steps = np.flatnonzero(observed)
-    steps = steps[pdtrc(observed[steps] - 1, expected[steps]) < P_VALUE]
+    steps, (observed, expected) = np.empty(len(counts), np.int64), np.empty((2, len(counts)))
+    dense = slice(_dense_steps(counts, bounds, cuts_per_base * _STEP, steps, observed, expected))
+    steps = steps[dense][pdtrc(observed[dense] - 1, expected[dense]) < P_VALUE]
     owners = np.searchsorted(bounds, steps, side="right") - 1
     places = windows["start"].to_numpy()[owners] + _STEP * (steps - bounds[owners])
     at = pl.col("at")
@@ -68,27 +71,37 @@ def _open_steps(cuts: Cuts, cuts_per_base: float, pieces: pl.DataFrame) -> pl.Da
 
 
 @kernel
-def _densities(counts: Array, bounds: Array, typical: float) -> tuple[Array, Array]:
-    """Give the observed and the expected cuts near each step that may be open, and 0 elsewhere."""
-    observed, expected = np.zeros(len(counts)), np.zeros(len(counts))
-    running = np.zeros(len(counts) + 1)
-    for step in range(len(counts)):
-        running[step + 1] = running[step] + counts[step]
+def _dense_steps(
+    counts: Array, bounds: Array, typical: float, steps: Array, observed: Array, expected: Array
+) -> int:
+    """List the steps that may be open, with the cuts near each, and return their number."""
+    found = 0
     for window in range(len(bounds) - 1):
         low, high = bounds[window], bounds[window + 1]
+        near = around = 0.0
+        for step in range(low, min(low + _NEAR, high)):
+            near += counts[step]
+        for step in range(low, min(low + _AROUND, high)):
+            around += counts[step]
         for step in range(low, high):
             first, last = max(step - _NEAR, low), min(step + _NEAR + 1, high)
-            near = running[last] - running[first]
-            if near < _LEAST_CUTS:
-                continue
             left, right = max(step - _AROUND, low), min(step + _AROUND + 1, high)
-            mean = (last - first) * max((running[right] - running[left]) / (right - left), typical)
-            if near < LEAST_FOLD * mean:
+            if step + _NEAR < high:
+                near += counts[last - 1]
+            if first > low:
+                near -= counts[first - 1]
+            if step + _AROUND < high:
+                around += counts[right - 1]
+            if left > low:
+                around -= counts[left - 1]
+            if near < max(_LEAST_CUTS, LEAST_FOLD * (last - first) * typical):
                 continue
-            occupied = 0
+            mean, occupied = (last - first) * max(around / (right - left), typical), 0
             for other in range(first, last):
                 if counts[other] > 0:
                     occupied += 1
-            if occupied >= _LEAST_STEPS:
-                observed[step], expected[step] = near, mean
-    return observed, expected
+            stands_out = near >= LEAST_FOLD * mean and (near - mean) ** 2 > _LEAST_Z**2 * mean
+            if stands_out and occupied >= _LEAST_STEPS:
+                steps[found], observed[found], expected[found] = step, near, mean
+                found += 1
+    return found

@@ -84,9 +84,8 @@ class TrainingSites:
             rows = np.sort(np.append(inside, outside))
             odds = float(len(inside) / bound.sum() * (~bound).sum() / len(outside))
         table = table[rows]
-        sites = SiteCuts.concatenate(
-            [cut_map.at(batch, width, bias) for batch in table.iter_slices(BATCH)]
-        )
+        batches = tracked(table.iter_slices(BATCH), "Gathering cuts", -(-len(table) // BATCH))
+        sites = SiteCuts.concatenate([cut_map.at(batch, width, bias) for batch in batches])
         start = _most_accessible(sites) if bound is None else bound[rows]
         clusters = overlap_groups(site_windows(table, width, FLANK))
         return cls(sites, table["fold"].to_numpy(), clusters, start, odds)

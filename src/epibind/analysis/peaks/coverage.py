@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +12,8 @@ from epibind.analysis.peaks.shapes import ReadShapes
 from epibind.genome.axis import STRETCH_BITS, GenomeAxis
 from epibind.genome.reads import ReadKind
 from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import tracked
 from epibind.stats.ranges import expand_ranges
 
 HEAT_MAP_EDGES = np.arange(-1000, 1001, 20)
@@ -38,9 +41,8 @@ class Coverage:
     def steps(self, condition: str) -> Iterator[tuple[str, Array, Array, Array]]:
         """Yield each contig's starts, ends and values, finely around dense reads."""
         axis, names = self.axis, self.axis.names.to_list()
-        for stretch in range(axis.stretches):
-            starts, ends = self._bins(stretch)
-            values = self._mean(condition, starts, ends)
+        work = ordered_map(partial(self._binned, condition), range(axis.stretches))
+        for starts, ends, values in tracked(work, f"Writing {condition}'s track", axis.stretches):
             contigs = axis.contigs_at(starts)
             first, last = starts - axis.starts[contigs], ends - axis.starts[contigs]
             for low, high in pairwise([*np.flatnonzero(np.diff(contigs, prepend=-1)), len(starts)]):
@@ -55,6 +57,10 @@ class Coverage:
         edges = chosen[order, None] + HEAT_MAP_EDGES
         values = np.array([self._mean(name, edges[:, :-1], edges[:, 1:]) for name in conditions])
         return values[:, np.argsort(order)].reshape(len(conditions), rows, per_row, -1).mean(axis=2)
+
+    def _binned(self, condition: str, stretch: int) -> tuple[Array, Array, Array]:
+        starts, ends = self._bins(stretch)
+        return starts, ends, self._mean(condition, starts, ends)
 
     def _bins(self, stretch: int) -> tuple[Array, Array]:
         axis, reach = self.axis, self.shapes.reach

@@ -70,7 +70,7 @@ def call_events(
         motifs = find_motifs(_by_condition(detected), genome, library, settings.seed)
         if motifs:
             move = partial(onto_motifs, shapes.mixture(channels.conditions), motifs, genome, axis)
-            fitted = list(cluster_map(move, fitted))
+            fitted = list(tracked(cluster_map(move, fitted), "Placing events on motifs", len(fitted)))
             shapes = shapes_around(fitted, shapes)
             detected = test(fitted, shapes)
 

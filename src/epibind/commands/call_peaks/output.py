@@ -12,7 +12,6 @@ from epibind.formats.bigwig import write_bigwig
 from epibind.formats.intervals import write_narrowpeak
 from epibind.formats.motifs.stored import write_stored
 from epibind.plotting.conclusion import Conclusion
-from epibind.runtime.progress import announce
 
 
 def condition_file_names(conditions: list[str]) -> list[str]:
@@ -31,7 +30,6 @@ def _condition_files(calls: Calls) -> dict[str, Content]:
 
 
 def _write_track(calls: Calls, condition: str, path: Path) -> None:
-    announce(f"Writing the coverage of {condition}")
     write_bigwig(calls.coverage.steps(condition), calls.lengths, path)
 
 

@@ -8,11 +8,9 @@ from epibind.commands.footprint_correct import text
 from epibind.commands.shared.outputs import Content, Presentation
 from epibind.formats.bigwig import write_bigwig
 from epibind.plotting.conclusion import Conclusion
-from epibind.runtime.progress import announce
 
 
 def _track(track: str, correction: Correction) -> Content:
-    announce(f"Writing the {track} track")
     return partial(write_bigwig, correction.steps(track), correction.genome.lengths)
 
 

@@ -1,6 +1,9 @@
 """Loading and checking the inputs of `footprint diff`."""
 
+import tempfile
+from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -10,15 +13,12 @@ from epibind.analysis.footprints.samples import OpenSample
 from epibind.commands.options import CutOptions
 from epibind.commands.shared.cuts import CutFiles, outside, require_one_assay
 from epibind.formats.text import FilePath
-from epibind.genome.cuts import Cuts
 from epibind.genome.intervals import merged
 from epibind.genome.source import Genome
 from epibind.motifs.scanning.territory import Territory
 from epibind.runtime.errors import InputError
+from epibind.runtime.memo import current_memory, remembering
 from epibind.study import Assay, Sample, Study
-
-_MOST_CUTS_KEPT = 60_000_000
-"""Samples stay in memory up to about 300 MB in all. The others are read a second time."""
 
 _ASSAY_OPTIONS: dict[Assay | None, Literal["dnase", "atac"]] = {
     Assay.DNASE: "dnase",
@@ -69,36 +69,32 @@ def read_samples(
     blacklist: pl.DataFrame | None,
 ) -> tuple[list[OpenSample], Territory]:
     """Read the cuts in the `regions`, or else wherever any sample is open."""
-    kept: dict[int, Cuts] = {}
-    if regions is None:
-        regions = _open_in_any(replicates, genome, kept)
-    territory = Territory.of_genome(genome, outside(blacklist, regions, "regions"), None)
-    places, samples = territory.stretches["chrom", "start", "end"], []
-    for index, (fields, files) in enumerate(replicates):
-        cuts = kept.pop(index, None) or files.read(genome)
-        samples.append(
-            OpenSample.measure(fields["sample"], fields["condition"], cuts, genome, places)
-        )
-        del cuts  # before the next sample is read
-        if not samples[-1].cuts.total:
-            raise InputError(
-                "none of its cuts lies in the regions. Check their build.", files.sources[0].name
-            )
+    with ExitStack() as stack:
+        if regions is None:
+            # Each sample is needed twice. It waits on disk, since all may not fit in memory.
+            if current_memory.get() is None:
+                stack.enter_context(remembering(Path(tempfile.gettempdir())))
+            regions = _open_in_any(replicates, genome)
+        territory = Territory.of_genome(genome, outside(blacklist, regions, "regions"), None)
+        places = territory.stretches["chrom", "start", "end"]
+        samples = [_measured(each, genome, places) for each in replicates]
     require_one_assay([(sample.name, sample.cuts.assay) for sample in samples])
     return samples, territory
 
 
-def _open_in_any(
-    replicates: list[CutReplicate], genome: Genome, kept: dict[int, Cuts]
-) -> pl.DataFrame:
-    """Find the regions, and put into `kept` as many samples as memory allows."""
-    found = []
-    for index, replicate in enumerate(replicates):
-        cuts = replicate.files.read(genome)
-        found.append(open_regions(cuts, genome.lengths))
-        if cuts.total + sum(held.total for held in kept.values()) <= _MOST_CUTS_KEPT:
-            kept[index] = cuts
-        del cuts
+def _open_in_any(replicates: list[CutReplicate], genome: Genome) -> pl.DataFrame:
+    found = [open_regions(each.files.read(genome), genome.lengths) for each in replicates]
     if not len(regions := merged(pl.concat(found))):
         raise InputError("No open region stands out in any sample. Give --regions.")
     return regions
+
+
+def _measured(replicate: CutReplicate, genome: Genome, places: pl.DataFrame) -> OpenSample:
+    fields, files = replicate
+    cuts = files.read(genome)
+    sample = OpenSample.measure(fields["sample"], fields["condition"], cuts, genome, places)
+    if not sample.cuts.total:
+        raise InputError(
+            "none of its cuts lies in the regions. Check their build.", files.sources[0].name
+        )
+    return sample
