@@ -15,8 +15,9 @@ P_VALUE = 0.01
 LEAST_FOLD = 1.5
 """A smaller change in the odds, from no methylation to full, is not called an effect."""
 
-RULED_OUT_FOLD = 4.0
-"""`none` rules out a change this large. Known sensitive factors show tenfold and more."""
+BLOCKING_FOLD, MARKED_FOLD = 10.0, 4.0
+"""The inhibition, and the preference, that `none` rules out. Where each methylated molecule is
+blocked, the odds fall more than that; CEBPB's known preference raises them about fourfold."""
 
 _ONE_SIDED_Z = 1.645
 _OUTWEIGHS = 5
@@ -128,6 +129,5 @@ def _attracts_alone(effect: PositionEffect) -> bool:
 
 def _is_ruled_out(own: Estimate, total: Estimate | None) -> bool:
     """A preference that matters would also leave methylated sites more often bound overall."""
-    limit = np.log2(RULED_OUT_FOLD)
-    most = min(each.value + _ONE_SIDED_Z * each.error for each in (own, total) if each)
-    return bool(own.value - _ONE_SIDED_Z * own.error > -limit and most < limit)
+    most = min(each.interval[1] for each in (own, total) if each)
+    return bool(own.interval[0] > -np.log2(BLOCKING_FOLD) and most < np.log2(MARKED_FOLD))

@@ -4,7 +4,7 @@ import numpy as np
 
 from epibind.analysis.methylation.binding import MethylationEffect
 from epibind.analysis.methylation.positions import LEAST_SITES, PositionEffect
-from epibind.analysis.methylation.verdict import RULED_OUT_FOLD, Verdict
+from epibind.analysis.methylation.verdict import BLOCKING_FOLD, MARKED_FOLD, Verdict
 from epibind.stats.estimates import Estimate
 
 _LARGEST_FOLD = 1000
@@ -81,7 +81,7 @@ def _ratio_text(estimate: Estimate) -> str:
 
 
 def _is_slight(position: PositionEffect) -> bool:
-    return position.own is not None and position.own.interval[1] < np.log2(RULED_OUT_FOLD)
+    return position.own is not None and max(map(abs, position.own.interval)) < np.log2(MARKED_FOLD)
 
 
 def _ratio(bits: float) -> str:
@@ -157,10 +157,12 @@ def _why_no_cause(effect: MethylationEffect) -> str:
 
 def _ruled_out(position: PositionEffect) -> str:
     assert position.own is not None
+    conclusion = f"{BLOCKING_FOLD:g}-fold inhibition is ruled out, though a smaller effect is not"
+    if _is_slight(position):
+        conclusion = f"any effect is under {MARKED_FOLD:g}-fold"
     return (
         f"Allowing for its surroundings, the odds ratio of binding is {_ratio_text(position.own)} "
-        f"for a methylated site, so {RULED_OUT_FOLD:g}-fold inhibition is ruled out, and no "
-        "preference for methylation is shown."
+        f"for a methylated site, so {conclusion}."
     )
 
 
