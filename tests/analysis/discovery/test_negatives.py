@@ -13,7 +13,9 @@ from epibind.genome.source import MemoryGenome
 def genome():
     """Nine tenths lack CpGs, as most of a mammal's genome does."""
     rng = np.random.default_rng(0)
-    poor, rich = dna(rng, 1, 900_000)[0].replace("CG", "GC"), dna(rng, 1, 100_000)[0]
+    poor, rich = dna(rng, 1, 900_000)[0], dna(rng, 1, 100_000)[0]
+    while "CG" in poor:  # turning CCG into CGC makes a new one
+        poor = poor.replace("CG", "GC")
     return MemoryGenome({"poor": PLAIN.encode(poor), "rich": PLAIN.encode(rich)})
 
 

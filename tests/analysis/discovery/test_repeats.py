@@ -16,7 +16,7 @@ def test_tandem_repeats_are_those_that_a_regular_expression_finds():
     rng = np.random.default_rng(0)
     units = ["A", "C", "TA", "CAG", "AAAT", "N", "G", "GT"]
     texts = [
-        "".join(rng.choice(units) * rng.integers(1, 8) for _ in range(20)) + "ACGTACCA"
+        "".join(str(rng.choice(units)) * int(rng.integers(1, 8)) for _ in range(20)) + "ACGTACCA"
         for _ in range(30)
     ]
     expected = {

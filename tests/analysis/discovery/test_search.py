@@ -42,11 +42,11 @@ def test_several_motifs_are_ranked_and_neither_repeated_nor_blended():
     first, second = search(peaks_with(2, 900, words)).motifs
     assert holds(first, words[0])
     assert holds(second, words[-1])
-    own, other = (
+    first_word, other = (
         epibind.score(first, peaks_with(3, 100, [word], 30))["score"] for word in words[2:4]
     )
     by_chance = epibind.score(first, dna(np.random.default_rng(4), 100, 30))["score"]
-    assert other.mean() < by_chance.mean() + 0.25 * (own.mean() - by_chance.mean())
+    assert other.mean() < by_chance.mean() + 0.25 * (first_word.mean() - by_chance.mean())
 
 
 def test_a_motif_at_the_summits_comes_before_a_commoner_one_that_is_not():

@@ -98,6 +98,15 @@ def test_options_of_the_model_reach_it():
     assert epibind.discover(texts, alphabet="methyl", p_value=1e-200).motifs == []
 
 
+def test_an_option_of_another_model_selects_it_or_is_said_to_be_idle():
+    texts = peaks_with(0, 60, ["TGACGTCATT"], 60)
+    alone = epibind.discover(texts, distance=2, library="jaspar:CREB1")
+    assert (alone.motifs[0].model.kind, alone.motifs[0].model.terms.shape[1]) == ("lslim", 2)
+    assert not alone.record.remarks
+    idle = epibind.discover(texts, model="pwm", order=2, library="jaspar:CREB1")
+    assert "--order applies only to --model markov" in idle.record.remarks[0]
+
+
 def test_length_and_genes_reach_the_peaks(cell, write):
     summit = cell.peaks["summit"][0]
     gtf = write(

@@ -8,6 +8,7 @@ lazy from scipy.special import log_ndtr
 from epibind.analysis.contrast.pair import Pair
 from epibind.analysis.contrast.search import Found
 from epibind.analysis.discovery.significance import Enrichment
+from epibind.analysis.enrichment.regression import SetRegression
 from epibind.analysis.enrichment.strata import composition_features
 from epibind.genome.sequences import Sequences
 from epibind.motifs.comparison import Library
@@ -15,11 +16,9 @@ from epibind.motifs.motif import Motif
 from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve
 from epibind.stats.enrichment import LEAST_P_VALUE, fisher_p_value
-from epibind.stats.logistic import fit_logistic, log_odds
 
 FOLDS = 3
-_RIDGE = 0.3
-"""It keeps a weight finite where the sets are perfectly apart, and hardly counts otherwise."""
+"""A third is held out: less would leave the test no power in a set of a hundred."""
 
 _CHOICES_PER_COLUMN = 15
 """A search is charged as if it had tried every word of IUPAC codes."""
@@ -84,19 +83,8 @@ def _loads(found: Found, sequences: Sequences, sites: str) -> Array:
 
 def excess_log_p_value(values: Array, covariates: Array, ours: int) -> float:
     """Test whether the first `ours` values are higher, by the likelihood ratio of two regressions."""
-    labels = np.arange(len(values)) < ours
-    without, _ = _fitted(covariates, labels)
-    with_values, weight = _fitted(np.column_stack([covariates, values]), labels)
-    log_p = log_ndtr(-np.sign(weight) * np.sqrt(2 * max(with_values - without, 0)))
+    log_p = log_ndtr(-SetRegression(covariates, ours).z_score(values))
     perfectly_apart = fisher_p_value(ours, ours, 0, len(values) - ours)
     return max(
         float(log_p), np.log(perfectly_apart) if perfectly_apart > LEAST_P_VALUE else -np.inf
     )
-
-
-def _fitted(features: Array, labels: Array) -> tuple[float, float]:
-    """Give a logistic regression's penalised log likelihood, and its last weight."""
-    weights = fit_logistic(features, labels, np.full(features.shape[1], _RIDGE))
-    margins = np.where(labels, 1, -1) * log_odds(features, weights)
-    penalty = _RIDGE * np.sum((weights[1:] * features.std(axis=0)) ** 2) / 2
-    return float(-np.logaddexp(0, -margins).sum() - penalty), float(weights[-1])

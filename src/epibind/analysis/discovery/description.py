@@ -93,6 +93,8 @@ class SiteCaller:
         best, by_chance = (Sites.best_scoring(model.matrix, part) for part in both)
         length_ratio = _searchable_length(self.searched) / _searchable_length(self.negatives)
         threshold = SiteThreshold.of(best.evidence, by_chance.evidence, length_ratio)
+        if not model.enriched:
+            threshold = SiteThreshold(np.inf, 0.0)
         called = best.at_least(threshold.score)
         if not len(called) and not model.given:
             return

@@ -36,13 +36,16 @@ class FinalModel(NamedTuple):
     held_out: tuple[Array, Array]
     """Likewise the matrix's best scores, in peaks and in negatives."""
     given: Motif | None = None
+    enriched: bool = True
+    """Only a given motif can fail the test. Any excess of its matches is then chance."""
 
 
 def trained_models(
     search: Search, data: Prepared, settings: Settings, library: Library
 ) -> Iterator[FinalModel]:
-    for rank, candidate in enumerate(search.candidates[: settings.max_motifs]):
-        announce(f"Training motif {rank + 1}")
+    reported = search.candidates[: settings.max_motifs]
+    for rank, candidate in enumerate(reported):
+        announce("Training the models", rank / len(reported))
         sets = data.trained
         # Only a position prior, or real negatives, would keep the model off the repeats.
         if not (candidate.central or data.trained_natural):
@@ -88,22 +91,23 @@ def _facing_its_match(candidate: Candidate, library: Library) -> Candidate:
     )
 
 
-def given_models(motifs: Sequence[Motif], sets: TwoSets) -> Iterator[FinalModel]:
+def given_models(motifs: Sequence[Motif], sets: TwoSets, settings: Settings) -> Iterator[FinalModel]:
     """Test the user's motifs as they are. Their sites are found without regard to methylation."""
     test = EnrichmentTest(sets)
     for motif in motifs:
         pwm, scorer = Fit.of_matrix(motif.frequencies, NEAR_SUMMIT), motif.scorer().without_cpg_bits
         if len(scorer.background) != PLAIN.size:
             scorer = pwm.scorer
-        scores = _best_scores(scorer, sets)
+        scores, p_value = _best_scores(scorer, sets), p_value_of(test.z_score(pwm), len(motifs))
         yield FinalModel(
             scorer=scorer,
             matrix=scorer,
-            p_value=p_value_of(test.z_score(pwm), len(motifs)),
+            p_value=p_value,
             central=is_central(scorer, sets.peaks),
             curve=Curve.of(*scores),
             held_out=scores,
             given=motif,
+            enriched=p_value <= settings.p_value,
         )
 
 

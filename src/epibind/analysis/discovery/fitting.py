@@ -16,6 +16,7 @@ from epibind.analysis.discovery.seeds import enriched_words
 from epibind.analysis.discovery.sites import Excess, Sites
 from epibind.analysis.discovery.training import Fit
 from epibind.analysis.discovery.width import WIDEST_ADAPTED, informative_columns
+from epibind.motifs.motif import Motif
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
 from epibind.stats.folds import evenly_spaced
@@ -85,9 +86,20 @@ def _with_fitting_prior(fit: Fit, peaks: Examples) -> Fit:
     return replace(fit, prior=NEAR_SUMMIT) if fit.prior.is_flat else fit
 
 
+def _without_flanks(fit: Fit) -> Fit:
+    """Blank the columns beside the core.
+
+    A palindrome fits either strand, so chance letters beside it would choose each site's strand,
+    and thereby confirm themselves.
+    """
+    letter = fit.effects["letter"]
+    core = Motif.from_counts("", "", np.exp(letter)).core
+    return replace(fit, effects={"letter": letter * np.isin(np.arange(len(letter)), core)[:, None]})
+
+
 def shaped(fit: Fit, sets: TwoSets, width: int | None, widest: int, rounds: int) -> Fit:
     """Shift, widen or trim a plain PWM until it covers its sites."""
-    fit = _with_fitting_prior(fit, sets.peaks)
+    fit = _without_flanks(_with_fitting_prior(fit, sets.peaks))
     for _ in range(rounds):
         sites = Excess.of(fit, sets).sites
         if not len(sites):

@@ -37,7 +37,13 @@ def promoted(pwm: Fit, sites: Sites, settings: Settings, methylated_share: float
     from equal weights, the optimiser settles on poorer ones.
     """
     background = split_background(UNIFORM, methylated_share)
-    family = Family(settings.model, pwm.family.width, background, settings.order, settings.distance)
+    family = Family(
+        kind=settings.model_kind,
+        width=pwm.family.width,
+        background=background,
+        order=settings.markov_order,
+        distance=settings.lslim_distance,
+    )
     effects = pwm.effects
     if family.lags:
         information = mutual_information(sites.letters(), 4)

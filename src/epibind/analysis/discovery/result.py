@@ -63,7 +63,7 @@ class Support(NamedTuple):
     def summary(self) -> dict[str, Any]:
         judged = self.centrality in (Centrality.CENTRAL, Centrality.SCATTERED)
         return {
-            "site_threshold": round(self.threshold, 4),
+            "site_threshold": round(self.threshold, 4) if self.peak_share else None,
             "site_fdr": round(self.site_fdr, 4),
             "peak_share": round(self.peak_share, 4),
             "background_share": round(self.negative_share, 4),

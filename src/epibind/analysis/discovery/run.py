@@ -61,7 +61,7 @@ def analyse_peaks(evidence: PeakEvidence, settings: Settings) -> Discovery:
     search = Search(data, settings)
     known = _known_motifs(search, data, library, has_summits=not were_moved(peaks))
     if evidence.motifs:
-        models = given_models(evidence.motifs, search.sets)
+        models = given_models(evidence.motifs, search.sets, settings)
     else:
         shortlist = [library.motifs[index] for index in known.order[:_SHORTLIST]]
         leaders = np.unique(similarity_groups(shortlist))[:_SUGGESTED]

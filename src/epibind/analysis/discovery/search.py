@@ -5,12 +5,12 @@ peaks lie in unmethylated regions whatever binds them, so unmethylated CG would 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from epibind.analysis.discovery.artefacts import Artefact, artefact_of, composition_artefact
+from epibind.analysis.discovery.artefacts import Artefact, ShufflingBias, artefact_of, composition_artefact
 from epibind.analysis.discovery.centrality import is_central
 from epibind.analysis.discovery.examples import Examples, TwoSets
 from epibind.analysis.discovery.fitting import NEAR_SUMMIT, counted, grow_seeds, shaped
@@ -30,7 +30,7 @@ _SPARE_ROUNDS = 3
 """Rounds that may be spent on repeats and on variants of earlier motifs."""
 
 _REPEAT_REACH = 300
-"""About a short interspersed element's length: one copy holds many words that would each take a round to set aside."""
+"""An interspersed repeat is about this long. Each of its words would take a round to set aside."""
 
 _LEAST_SHARE = 0.01
 """A further motif must add this share of the sequences. Less is often one clone, misread."""
@@ -75,7 +75,7 @@ class Candidate:
 
 class Search:
     def __init__(self, data: Prepared, settings: Settings) -> None:
-        self._settings, self._natural = settings, data.natural
+        self._settings = settings
         self._has_summits = not data.every_peak.room
         self._widest = (
             int(np.median(data.tested.peaks.sequences.lengths)) - 2 * data.every_peak.room
@@ -83,6 +83,7 @@ class Search:
         self._common = CommonRepeats.of(data.tested, settings.p_value)
         self._interspersed: list[Eraser] = []
         self.sets = data.tested.changed(Examples.unmethylated).erased(self._common.places)
+        self._bias = None if data.natural else ShufflingBias.of(self.sets)
         self._known: dict[Fit, float] = {}
         """The known matrices that may yet be significant, each with its latest z-score."""
         self._known_tests = 0
@@ -104,7 +105,8 @@ class Search:
 
     def run(self, sought: int) -> None:
         for _ in range(sought + _SPARE_ROUNDS):
-            announce(f"Searching for motif {len(self.candidates) + 1}")
+            done = len(self.candidates)
+            announce("Searching for motifs", done / sought)
             before = self.sets
             known = self._known_proposal()
             proposals = filter(None, (known, self._novel_proposal(known)))
@@ -150,10 +152,12 @@ class Search:
         return None
 
     def _best_seed(self, sets: TwoSets) -> Fit | None:
+        # A seed has few sites, so its fold is taken as it is.
+        bias = self._bias and replace(self._bias, p_value=0.5)
         for seed, excess in grow_seeds(sets):
             is_new = len(excess.sites) and not self._repeats_a_motif(excess.sites)
             central = not seed.prior.is_flat
-            if is_new and not composition_artefact(excess, central=central, natural=self._natural):
+            if is_new and not composition_artefact(excess, central=central, bias=bias):
                 return seed
         return None
 
@@ -166,10 +170,10 @@ class Search:
             return False
         matrix = counted(sites, pwm.prior)
         central = self._has_summits and is_central(proposal.pwm.scorer, self.sets.peaks)
-        if artefact := artefact_of(excess, central=central, natural=self._natural):
+        if artefact := artefact_of(excess, central=central, bias=self._bias):
             self._set_aside(matrix, sites, artefact)
             return False
-        is_minor = self.candidates and excess.peak_share - excess.negative_share < _LEAST_SHARE
+        is_minor = self.candidates and excess.counts.added_share < _LEAST_SHARE
         is_new = not (is_minor or self._repeats_a_motif(sites))
         self.sets = self.sets.erased(Eraser.of(matrix, sites).places)
         if is_new:

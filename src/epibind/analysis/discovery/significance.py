@@ -8,15 +8,12 @@ lazy from scipy.special import ndtr
 from epibind.analysis.discovery.examples import TwoSets
 from epibind.analysis.discovery.objective import likely_windows
 from epibind.analysis.discovery.training import Fit
+from epibind.analysis.enrichment.regression import SetRegression
 from epibind.genome.alphabet import C, G, N
 from epibind.genome.background import count_cpgs
 from epibind.genome.sequences import Sequences
 from epibind.runtime.jit import Array
 from epibind.stats.enrichment import LEAST_P_VALUE, fisher_p_value
-from epibind.stats.logistic import fit_logistic, log_odds
-
-_RIDGE = 0.3
-"""It keeps a weight finite where the sets are perfectly apart, and hardly counts otherwise."""
 
 
 class Enrichment(NamedTuple):
@@ -37,6 +34,10 @@ class Enrichment(NamedTuple):
     def negative_share(self) -> float:
         return self.negatives_with_site / self.negatives
 
+    @property
+    def added_share(self) -> float:
+        return self.peak_share - self.negative_share
+
 
 class EnrichmentTest:
     """A logistic regression of the set on each sequence's evidence for a site.
@@ -51,9 +52,8 @@ class EnrichmentTest:
         if longer > 1.05 * shorter:
             sets = sets.changed(lambda part: part.around_anchors(int(shorter) // 2))
         self._blocks = [block for part in sets for block in part.blocks]
-        self._covariates = np.vstack([_covariates(part.sequences) for part in sets])
-        self._labels = np.arange(len(self._covariates)) < len(sets.peaks)
-        self._without_motif = self._fitted(self._covariates)[0]
+        covariates = np.vstack([_covariates(part.sequences) for part in sets])
+        self._regression = SetRegression(covariates, len(sets.peaks))
 
     def z_score(self, fit: Fit) -> float:
         """Give the signed root of the likelihood-ratio statistic."""
@@ -63,16 +63,7 @@ class EnrichmentTest:
                 for block in likely_windows(self._blocks, fit.scorer, fit.prior)
             ]
         )
-        evidence = np.log1p(np.exp(fit.site_rate) * odds)
-        with_motif, weight = self._fitted(np.column_stack([self._covariates, evidence]))
-        return float(np.sign(weight) * np.sqrt(2 * max(with_motif - self._without_motif, 0)))
-
-    def _fitted(self, features: Array) -> tuple[float, float]:
-        """Give the penalised log likelihood, and the last feature's weight."""
-        weights = fit_logistic(features, self._labels, np.full(features.shape[1], _RIDGE))
-        margins = np.where(self._labels, 1, -1) * log_odds(features, weights)
-        penalty = _RIDGE * np.sum((weights[1:] * features.std(axis=0)) ** 2) / 2
-        return float(-np.logaddexp(0, -margins).sum() - penalty), float(weights[-1])
+        return self._regression.z_score(np.log1p(np.exp(fit.site_rate) * odds))
 
 
 def p_value_of(z_score: float, tests: int) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from epibind.analysis.discovery.examples import Examples, TwoSets
 from epibind.analysis.discovery.objective import likely_windows
+from epibind.analysis.discovery.significance import Enrichment
 from epibind.analysis.discovery.threshold import clearest_excess
 from epibind.analysis.discovery.training import Fit
 from epibind.genome.alphabet import UNMETHYLATED, N
@@ -131,15 +132,15 @@ class Excess(NamedTuple):
 
     sites: Sites
     z_score: float
-    peak_share: float
-    negative_share: float
+    counts: Enrichment
 
     @classmethod
     def of(cls, fit: Fit, sets: TwoSets) -> Self:
         best, by_chance = (Sites.likeliest(fit, part) for part in sets)
         threshold, z_score = clearest_excess(best.evidence, by_chance.evidence)
         sites, false_sites = best.at_least(threshold), by_chance.at_least(threshold)
-        return cls(sites, z_score, len(sites) / len(best), len(false_sites) / len(by_chance))
+        counts = Enrichment(len(sites), len(best), len(false_sites), len(by_chance))
+        return cls(sites, z_score, counts)
 
 
 @dataclass(frozen=True, eq=False)

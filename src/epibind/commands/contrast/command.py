@@ -89,7 +89,9 @@ def contrast(
         motifs.meme: The same, for other programs.
         sites.bed: The foreground's sites, as from discover. In promoters the offset is from the
             gene's start, and negative upstream.
-        sensitivity.tsv: With methylation, as from discover.
+        sensitivity.tsv: With methylation, as from discover: `motif`, `position`, `cpg_frequency`,
+            `sensitivity`, `sensitivity_mg`, `sensitivity_ch`, `change_per_cpg`, `core` and
+            `prominent`.
         reverse_FILE: With both directions, each of those files for the background.
         bins.tsv: With fold changes, each motif (`id`, `name`, `family`) in each `bin` of `peaks`
             from `low` to `high`: the `share` with a site, the `share_elsewhere`, and `fold`,

@@ -23,10 +23,12 @@ from epibind.runtime.options import Group, Range
 lazy from epibind.analysis.discovery.batch import BatchDiscovery
 lazy from epibind.analysis.discovery.result import Discovery
 lazy from epibind.analysis.discovery.run import analyse_peaks
+lazy from epibind.commands.discover import text
 lazy from epibind.commands.discover.batch import batch
 lazy from epibind.commands.discover.inputs import DiscoveryInputs
 lazy from epibind.commands.shared.inputs import load_motifs, path_of
 lazy from epibind.formats.sheet import is_sheet
+lazy from epibind.runtime.progress import remark
 
 
 @command("discover", Question.MOTIF)
@@ -112,6 +114,7 @@ def discover(
     sheet = path if (path := path_of(peaks)) and is_sheet(path) else None
     if scheduler is not None and sheet is None:
         raise OptionError("--scheduler spreads the data sets of a sheet. Leave it out for one.")
+    remark(*settings.idle_options())
     given = DiscoveryInputs(
         settings=settings,
         genome=genome,
@@ -126,4 +129,6 @@ def discover(
     )
     if sheet:
         return batch(sheet, given, factor, report, plot_format)
-    return analyse_peaks(given.load(peaks, factor), settings)
+    evidence = given.load(peaks, factor)
+    remark(*text.omissions(evidence.peaks))
+    return analyse_peaks(evidence, settings)

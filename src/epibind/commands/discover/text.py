@@ -7,6 +7,7 @@ from epibind.analysis.discovery.threshold import SITE_FDR
 from epibind.commands.discover import methylation_text
 from epibind.commands.shared import known_text
 from epibind.commands.shared.known_library import library_advice
+from epibind.genome.regions import Regions
 from epibind.plotting.conclusion import Conclusion
 from epibind.plotting.numbers import p_value_text
 
@@ -79,6 +80,11 @@ def _notes(found: Discovery) -> list[str]:
 def share_sentence(finding: Finding, found: Discovery) -> str:
     support = support_of(finding)
     sequences = "reads" if support.centrality is Centrality.READS else "peaks"
+    if not len(finding.sites):
+        return (
+            f"{finding.motif.consensus} is not clearly commoner in the {len(found.peaks):,} "
+            f"{sequences} than in the background ({p_value_text(finding.p_value)})."
+        )
     gathering = (
         ", and it gathers at the summits" if support.centrality is Centrality.CENTRAL else ""
     )
@@ -123,14 +129,22 @@ def set_aside_by_reason(found: Discovery) -> dict[str, list[str]]:
 
 
 def input_sentences(found: Discovery) -> list[str]:
-    skipped = found.peaks.skipped
-    sentences = [f"{len(found.peaks):,} sequences were used."]
-    if skipped:
+    used = f"{len(found.peaks):,} sequences were used."
+    return [used, *omissions(found.peaks), f"The background was {found.negatives}."]
+
+
+def omissions(peaks: Regions) -> list[str]:
+    """Say which peaks were left out, and which lack the summit that they could have had."""
+    sentences = []
+    if skipped := peaks.skipped:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
-        sentences.append(f"{sum(skipped.values()):,} were skipped: {reasons}.")
-    if unanchored := found.peaks.table["anchor"].null_count():
-        sentences.append(f"{unanchored:,} have no summit, so their middle stands in for it.")
-    return [*sentences, f"The background was {found.negatives}."]
+        total = sum(skipped.values())
+        sentences.append(f"Of {len(peaks) + total:,} peaks, {total:,} were skipped: {reasons}.")
+    if peaks.genome is not None and (unanchored := peaks.table["anchor"].null_count()):
+        sentences.append(
+            f"Of the peaks, {unanchored:,} have no summit, so their middle stands in for it."
+        )
+    return sentences
 
 
 def support_of(finding: Finding) -> Support:

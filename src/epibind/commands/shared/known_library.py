@@ -1,6 +1,6 @@
 """What is known beforehand: the genes, and a library of motifs that is given or fits the data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -25,12 +25,18 @@ def load_library(
 ) -> Library:
     """Load the given library. Without one, the genome or else the factor picks JASPAR's group."""
     if library is None:
-        # Groups reuse names, so with a genome at hand the factor's name is not asked.
-        group = (
-            jaspar_group_of(factor or "") if genome is None else jaspar_group_for(genome.lengths)
-        )
-        library = JASPAR_PREFIX + (group or _GROUPS[0])
+        library = library_name(None if genome is None else genome.lengths, factor)
     return classified(load_motifs(library), str(path_of(library) or "the given motifs"))
+
+
+def library_name(contig_lengths: Mapping[str, int] | None, factor: str | None = None) -> str:
+    """Name the group of JASPAR that fits a genome, such as jaspar:fungi.
+
+    Groups reuse names, so the factor's name is asked only without a genome.
+    """
+    if contig_lengths is None:
+        return JASPAR_PREFIX + (jaspar_group_of(factor or "") or _GROUPS[0])
+    return JASPAR_PREFIX + (jaspar_group_for(contig_lengths) or _GROUPS[0])
 
 
 def library_advice(motifs: Sequence[Motif], library: Library) -> list[str]:
