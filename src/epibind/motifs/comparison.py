@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from epibind.genome.alphabet import PLAIN
 from epibind.motifs.families import Identity, Lineage, Member
 from epibind.motifs.motif import Motif, plain_frequencies
 from epibind.runtime.jit import Array
@@ -15,7 +16,11 @@ MATCH_SIMILARITY = 0.75
 """Below this, two motifs are not called a match."""
 
 GROUP_SIMILARITY = 0.8
+"""From here on, one motif can stand for another. Shared half-sites alone stay below it."""
+
 _LONGEST_SPACER = 3
+"""A dimer's spacer varies by a base or two, as between the sites of AP-1 and CREB."""
+
 _MARGIN = 0.1
 """Two matrices of one factor differ in similarity by about this much, so it tells no two apart."""
 
@@ -47,10 +52,7 @@ class Library:
         self.motifs, self.source = motifs, source
         self.lineages = lineages or [Lineage()] * len(motifs)
         self.widths = np.array([motif.width for motif in motifs], np.int64)
-        widest = self.widths.max(initial=1)
-        self._profiles = np.zeros((len(motifs), widest, 4))
-        for profile, motif in zip(self._profiles, motifs, strict=True):
-            profile[: motif.width] = _profile(motif.frequencies)
+        self._profiles = _profiles([motif.frequencies for motif in motifs])
 
     @cached_property
     def consensuses(self) -> list[str]:
@@ -65,7 +67,7 @@ class Library:
 
     def correlations(self, frequencies: Array) -> Array:
         """Correlate the query with each motif, by motif, strand and offset."""
-        query, widest = _profile(frequencies), self._profiles.shape[1]
+        query, widest = _profiles([frequencies])[0], self._profiles.shape[1]
         strands = np.pad([query, query[::-1, ::-1]], ((0, 0), (widest - 1, widest - 1), (0, 0)))
         shifts = np.lib.stride_tricks.sliding_window_view(strands, widest, axis=1)
         return np.tensordot(self._profiles, shifts, ([1, 2], [3, 2]))
@@ -118,6 +120,11 @@ def is_variant(first: Motif, second: Motif, least: float = MATCH_SIMILARITY) -> 
     return False
 
 
-def _profile(frequencies: Array) -> Array:
-    centred = plain_frequencies(frequencies) - 0.25
-    return centred / max(float(np.linalg.norm(centred)), _LEAST_CONTRAST)
+def _profiles(matrices: Sequence[Array]) -> Array:
+    """Centre each matrix and scale it to unit length, padded with zeros to the widest."""
+    padded = np.full((len(matrices), max(map(len, matrices), default=1), 4), 0.25)
+    for row, matrix in zip(padded, matrices, strict=True):
+        row[: len(matrix)] = matrix if matrix.shape[1] == PLAIN.size else plain_frequencies(matrix)
+    centred = padded - 0.25
+    norms = np.linalg.norm(centred, axis=(1, 2), keepdims=True)
+    return centred / np.maximum(norms, _LEAST_CONTRAST)

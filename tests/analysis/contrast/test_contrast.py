@@ -44,7 +44,7 @@ def equation_4(pair, log_odds, one_site):
     width, sums, sizes = log_odds.shape[1], [], []
     for part in pair:
         windows = list(windows_of(part, width))
-        scores = (sum(log_odds[:, at, own[:, at]] for at in range(width)) for own in windows)
+        scores = (sum(log_odds[:, at, rows[:, at]] for at in range(width)) for rows in windows)
         pool = np.max if one_site else np.sum
         sums.append(sum(pool(each.clip(0), axis=1, initial=0) for each in scores))
         sizes.append(len(part) if one_site else sum(map(len, windows)))

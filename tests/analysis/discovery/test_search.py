@@ -2,9 +2,13 @@ import numpy as np
 import polars as pl
 import pytest
 from planted_peaks import holds, peaks_with, search, with_words
-from planted_sets import dna
+from planted_sets import dna, regions
 
 import epibind
+from epibind.analysis.discovery.artefacts import ShufflingBias
+from epibind.analysis.discovery.preparation import prepare
+from epibind.analysis.discovery.settings import Settings
+from epibind.analysis.discovery.significance import Enrichment
 from epibind.formats.intervals import read_intervals
 from epibind.genome.alu import ALU
 from epibind.motifs.models import MODEL_KINDS
@@ -102,6 +106,23 @@ def test_a_short_motif_in_long_sequences_is_no_quirk_of_shuffling():
     assert holds(motif, "GATAAG")
 
 
+def test_shuffling_explains_a_fold_only_where_short_words_differ_as_in_real_dna():
+    rng = np.random.default_rng(0)
+    random = dna(rng, 300, 200)
+    uneven = ["".join(words) for words in rng.choice(dna(rng, 150, 4), (300, 50))]
+    plain, quirky = (
+        ShufflingBias.of(prepare(regions(texts), Settings(), rng).tested)
+        for texts in (random, uneven)
+    )
+    assert (plain.fold < 1.6, quirky.fold) == (True, 3.5)
+    few, many = Enrichment(25, 300, 50, 3000), Enrichment(250, 3000, 250, 30_000)
+    assert (plain.explains(few), quirky.explains(few), quirky.explains(many)) == (
+        False,
+        True,
+        False,
+    )
+
+
 def test_simple_repeats_are_named_and_hide_no_motif():
     rng = np.random.default_rng(0)
     texts = dna(rng, 500, 300, gc=0.33)
@@ -157,6 +178,6 @@ def test_real_small_sets(name, factor, real_data):
     assert 0.1 < found.findings[0].support.peak_share < 0.5
 
 
-@pytest.mark.parametrize("name", ["MAX_K562", "ATF3_K562", "GABPA_GM12878"])
+@pytest.mark.parametrize("name", ["HNF4A_HepG2", "ATF3_K562", "GABPA_GM12878"])
 def test_real_unbound_dna_has_no_motif_against_its_shuffles(name, real_data):
     assert epibind.discover(real_data / f"discovery/{name}.genomic.fa.gz").motifs == []

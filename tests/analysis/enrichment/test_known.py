@@ -7,7 +7,7 @@ from scipy.stats import fisher_exact
 import epibind
 from epibind.analysis.enrichment.annotation import annotate_peaks
 from epibind.analysis.enrichment.factor import check_factor
-from epibind.analysis.enrichment.known import Sample, known_enrichment
+from epibind.analysis.enrichment.known import ComparedSet, known_enrichment
 from epibind.analysis.enrichment.library_scan import SITE_P_VALUES, LibraryScan
 from epibind.analysis.enrichment.strata import Stratified
 from epibind.commands.shared.known_library import load_library
@@ -25,8 +25,10 @@ def library():
 
 def compare(ours, theirs, library, centred=False, **options):
     anchors = np.full(len(ours), len(ours[0]) // 2) if centred else None
-    foreground = Sample(Sequences.from_text(ours), anchors, regions(ours).groups)
-    return known_enrichment(foreground, Sample(Sequences.from_text(theirs)), library, **options)
+    foreground = ComparedSet(Sequences.from_text(ours), anchors, regions(ours).groups)
+    return known_enrichment(
+        foreground, ComparedSet(Sequences.from_text(theirs)), library, **options
+    )
 
 
 def test_the_library_scan_agrees_with_exact_scanning():

@@ -99,9 +99,9 @@ def test_the_shelf_holds_one_methylome_and_does_without_its_copies(batched, tmp_
     sheet, genome = batched[0], epibind.load_genome(batched[1])
     methylomes, before = MethylomeCache(str(tmp_path)), alive()
     calls = [(path,) for path in sorted(sheet.parent.glob("data/*.cov.gz"))]
-    for own in calls:
-        methylomes.check(own, genome)
-    tables = [methylomes.take(own, genome).table for own in calls]
+    for files in calls:
+        methylomes.check(files, genome)
+    tables = [methylomes.take(files, genome).table for files in calls]
     assert alive() == before + 1
     list(map(Path.unlink, tmp_path.glob("*.parquet")))
     assert methylomes.take(calls[0], genome).table.equals(tables[0])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epibind.analysis.enrichment.known import Sample
+from epibind.analysis.enrichment.known import ComparedSet
 from epibind.genome.alphabet import COMPLEMENT, N
 from epibind.genome.sequences import Sequences
 from epibind.motifs.scoring import Scorer
@@ -33,22 +33,18 @@ class Pair(NamedTuple):
 
     def take(self, ours: Array, theirs: Array) -> Pair:
         """Choose sequences by a mask for each set."""
-        return Pair(*map(Sequences.take, self, map(np.flatnonzero, (ours, theirs)), strict=False))
+        return Pair(
+            self.foreground.take(np.flatnonzero(ours)), self.background.take(np.flatnonzero(theirs))
+        )
 
     def sampled(self) -> Pair:
         """Keep whole sequences, of about `MOST_LETTERS` letters a side at most."""
-        counts = (-(-len(part) * MOST_LETTERS // len(part.letters)) for part in self)
-        return Pair(
-            *map(
-                Sequences.take,
-                self,
-                map(evenly_spaced, map(len, self), counts, strict=False),
-                strict=False,
-            )
-        )
+        return Pair(*map(_sample_of, self))
 
     def equally_long(self) -> Pair:
-        return Pair(*(Sample(part).cut_to(other).sequences for part, other in (self, self[::-1])))
+        return Pair(
+            *(ComparedSet(part).cut_to(other).sequences for part, other in (self, self[::-1]))
+        )
 
     def without_repeats(self) -> Pair:
         """Hide runs such as AAAA or CACA, whose every window would count as a site."""
@@ -63,6 +59,11 @@ class Pair(NamedTuple):
             letters[np.flatnonzero(scores >= sure)[:, None] // 2 + np.arange(scorer.width)] = N
             parts.append(replace(part, letters=letters))
         return Pair(*parts)
+
+
+def _sample_of(sequences: Sequences) -> Sequences:
+    count = -(-len(sequences) * MOST_LETTERS // len(sequences.letters))
+    return sequences.take(evenly_spaced(len(sequences), count))
 
 
 @kernel

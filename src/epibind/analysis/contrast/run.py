@@ -12,7 +12,7 @@ from epibind.analysis.contrast.search import find_matrices
 from epibind.analysis.contrast.settings import ContrastSettings
 from epibind.analysis.contrast.testing import HeldOutTest, searched_outcome
 from epibind.analysis.enrichment.bins import binned_enrichment
-from epibind.analysis.enrichment.known import Sample, known_enrichment
+from epibind.analysis.enrichment.known import ComparedSet, known_enrichment
 from epibind.genome.regions import Regions
 from epibind.genome.source import Genome
 from epibind.motifs.comparison import Library
@@ -68,7 +68,7 @@ def contrast_changes(
     higher, lower = (replace(peaks.take(rows), skipped={}) for rows in ends)
     found = contrast_sets(higher, lower, settings, library, both_directions=True)
     announce("Testing the known motifs in each bin")
-    bins = binned_enrichment(Sample(peaks.sequences, groups=peaks.groups), changes, library)
+    bins = binned_enrichment(ComparedSet(peaks.sequences, groups=peaks.groups), changes, library)
     return replace(found, bins=bins, change_limits=(float(low), float(high)))
 
 
@@ -91,7 +91,10 @@ def _one_direction(sets: PreparedSets, settings: ContrastSettings, library: Libr
     announce("Testing the known motifs")
     anchors = None if sets.are_promoters else sets.foreground.anchors
     known = known_enrichment(
-        Sample(pair.foreground, anchors), Sample(pair.background), library, shuffled=sets.shuffled
+        ComparedSet(pair.foreground, anchors),
+        ComparedSet(pair.background),
+        library,
+        shuffled=sets.shuffled,
     )
     return Contrast(
         findings=describer.findings,

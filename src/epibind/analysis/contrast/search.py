@@ -77,13 +77,12 @@ class Found:
 
 
 def find_matrices(pair: Pair, settings: ContrastSettings, *, training: bool = False) -> list[Found]:
-    """List the motifs in the order found. A `training` search, which only serves the test, does not enumerate."""
+    """List the motifs in the order found. A `training` search serves the test, and only seeds."""
     pair = (pair.equally_long() if settings.sites == "one" else pair).sampled().without_repeats()
     composition, found = pair.composition, list[Found]()
     while len(found) < settings.max_motifs:
-        announce(
-            "Searching with a third held out" if training else f"Finding motif {len(found) + 1}"
-        )
+        step = "Searching with a third held out" if training else "Searching for motifs"
+        announce(step, len(found) / settings.max_motifs)
         if found:
             pair = found[-1].erased_from(pair)
         search = partial(_best_of_width, pair, composition, settings, training)

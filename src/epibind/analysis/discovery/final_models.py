@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ def trained_models(
             *search.candidates[:rank],
             *filter(candidate.vies_with, search.candidates[rank + 1 :]),
         ]
-        sets = replace(sets, peaks=_without_rivals(sets.peaks, candidate, rivals))
+        sets = sets.changed(partial(_without_rivals, candidate=candidate, rivals=rivals))
         candidate = _facing_its_match(candidate, library)
         held_out = [candidate.unseen_fold]
         fit = promoted(candidate.pwm, candidate.sites, settings, data.methylated_share)
@@ -70,12 +71,12 @@ def trained_models(
         )
 
 
-def _without_rivals(peaks: Examples, candidate: Candidate, rivals: list[Candidate]) -> Examples:
+def _without_rivals(part: Examples, candidate: Candidate, rivals: list[Candidate]) -> Examples:
     """Hide the rivals' matches, or a model with dependencies would learn those motifs too."""
     if not rivals:
-        return peaks
-    hidden = np.concatenate([rival.eraser.places(peaks) for rival in rivals])
-    return peaks.erased(hidden[~np.isin(hidden, candidate.eraser.places(peaks))])
+        return part
+    hidden = np.concatenate([rival.eraser.places(part) for rival in rivals])
+    return part.erased(hidden[~np.isin(hidden, candidate.eraser.places(part))])
 
 
 def _facing_its_match(candidate: Candidate, library: Library) -> Candidate:
@@ -91,7 +92,9 @@ def _facing_its_match(candidate: Candidate, library: Library) -> Candidate:
     )
 
 
-def given_models(motifs: Sequence[Motif], sets: TwoSets, settings: Settings) -> Iterator[FinalModel]:
+def given_models(
+    motifs: Sequence[Motif], sets: TwoSets, settings: Settings
+) -> Iterator[FinalModel]:
     """Test the user's motifs as they are. Their sites are found without regard to methylation."""
     test = EnrichmentTest(sets)
     for motif in motifs:

@@ -55,13 +55,18 @@ def genome_tiles(peaks: Regions, genome: Genome, rng: np.random.Generator) -> Ti
 
 
 def draw_negatives(
-    peaks: Examples, tiles: Tiles | None, matching: Matching, rng: np.random.Generator
+    peaks: Examples,
+    tiles: Tiles | None,
+    matching: Matching,
+    rng: np.random.Generator,
+    partners: int = 1,
 ) -> Negatives:
-    """Draw a partner of its length for each peak, or several if peaks are few.
+    """Draw so many `partners` of its length for each peak, or more if peaks are few.
 
     Without tiles, or where they have no partner left for a peak, its shuffle stands in.
     """
-    rows = np.tile(np.arange(len(peaks)), min(-(-_ENOUGH // len(peaks)), _MOST_PER_PEAK))
+    partners = max(partners, min(-(-_ENOUGH // len(peaks)), _MOST_PER_PEAK))
+    rows = np.tile(np.arange(len(peaks)), partners)
     parts, drawn = [], np.zeros(len(rows), bool)
     if tiles is not None:
         wanted, offered = _strata(peaks.sequences, tiles, matching)

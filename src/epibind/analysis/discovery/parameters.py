@@ -21,12 +21,14 @@ Effects = dict[str, Array]
 
 _PRECISIONS = {
     "letter": 4.0,
-    "context": 1.5,
+    "context": 1.0,
     "methyl": 2.0,
     "methyl_context": 8.0,
     "dependence": 1.0,
     "predecessor": 0.2,
 }
+"""On real peaks, a precision of letters or contexts 2.5 times as high or low moves the error by 1%."""
+
 _DEPENDENCE_LOGIT = 3.0
 """Slim positions lean towards depending: the context effects' prior already holds them back."""
 

@@ -24,6 +24,9 @@ LEAST_PEAKS = 10
 MOST_TRAINING_PEAKS = 20_000
 """This bounds time and memory. Sites are still called in every peak."""
 
+_MOST_PARTNERS, _TRAINING_LETTERS = 3, 1_250_000
+"""Short peaks have no flanks to train against, and three shuffles of each lower a model's error."""
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -59,10 +62,14 @@ def prepare(
     if background is None:
         source = _source_of_negatives(peaks.genome or genome, settings, six_letters)
         tiles = None if source is None else genome_tiles(peaks, source, rng)
-        matchings = [Matching.GC_AND_CPG, Matching.GC]
+        closest, close = Matching.GC_AND_CPG, Matching.GC
         if settings.negatives == "uniform":
-            matchings = [Matching.NONE] * 2
-        draws = [draw_negatives(bound, tiles, matching, rng) for matching in matchings]
+            closest = close = Matching.NONE
+        partners = min(_TRAINING_LETTERS // len(bound.sequences.letters), _MOST_PARTNERS)
+        draws = [
+            draw_negatives(bound, tiles, closest, rng),
+            draw_negatives(bound, tiles, close, rng, partners if tiles is None else 1),
+        ]
         pairs = [TwoSets(bound, draw.examples, folds, folds[draw.partners]) for draw in draws]
         description, natural = draws[0].description, [draw.natural for draw in draws]
     else:

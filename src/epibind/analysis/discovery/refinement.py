@@ -25,7 +25,7 @@ a prior at zero would wipe the motif out; with many, one at the PWM holds the mo
 _INTERCEPT, _SITE_RATE = -5.5, 9.0
 """Training ends near these on every real set, and so starts there."""
 
-_NEGATIVE_WEIGHT = 1.5
+_NEGATIVE_WEIGHT = 3.0
 _FLANK_WEIGHT = 2.5
 """The total weight of the negatives, and of the flanks, for each unit of the peaks'."""
 

@@ -16,7 +16,7 @@ from epibind.analysis.discovery.search import Search
 from epibind.analysis.discovery.settings import Settings
 from epibind.analysis.discovery.sites import Excess
 from epibind.analysis.enrichment.context import FoundMotif, motif_context
-from epibind.analysis.enrichment.known import KnownEnrichment, Sample, known_enrichment
+from epibind.analysis.enrichment.known import ComparedSet, KnownEnrichment, known_enrichment
 from epibind.analysis.methylation.binding import MethylationAnalysis
 from epibind.genome.alphabet import METHYL
 from epibind.genome.regions import Regions
@@ -140,7 +140,7 @@ def _known_motifs(
     announce("Testing known motifs")
     has_summits = has_summits and not data.every_peak.room
     peaks, negatives = (
-        Sample(part.sequences, part.anchors if has_summits else None) for part in search.sets
+        ComparedSet(part.sequences, part.anchors if has_summits else None) for part in search.sets
     )
     return known_enrichment(
         peaks, negatives, library, shuffled=not data.natural, letters=_KNOWN_LETTERS

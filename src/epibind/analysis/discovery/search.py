@@ -10,7 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epibind.analysis.discovery.artefacts import Artefact, ShufflingBias, artefact_of, composition_artefact
+from epibind.analysis.discovery.artefacts import (
+    Artefact,
+    ShufflingBias,
+    artefact_of,
+    composition_artefact,
+)
 from epibind.analysis.discovery.centrality import is_central
 from epibind.analysis.discovery.examples import Examples, TwoSets
 from epibind.analysis.discovery.fitting import NEAR_SUMMIT, counted, grow_seeds, shaped

@@ -45,13 +45,10 @@ def _excess(sets: TwoSets, reach: int | None) -> Array:
     return 2 * (np.sqrt(counts[0] + 0.5) - np.sqrt(ratio * counts[1] + 0.5)) / np.sqrt(1 + ratio)
 
 
-@kernel
 def _alike(word: Array, other: Array) -> bool:
     for shift in range(-_MAX_SHIFT, _MAX_SHIFT + 1):
-        mismatches = 0
-        for at in range(max(shift, 0), WORD + min(shift, 0)):
-            mismatches += word[at] != other[at - shift]
-        if mismatches < 2:
+        first, end = max(shift, 0), WORD + min(shift, 0)
+        if np.count_nonzero(word[first:end] != other[first - shift : end - shift]) < 2:
             return True
     return False
 

@@ -9,8 +9,8 @@ import polars as pl
 from epibind.analysis.enrichment.known import (
     KNOWN_Q_VALUE,
     MOST_LETTERS,
+    ComparedSet,
     KnownGroup,
-    Sample,
     SiteCensus,
 )
 from epibind.motifs.comparison import Library
@@ -47,10 +47,10 @@ class BinnedEnrichment:
         return {"bins": self.bins.to_dicts(), "families": families}
 
 
-def binned_enrichment(peaks: Sample, changes: Array, library: Library) -> BinnedEnrichment:
+def binned_enrichment(peaks: ComparedSet, changes: Array, library: Library) -> BinnedEnrichment:
     """Take each peak's log2 fold change, of which at least two differ. Ties share a bin."""
     rows = peaks.rows_within(2 * MOST_LETTERS)
-    census, changes = SiteCensus.of([Sample(peaks.sequences.take(rows))], library), changes[rows]
+    census, changes = SiteCensus.of([ComparedSet(peaks.sequences.take(rows))], library), changes[rows]
     shares = next(shares for least, shares in _QUANTILES.items() if len(rows) >= least)
     below = np.quantile(changes, [share for share in shares if share < 0.5], method="lower")
     above = np.quantile(changes, [share for share in shares if share > 0.5], method="higher")

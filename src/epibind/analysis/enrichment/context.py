@@ -8,7 +8,7 @@ import polars as pl
 
 from epibind.analysis.enrichment.annotation import PeakGenes, annotate_peaks
 from epibind.analysis.enrichment.factor import FactorCheck, check_factor
-from epibind.analysis.enrichment.known import MOST_LETTERS, KnownEnrichment, Sample
+from epibind.analysis.enrichment.known import MOST_LETTERS, ComparedSet, KnownEnrichment
 from epibind.analysis.enrichment.spacing import Spacing, find_spacing
 from epibind.genome.regions import Regions
 from epibind.motifs.comparison import Library
@@ -51,7 +51,7 @@ def motif_context(
 ) -> MotifContext:
     """Take `genes` under the contig names of the peaks' genome."""
     motifs = [each.motif for each in found]
-    distinct = Sample(peaks.sequences, groups=peaks.groups).thinned(MOST_LETTERS).sequences
+    distinct = ComparedSet(peaks.sequences, groups=peaks.groups).thinned(MOST_LETTERS).sequences
     return MotifContext(
         known,
         find_spacing(_partners(motifs, known), distinct),

@@ -25,7 +25,7 @@ MOST_LETTERS = 4_000_000
 _MOST_SEQUENCES = 25_000
 
 
-class Sample(NamedTuple):
+class ComparedSet(NamedTuple):
     """One side of the comparison."""
 
     sequences: Sequences
@@ -42,13 +42,13 @@ class Sample(NamedTuple):
         fitting = -(-len(rows) * letters // max(self.sequences.lengths[rows].sum(), 1))
         return rows[evenly_spaced(len(rows), min(fitting, _MOST_SEQUENCES))]
 
-    def thinned(self, letters: int) -> Sample:
+    def thinned(self, letters: int) -> ComparedSet:
         rows = self.rows_within(letters)
-        return Sample(
+        return ComparedSet(
             self.sequences.take(rows), None if self.anchors is None else self.anchors[rows]
         )
 
-    def cut_to(self, other: Sequences) -> Sample:
+    def cut_to(self, other: Sequences) -> ComparedSet:
         """Cut each sequence about its anchor to the other set's length at the same quantile.
 
         Longer sequences hold more matches by chance. Shorter ones stay as they are.
@@ -59,7 +59,7 @@ class Sample(NamedTuple):
         anchors = lengths // 2 if self.anchors is None else self.anchors
         starts = (anchors - wanted // 2).clip(0, lengths - wanted)
         cut = self.sequences.crop(np.arange(len(lengths)), starts, starts + wanted)
-        return Sample(cut, None if self.anchors is None else anchors - starts, self.groups)
+        return ComparedSet(cut, None if self.anchors is None else anchors - starts, self.groups)
 
 
 class KnownGroup(NamedTuple):
@@ -121,7 +121,7 @@ class SiteCensus:
     anchors: Array | None
 
     @classmethod
-    def of(cls, samples: list[Sample], library: Library) -> Self:
+    def of(cls, samples: list[ComparedSet], library: Library) -> Self:
         sequences = Sequences.concatenate([each.sequences.unmethylated() for each in samples])
         scan = LibraryScan(library.motifs, Background.of(sequences, None).frequencies)
         anchors = None
@@ -183,8 +183,8 @@ class SiteCensus:
 
 
 def known_enrichment(
-    foreground: Sample,
-    background: Sample,
+    foreground: ComparedSet,
+    background: ComparedSet,
     library: Library,
     *,
     shuffled: bool = False,

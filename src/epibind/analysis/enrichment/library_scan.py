@@ -14,8 +14,10 @@ import numpy as np
 from epibind.genome.alphabet import UNMETHYLATED
 from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif, plain_frequencies
+from epibind.motifs.words import mass_within
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import tracked
 
 SITE_P_VALUES = (1e-3, 1e-4, 1e-5)
 """A site's grade is the number of these that it reaches."""
@@ -33,6 +35,7 @@ _LANES_PER_STEP = 32
 
 _CACHE_LINE = 64
 _PSEUDO_SHARE = 0.01
+"""A letter that a matrix never saw then costs under 7 bits, and does not rule a site out."""
 
 
 class GradedSites(NamedTuple):
@@ -56,7 +59,7 @@ class LibraryScan:
         self._widths = np.array([motif.width for motif in motifs])
         words = np.maximum(-(-self._widths // _WORD), _LEAST_WORDS)
         deficits = _deficits(motifs, background, _WORD * words.max())
-        self._limits = _limits(deficits, self._widths, background, np.array(SITE_P_VALUES))
+        self._limits = _limits(deficits, self._widths, background)
         self._groups = []
         for count in np.unique(words):
             alike = np.flatnonzero(words == count)
@@ -72,6 +75,7 @@ class LibraryScan:
         )
         blocks = sequences.blocks()
         parts = ordered_map(self._scan, [block for _, block in blocks])
+        parts = tracked(parts, "Testing known motifs", len(blocks))
         for (rows, _), part in zip(blocks, parts, strict=True):
             sites.grades[:, rows], sites.centres[:, rows] = part
         return sites
@@ -123,24 +127,14 @@ def _aligned(table: Array) -> Array:
     return room[start : start + table.size].reshape(table.shape)
 
 
-@kernel
-def _limits(deficits: Array, widths: Array, background: Array, p_values: Array) -> Array:
+def _limits(deficits: Array, widths: Array, background: Array) -> Array:
     """Find the largest deficit at each p-value. The best words reach the first in any case."""
-    limits = np.empty((len(widths), len(p_values)), np.int64)
-    for motif, width in enumerate(widths):
-        mass = np.ones(_MOST_DEFICIT + 1)
-        for column in deficits[motif, :width]:
-            before, mass = mass, np.zeros(_MOST_DEFICIT + 1)
-            for letter in range(4):
-                shifted = mass[column[letter] :]
-                for at in range(len(shifted)):
-                    shifted[at] += background[letter] * before[at]
-        for grade, p_value in enumerate(p_values):
-            within = 0
-            for total in mass:
-                within += total <= p_value
-            limits[motif, grade] = within - 1
-        limits[motif, 0] = max(limits[motif, 0], 0)
+    masses = (
+        mass_within(columns[:width].astype(np.int64), background, _MOST_DEFICIT + 1)
+        for columns, width in zip(deficits, widths, strict=True)
+    )
+    limits = np.array([np.searchsorted(mass, SITE_P_VALUES, side="right") - 1 for mass in masses])
+    limits[:, 0] = limits[:, 0].clip(0)
     return limits
 
 

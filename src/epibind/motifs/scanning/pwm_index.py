@@ -218,7 +218,7 @@ def _scan(
                 count += 1
         if found + count >= len(keys):
             room = 2 * (found + count)
-            keys, scores = _grown(keys, room), _grown(scores, room)
+            keys, scores = _grown(keys, room), _grown(scores.view(np.int64), room).view(np.float64)
         for candidate in passed[:count]:
             lane = u(candidate >> 8 & 0xFFFFFF)
             start, score = (candidate >> 32) + lane_starts[lane], 0.0

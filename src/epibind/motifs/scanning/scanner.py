@@ -22,7 +22,7 @@ from epibind.motifs.scanning.territory import Territory
 from epibind.motifs.words import is_plain_pwm
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import cluster_map, ordered_map
-from epibind.runtime.progress import announce, tracked
+from epibind.runtime.progress import tracked
 
 HIT_SCHEMA = {
     "chrom": pl.String,
@@ -60,11 +60,9 @@ class Scanner:
         lenient: bool = False,
     ) -> Self:
         """If `lenient`, a motif too short for the p-value takes its best words, up to p = 0.001."""
-        announce("Computing thresholds")
         motifs = sorted(motifs, key=lambda motif: motif.width)
-        models = list(
-            ordered_map(partial(_calibrated, background, p_value, lenient), enumerate(motifs))
-        )
+        finding = ordered_map(partial(_calibrated, background, p_value, lenient), enumerate(motifs))
+        models = list(tracked(finding, "Computing thresholds", len(motifs)))
         unreachable = {
             motifs[model.target].label: float(model.tail.p_values[-1])
             for model in models
