@@ -1,18 +1,18 @@
-"""`call-peaks` against a simulation's truth, beside MACS3 if it is on PATH.
+"""`call-peaks` against a simulation's truth.
 
 Usage: python benchmarks/events.py FOLDER..., each with A_1, A_2, B_1 and B_2.bed, genome.sizes and
 truth.tsv (chrom, position, pair, direction, and each replicate's true count).
 """
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import EPIBIND, measure
+from tables import publish
 
+import epibind
 from epibind.analysis.peaks.differential import compare_conditions
 from epibind.analysis.peaks.normalization import Normalization, Scaling
 from epibind.stats.negative_binomial import tmm_factors
@@ -45,61 +45,39 @@ def accuracy(truth, calls):
     ideal = compare_conditions(
         counts, ["A", "B"], np.repeat(np.eye(2), 2, axis=0), scaling, fdr=0.01
     )
+    on_true_counts = truth["direction"].filter(ideal.pairs["q_value"] <= 0.01) != 0
+    pairs = found.filter(pl.col("pair") >= 0)["pair"].value_counts()["count"]
+    deep = found.filter(pl.mean_horizontal(SAMPLES) >= 30)
+    called = (calls["q_value"] <= 0.01).sum()
     return {
-        "recall": len(found) / len(truth),
-        "precision": len(found) / len(calls),
-        "pairs": (found.filter(pl.col("pair") >= 0)["pair"].value_counts()["count"] == 2).sum(),
-        "distance": found.filter(pl.mean_horizontal(SAMPLES) >= 30)["distance"].mean(),
-        "sensitivity": len(right) / differs,
-        "on true counts": ((ideal.pairs["q_value"] <= 0.01) & (truth["direction"] != 0)).sum()
-        / differs,
-        "false on true counts": (truth["direction"] == 0)
-        .filter(ideal.pairs["q_value"] <= 0.01)
-        .mean(),
-        "false discoveries": 1 - len(right) / max((calls["q_value"] <= 0.01).sum(), 1),
+        ("Recall", ".3f"): len(found) / len(truth),
+        ("Precision", ".3f"): len(found) / len(calls),
+        ("Close pairs resolved, of 50", ".0f"): (pairs == 2).sum(),
+        ("Distance in bp, events of 30 reads or more", ".1f"): deep["distance"].mean(),
+        ("Differential sensitivity at FDR 0.01", ".3f"): len(right) / differs,
+        ("False among the differences called", ".1%"): 1 - len(right) / max(called, 1),
+        ("Sensitivity on the true counts", ".3f"): on_true_counts.sum() / differs,
+        ("False on the true counts", ".1%"): 1 - on_true_counts.mean(),
     }
 
 
-def rounded(figures):
-    return {name: round(value, 3) for name, value in figures.items()}
+def write_sheet(folder, scratch):
+    rows = "".join(f"{name[0]},{folder.resolve() / name}.bed\n" for name in SAMPLES)
+    (scratch / "sheet.csv").write_text("condition,reads\n" + rows)
+    return scratch / "sheet.csv"
 
 
-def benchmark(folder, scratch, with_peer):
-    sheet = scratch / "sheet.csv"
-    sheet.write_text(
-        "condition,reads\n" + "".join(f"{name[0]},{folder / name}.bed\n" for name in SAMPLES)
-    )
-    command = [
-        *EPIBIND,
-        "call-peaks",
-        sheet,
-        "--genome",
-        folder / "genome.sizes",
-        "-o",
-        scratch / "out",
-        "-q",
-    ]
-    cost = measure(*command, "--threads", 1)
-    truth, calls = (
-        pl.read_csv(path, separator="\t")
-        for path in (folder / "truth.tsv", scratch / "out" / "differential.tsv")
-    )
-    figures = accuracy(truth, calls)
-    print(folder.name, cost, rounded(figures), flush=True)
-    if with_peer and shutil.which("macs3"):
-        runs = (
-            f"macs3 callpeak -t {folder}/{c}_1.bed {folder}/{c}_2.bed -f BED -g 1.3e8 "
-            f"--call-summits --verbose 0 --outdir {scratch} -n {c}"
-            for c in "AB"
-        )
-        print("MACS3:", measure("sh", "-c", " && ".join(runs)))
-    return figures
+def benchmark(folder, scratch):
+    calls = epibind.call_peaks(write_sheet(folder, scratch), genome=folder / "genome.sizes")
+    return accuracy(pl.read_csv(folder / "truth.tsv", separator="\t"), calls.differential)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        rows = [
-            benchmark(Path(given).resolve(), Path(name), with_peer=given == sys.argv[-1])
-            for given in sys.argv[1:]
-        ]
-    print("mean", rounded(pl.DataFrame(rows).mean().row(0, named=True)))
+    with tempfile.TemporaryDirectory() as temporary:
+        seeds = [benchmark(Path(given), Path(temporary)) for given in sys.argv[1:]]
+    rows = []
+    for name, form in seeds[0]:
+        values = [figures[name, form] for figures in seeds]
+        spread = f"{np.mean(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+        rows.append([name, spread, f"{values[0]:{form}}"])
+    publish("events", ["", f"Mean of {len(seeds)} seeds (range)", "First seed"], rows)

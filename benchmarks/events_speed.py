@@ -1,61 +1,70 @@
-"""The time of `call-peaks` on very deep reads, on a fragmented assembly, and on a first run.
+"""The time of `call-peaks`: beside MACS3, on very deep reads, and on a first run.
 
-Usage: python benchmarks/events_speed.py [SCRATCH_FOLDER]
+Usage: python benchmarks/events_speed.py SIMULATION MACS3 OLD. SIMULATION is a folder as events.py
+takes them, and the others are the paths of MACS3's command and of release 0.2.0's.
 """
 
-import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
-import polars as pl
-from timing import EPIBIND, apart, measure, scratch_folder
+from events import write_sheet
+from tables import publish
+from timing import EPIBIND, apart, measure
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from simulated_reads import scattered, single_reads, write_bed
 
-SMALL, LARGE = 5_000_000, 300_000_000
+LENGTH = 5_000_000
 
 
-def write_inputs(folder):
-    """Write each job's reads and contig sizes."""
+def write_deep_reads(folder):
     rng = np.random.default_rng(0)
-
-    def write(name, middles, total, contigs):
-        length = total // contigs
-        numbers, positions = np.divmod(np.sort(middles), length)
-        names = pl.Series([f"c{number}" for number in range(contigs)])
-        reads = single_reads(rng, positions, length, names.gather(numbers.astype(int)))
+    noise, sites = rng.uniform(0, LENGTH, 100_000), np.arange(1e6, 1.02e6, 400)
+    deep = {
+        "sites": scattered(rng, sites, [20_000] * len(sites)),
+        "plateau": rng.uniform(1e6, 1.02e6, 1_000_000),
+    }
+    for name, middles in deep.items():
+        reads = single_reads(rng, np.sort(np.append(noise, middles)), LENGTH)
         write_bed(reads, folder / f"{name}.bed")
-        write_bed(names.to_frame().with_columns(length=length), folder / f"{name}.sizes")
-
-    noise, sites = rng.uniform(0, SMALL, 100_000), np.arange(1e6, 1.02e6, 400)
-    write("plateau", np.append(noise, rng.uniform(1e6, 1.02e6, 1_000_000)), SMALL, 1)
-    write("deep_sites", np.append(noise, scattered(rng, sites, [20_000] * 50)), SMALL, 1)
-    sites = np.arange(1500, LARGE, 90_000)
-    bound = scattered(rng, sites, rng.integers(20, 200, len(sites)))
-    middles = np.append(rng.uniform(0, LARGE, 3_000_000), bound)
-    write("chromosomes", middles, LARGE, 10)
-    write("contigs", middles, LARGE, 100_000)
+    (folder / "deep.sizes").write_text(f"chr1\t{LENGTH}\n")
 
 
-def call(folder, name, **environment):
-    files = (folder / f"{name}.bed", "--genome", folder / f"{name}.sizes", "-o", folder / name)
-    return measure(*EPIBIND, "call-peaks", *files, "--threads", 1, "-q", **environment)
+def main(simulation, macs3, old, scratch):
+    def call(reads, sizes, *options, program=EPIBIND, repeats=3):
+        """Each program has a cache of its own, which is empty at its first run."""
+        name = Path(program[0]).name
+        words = ["call-peaks", reads, "--genome", sizes, "-o", scratch / name, "--threads", 1, "-q"]
+        cache = str(scratch / f"{name}.kernels")
+        return measure(*program, *words, *options, repeats=repeats, NUMBA_CACHE_DIR=cache).wall
+
+    apart(write_deep_reads, scratch)
+    given, sizes = (
+        (write_sheet(simulation, scratch), simulation / "genome.sizes"),
+        scratch / "deep.sizes",
+    )
+    runs = (
+        f"{macs3} callpeak -t {simulation}/{name}_1.bed {simulation}/{name}_2.bed -f BED -g 1.3e8 "
+        f"--call-summits --outdir {scratch} -n {name} 2>/dev/null"
+        for name in "AB"
+    )
+    peer = measure("sh", "-c", " && ".join(runs)).wall
+    first, old_first = (call(*given, program=each, repeats=1) for each in (EPIBIND, [old]))
+    warm, bare = call(*given), call(*given, "--no-report", "--no-tracks")
+    old_warm = call(*given, program=[old])
+    rows = [
+        ("The simulation", warm, f"MACS3 {peer:.1f} s ({peer / warm:.1f} times); 0.2.0 {old_warm:.1f} s"),
+        ("The same without report and tracks, as MACS3 runs", bare, f"{peer / bare:.1f} times MACS3's speed"),
+        ("Compiling, on a first run", first - warm, f"0.2.0 {old_first - old_warm:.1f} s"),
+        ("A million reads on 50 sites within 20 kb", call(scratch / "sites.bed", sizes), ""),
+        ("A million reads spread over 20 kb", call(scratch / "plateau.bed", sizes), ""),
+    ]  # fmt: skip
+    cells = [(job, f"{seconds:.1f} s", beside) for job, seconds, beside in rows]
+    publish("events-speed", ["One thread", "Time", "Beside it"], cells)
 
 
 if __name__ == "__main__":
-    with scratch_folder() as scratch:
-        apart(write_inputs, scratch)
-        # A copy of the package has no compiled kernels yet.
-        source, skipped = Path(__file__).parents[1] / "src", shutil.ignore_patterns("__pycache__")
-        shutil.rmtree(scratch / "src", ignore_errors=True)
-        fresh = {"PYTHONPATH": str(shutil.copytree(source, scratch / "src", ignore=skipped))}
-        print("First run, on the deep sites:", call(scratch, "deep_sites", **fresh))
-        for job, title in (
-            ("deep_sites", "A million reads on 50 sites within 20 kb"),
-            ("plateau", "A million reads spread over 20 kb"),
-            ("chromosomes", "3 million reads on 300 Mb in 10 contigs"),
-            ("contigs", "The same in 100,000 contigs"),
-        ):
-            print(f"{title}:", call(scratch, job, **fresh), flush=True)
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), *sys.argv[2:], Path(temporary))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from tables import publish
 
 import epibind
 from epibind.genome.source import MemoryGenome
@@ -16,8 +17,8 @@ from epibind.genome.source import MemoryGenome
 STRETCH = "chr20", 1_000_000, 13_000_000
 PEAKS, BOUND, CUTS = 1200, 200, 500_000
 TRIALS = {
-    "50% against 10% in peaks, no change": ((0.5, 0.5, 0.1, 0.1), 0.3),
-    "the same, and CTCF's footprint fades in the clean samples": ((0.1, 0.1, 0.5, 0.5), 0.75),
+    "50% against 10% of reads in peaks, and no change": ((0.5, 0.5, 0.1, 0.1), 0.3),
+    "The same, and CTCF's footprint fades in the clean samples": ((0.1, 0.1, 0.5, 0.5), 0.75),
 }
 
 
@@ -59,8 +60,9 @@ def main(fasta, seeds, scratch):
     genome = MemoryGenome({"c": letters})
     ctcf = epibind.scan("jaspar:MA0139", genome=genome, p_value=1e-5).table["start"].to_numpy()
     (scratch / "sheet.csv").write_text("condition,reads\na,0.bed\na,1.bed\nb,2.bed\nb,3.bed\n")
+    rows = []
     for name, (shares, faded) in TRIALS.items():
-        print(name)
+        seen = []
         for seed in range(seeds):
             cells = Cells(letters, ctcf, seed)
             for number, share in enumerate(shares):
@@ -69,8 +71,12 @@ def main(fasta, seeds, scratch):
             found = epibind.footprint_diff(
                 "jaspar:vertebrates", scratch / "sheet.csv", genome=genome
             )
-            groups = found.significant["group"].unique(maintain_order=True).to_list()
-            print(f"  {len(found.significant)} motifs, in the groups {groups[:5]}", flush=True)
+            # The groups of the motifs that are named for CTCF hold the true change.
+            of_ctcf = found.factors.filter(pl.col("motif").str.contains("CTCF"))["group"]
+            is_ctcf = found.significant["group"].is_in(of_ctcf.implode())
+            seen.append((is_ctcf.sum(), (~is_ctcf).sum()))
+        rows.append([name, *(", ".join(map(str, counts)) for counts in zip(*seen, strict=True))])
+    publish("footprint-quality", ["Samples", "CTCF-like motifs, by seed", "Other motifs"], rows)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from tables import publish
 
 import epibind
 from epibind.formats.intervals import read_intervals
@@ -44,38 +45,31 @@ def ctcf(hg19, scratch):
     )
     chip, control = (hg19 / f"GM12878_{name}_chr20_chr22.bed.gz" for name in ("CTCF", "Input"))
     for prior in (False, True):
-        options = {"genome": genome, "control": control, "motif_prior": prior}
-        events = epibind.call_peaks(chip, output=scratch / "ctcf", **options).events.sort(
-            "sample_reads", descending=True
+        calls = epibind.call_peaks(
+            chip, genome=genome, control=control, motif_prior=prior, output=scratch / "ctcf"
         )
-        away = distances(events, matches)
-        first, second = (
-            epibind.call_peaks(half, **options).events for half in halves(chip, scratch)
-        )
-        apart = distances(first, as_sites(second))
-        print(
-            f"CTCF, motif prior {prior}: {len(events)} events, {(away <= 50).sum()} "
-            f"({(away <= 50).mean():.1%}) within 50 bp;",
-            end=" ",
-        )
-        print(
-            f"strongest 500 within 5 bp {(away[:500] <= 5).mean():.1%}; halves on one base "
-            f"{(apart[apart <= 50] == 0).mean():.1%}"
-        )
-    first, second = halves(chip, scratch)
+        away = distances(calls.events.sort("sample_reads", descending=True), matches)
+        found = f"{len(away):,} events, {(away <= 50).sum()} within 50 bp of a match"
+        # The prior moves events onto matches, so with it a closer distance would prove nothing.
+        if prior:
+            yield "The same with the motif prior", found
+        else:
+            close = f"{(away[:500] <= 5).mean():.1%} of the strongest 500 within 5 bp"
+            yield "CTCF with its input, no motif prior", f"{found}; {close}"
+    halves(chip, scratch)
     (scratch / "halves.csv").write_text("condition,reads\na,first.bed\nb,second.bed\n")
-    print(
-        "half against half:",
-        epibind.call_peaks(scratch / "halves.csv", genome=genome, control=control).summary()[
-            "differential"
-        ],
+    calls = epibind.call_peaks(scratch / "halves.csv", genome=genome, control=control)
+    yield (
+        "Half of its reads against the other half",
+        f"{(calls.differential['q_value'] <= 0.01).sum()} differences",
     )
     first, second = halves(control, scratch)
-    print(
-        "control against control:",
-        len(epibind.call_peaks(first, control=second, genome=genome).events),
-    )
-    print("control alone:", len(epibind.call_peaks(control, genome=genome).events))
+    for title, reads, against in (
+        ("Half of the input against the other half", first, second),
+        ("The input alone, as if it were a ChIP", control, ()),
+    ):
+        count = len(epibind.call_peaks(reads, control=against, genome=genome).events)
+        yield title, f"{count} event{'s' * (count != 1)}"
 
 
 def reb1(yeast, scratch):
@@ -88,14 +82,11 @@ def reb1(yeast, scratch):
     )
     events = calls.events.sort("sample_reads", descending=True)
     away = distances(truth.select("chrom", position="start"), as_sites(events))
-    print(
-        f"Reb1: {len(events)} events, {calls.motifs}; {(away <= 50).mean():.1%} of {len(truth)} "
-        "known peaks within 50 bp,",
-        end=" ",
-    )
-    print(
-        f"median {np.median(away[away <= 50])} bp; strongest 500 known "
-        f"{(distances(events, truth)[:500] <= 50).mean():.1%}"
+    known = (distances(events, truth)[:500] <= 50).mean()
+    return "Yeast Reb1 ChIP-exo, no control", (
+        f"{len(events):,} events; motif {calls.motifs[0].name}. They include {(away <= 50).mean():.0%} "
+        f"of the {len(truth):,} peaks of Rossi et al. (2021), at a median distance of "
+        f"{np.median(away[away <= 50]):.0f} bp; {known:.0%} of the strongest 500 are such peaks"
     )
 
 
@@ -103,21 +94,26 @@ def two_conditions(name, rows, genome, library, scratch):
     pl.DataFrame(rows, ["condition", "reads", "control"], orient="row").write_csv(
         scratch / "sheet.csv"
     )
-    summary = epibind.call_peaks(
+    calls = epibind.call_peaks(
         scratch / "sheet.csv", genome=genome, library=library, output=scratch / name
-    ).summary()
-    print(name, {key: value for key, value in summary.items() if key != "replicates"})
+    )
+    (pair,) = calls.comparisons().to_dicts()
+    return f"{name.title()}, {sum(calls.lengths.values()) / 1e6:.0f} Mb, two conditions", (
+        f"{len(calls.events)} events; {pair['higher_in_a']} stronger in {pair['a']}, "
+        f"{pair['higher_in_b']} in {pair['b']}, and {pair['depends_on_normalization']} that depend "
+        "on the normalisation"
+    )
 
 
-def main(data, scratch):
-    ctcf(data / "hg19", scratch)
-    reb1(data / "yeast", scratch)
+def results(data, scratch):
+    yield from ctcf(data / "hg19", scratch)
+    yield reb1(data / "yeast", scratch)
     worm = [
         (c, f"{data}/worm/chip_{c}_rep{n}.bed.gz", f"{data}/worm/input_{c}.bed.gz")
         for c in ("emb", "L1")
         for n in (1, 2)
     ]
-    two_conditions(
+    yield two_conditions(
         "worm", worm, data / "worm" / "ce_chrI_1-1009800.fa.gz", "jaspar:nematodes", scratch
     )
     fly = [
@@ -128,11 +124,12 @@ def main(data, scratch):
         )
         for n in range(1, 5)
     ]
-    two_conditions(
+    yield two_conditions(
         "fly", fly, data / "fly" / "dm6_chr2L_chr2R_first1Mb.fa.gz", "jaspar:insects", scratch
     )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1]).resolve(), Path(sys.argv[2] if sys.argv[2:] else name))
+        found = results(Path(sys.argv[1]).resolve(), Path(sys.argv[2] if sys.argv[2:] else name))
+        publish("real-events", ["Data", "Result"], list(found))

@@ -1,5 +1,7 @@
 """Open chromatin with a known cleavage bias and known footprints, in plain NumPy."""
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
 
@@ -45,6 +47,7 @@ class Chromatin:
             effects[np.arange(6)[:, None], words].sum(axis=0) + self.rng.normal(0, 0.2, 4096)
         )
 
+    @cached_property
     def rates(self):
         """By strand and base: the 5' base for DNase, and the middle of the insertion for ATAC."""
 
@@ -67,9 +70,9 @@ class Chromatin:
         if bound is not None:
             weights[self.starts[bound][:, None] + np.arange(-2, WIDTH + 2)] *= 0.2
         weights[:100] = weights[-100:] = 0
-        means = [rates * weights for rates in self.rates()]
+        means = [rates * weights for rates in self.rates]
         scale, bases = count / np.sum(means), np.arange(len(weights))
-        return [np.repeat(bases, self.rng.poisson(scale * own)) for own in means]
+        return [np.repeat(bases, self.rng.poisson(scale * mean)) for mean in means]
 
     def reads(self, cuts, moved=(0, 0)):
         """As BED. `moved` is how far a pipeline has shifted each strand's 5' ends inward."""

@@ -176,7 +176,7 @@ def test_correction_finds_the_regions_and_removes_the_bias(atac, tmp_path, run):
         BigWig.open(tmp_path / f"out/{name}.bigwig").values("chr1", 0, len(atac.letters))
         for name in ("observed", "expected", "corrected", "protection")
     )
-    at, rates = np.flatnonzero(np.isfinite(observed)), atac.rates()[0]
+    at, rates = np.flatnonzero(np.isfinite(observed)), atac.rates[0]
     assert (observed[at] == tally(cuts, len(atac.letters))[at]).all()
     assert np.allclose(observed[at] - expected[at], corrected[at], atol=0.002)
     assert np.corrcoef(observed[at], rates[at])[0, 1] > 0.5
@@ -198,11 +198,11 @@ def test_naked_dna_has_no_open_region(dnase, tmp_path):
 
 def test_real_atac_bias_matches_the_published_table(real_data):
     genome = epibind.load_genome(real_data / "yeast/sacCer3.fa.gz")
-    own = epibind.footprint_bias(
+    measured = epibind.footprint_bias(
         real_data / "yeast/atac_yeast_500k_SRR1822137.bedpe.gz", genome=genome
     )
     correlations = {
-        path.name: np.corrcoef(np.log([load_bias(path).tables[0], own["propensity"]]))[0, 1]
+        path.name: np.corrcoef(np.log([load_bias(path).tables[0], measured["propensity"]]))[0, 1]
         for path in (real_data / "footprints/bias").iterdir()
     }
     assert correlations.pop("ohler_SeqBias_ATAC.txt.gz") > 0.9

@@ -92,7 +92,7 @@ def test_planted_footprints_are_found_and_calibrated(study, bound):
 @pytest.mark.parametrize(
     "options",
     [{}, {"genome": None}, {"background": "bias", "overdispersion": False}],
-    ids=["own background", "de novo", "as the paper"],
+    ids=["by site", "de novo", "as the paper"],
 )
 def test_footprints_are_found_without_labels(cells, bound, reads, options):
     alpha = cells.names == "ALPHA"
@@ -184,7 +184,7 @@ def test_the_commands_run_the_paper_s_analyses(cells, bound, reads, tmp_path, ru
         cells.write_genome(tmp_path / "g.fa"),
     )
     chosen = {
-        "own": in_peak,
+        "studied": in_peak,
         "<b>partner": bound,
         "tether": ~bound,
         "stranger": np.arange(600) % 2 == 0,

@@ -13,7 +13,6 @@ from epibind.analysis.peaks.detection import Detected, fit_patches, significant_
 from epibind.analysis.peaks.diagnostics import describe_replicates, top_reads, window_counts
 from epibind.analysis.peaks.fitting import OFFSETS
 from epibind.analysis.peaks.libraries import Channels, ChipLibrary
-from epibind.analysis.peaks.motif_prior import find_motifs, onto_motifs
 from epibind.analysis.peaks.noise import Noise, measure_noise
 from epibind.analysis.peaks.normalization import Normalization, Scaling, choose_scaling
 from epibind.analysis.peaks.regions import Patch, RegionFinder
@@ -27,6 +26,7 @@ from epibind.motifs.comparison import Library
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import cluster_map, ordered_map
 from epibind.runtime.progress import announce, tracked
+lazy from epibind.analysis.peaks.motif_prior import find_motifs, onto_motifs
 
 _TOP_EVENTS = 3
 
@@ -70,7 +70,9 @@ def call_events(
         motifs = find_motifs(_by_condition(detected), genome, library, settings.seed)
         if motifs:
             move = partial(onto_motifs, shapes.mixture(channels.conditions), motifs, genome, axis)
-            fitted = list(tracked(cluster_map(move, fitted), "Placing events on motifs", len(fitted)))
+            fitted = list(
+                tracked(cluster_map(move, fitted), "Placing events on motifs", len(fitted))
+            )
             shapes = shapes_around(fitted, shapes)
             detected = test(fitted, shapes)
 

@@ -98,7 +98,8 @@ def _heat_map(calls: Calls) -> Figure:
             rows, "Blues", aspect="auto", interpolation="none", vmin=0, vmax=highest, extent=extent
         )
         panel.hlines(ends[:-1], *extent[:2], INK, linewidth=0.6)
-        panel.set(title=name[:24], xticks=[-500, 0, 500], xlabel="bp from the event", yticks=[])
+        title = name[:24] if len(conditions) > 1 else ""
+        panel.set(title=title, xticks=[-500, 0, 500], xlabel="bp from the event", yticks=[])
     named = (
         groups["len"].to_numpy() >= len(events) / 15
     )  # the labels of smaller groups would collide

@@ -39,7 +39,8 @@ def lead(calls: Calls) -> list[str]:
         names = " and ".join(motif.name for motif in calls.motifs)
         moved = calls.events["on_motif"].sum()
         sentences.append(
-            f"{moved:,} events lie near a match of their motif ({names}), and are placed at its centre."
+            f"{moved:,} events are placed at the centre of a nearby match, strong or weak, of their "
+            f"motif ({names})."
         )
     if len(calls.events) and calls.coverage.shapes.flanking.any():
         sentences.append(
@@ -65,7 +66,7 @@ def _comparison(calls: Calls, normalization: Normalization) -> list[str]:
     if amplified := max(pair["copy_number_differs"] for pair in pairs):
         source = "controls differ" if calls.copy_number_from_controls else "background differs"
         sentences.append(
-            f"Around {amplified:,} the {source} too, as with copy number, which is allowed for."
+            f"At {amplified:,} the {source} too, as with a change in copy number, which is allowed for."
         )
     return [*sentences, _SCALED_BY[normalization]]
 

@@ -5,11 +5,14 @@ from matplotlib.figure import Figure
 
 from epibind.analysis.footprints.correction import LOGO_REACH, TRACKS, Correction
 from epibind.commands.footprint_correct import text
+from epibind.genome.tiles import tiles
 from epibind.plotting.figure import BLUE, GREY, PURPLE, RED, panels, plot
 from epibind.plotting.logos import COLOURS
 from epibind.plotting.report import Report
 
 _SHOWN = 300
+_DEEP = 0.9
+"""The quantile of depth that is shown. Far above it lie the pile-ups of rDNA and telomeres."""
 
 
 def correction_report(correction: Correction) -> Report:
@@ -36,10 +39,11 @@ def bias_plot(correction: Correction) -> Figure:
 
 @plot
 def example_plot(correction: Correction) -> Figure:
-    pieces = correction.territory.pieces(_SHOWN)
+    regions = correction.regions
+    pieces = tiles(regions, _SHOWN) if len(regions) else correction.territory.pieces(_SHOWN)
     depths = correction.cuts.count(pieces)
     chrom, start, end = pieces["chrom", "start", "end"].row(
-        int(np.argsort(depths)[int(0.99 * len(depths))])
+        int(np.argsort(depths)[int(_DEEP * len(depths))])
     )
     table, edges = correction.table(chrom, start, end), np.arange(end - start + 1)
     figure, axes = panels([0.8] * len(TRACKS))
