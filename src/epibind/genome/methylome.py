@@ -15,6 +15,7 @@ from epibind.genome.sequences import encode_levels
 from epibind.genome.source import Genome, fetch_windows, fingerprint
 from epibind.runtime.errors import GenomeMismatch
 from epibind.runtime.jit import Array
+from epibind.runtime.progress import tracked
 from epibind.runtime.results import Result
 from epibind.stats.betamix import BetaMixture, count_levels
 from epibind.stats.ranges import range_statistics
@@ -151,10 +152,10 @@ class Methylome(Result, package="methylome"):
     def mean_levels(self, windows: pl.DataFrame) -> Array:
         return self.summarise(windows)[1]
 
-    def restricted(self, keep: Callable[[str, CpGs], Array]) -> Self:
+    def restricted(self, keep: Callable[[str, CpGs], Array], step: str = "Choosing CpGs") -> Self:
         """Keep only the CpGs that `keep` marks on each contig."""
         contigs = {}
-        for chrom, cpgs in self.contigs.items():
+        for chrom, cpgs in tracked(self.contigs.items(), step, len(self.contigs)):
             kept = keep(chrom, cpgs)
             depth = None if cpgs.depth is None else cpgs.depth[kept]
             contigs[chrom] = CpGs(cpgs.position[kept], cpgs.level[kept], depth)
@@ -166,10 +167,12 @@ class Methylome(Result, package="methylome"):
 
     def shared_with(self, other: Methylome, cutoff: float) -> Methylome:
         """Keep only the CpGs that both measure, under a given cut-off."""
-        shared = self.restricted(
-            lambda chrom, cpgs: np.isin(cpgs.position, other.measured(chrom)[0])
-        )
-        return replace(shared, cutoff=cutoff)
+
+        def is_shared(chrom: str, cpgs: CpGs) -> Array:
+            theirs = np.append(other.measured(chrom)[0], np.int32(_LAST))
+            return theirs[theirs.searchsorted(cpgs.position)] == cpgs.position
+
+        return replace(self.restricted(is_shared, "Finding the shared CpGs"), cutoff=cutoff)
 
     def matched_to(self, genome: Genome, path: str | None = None) -> Self:
         """Take the genome's contig names, once this methylome is shown to fit that genome."""

@@ -56,7 +56,7 @@ class Regions:
         return cls(table, sequences)
 
     @classmethod
-    def from_windows(cls, windows: pl.DataFrame, genome: Genome) -> Self:
+    def from_windows(cls, windows: pl.DataFrame, genome: Genome, step: str | None = None) -> Self:
         label = pl.format("{}:{}-{}", "chrom", "start", "end")
         defaults = {
             "name": label,
@@ -64,7 +64,7 @@ class Regions:
             "signal": pl.lit(None, pl.Float64),
         }
         absent = {name: value for name, value in defaults.items() if name not in windows.columns}
-        return cls(windows.with_columns(**absent), fetch_windows(genome, windows), genome)
+        return cls(windows.with_columns(**absent), fetch_windows(genome, windows, step), genome)
 
     def __len__(self) -> int:
         return len(self.table)

@@ -14,11 +14,13 @@ from epibind.genome.contigs import canonical
 from epibind.genome.sequences import Sequences
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import tracked
 
 CHUNK = 1 << 21
 """The letters that one partition of a genome holds."""
 
 _WORTH_READING_ACROSS = 1 << 16
+"""A shorter gap between two windows takes less time to read than another call would."""
 
 
 @runtime_checkable
@@ -54,8 +56,11 @@ class MemoryGenome:
         return self.contigs[chrom][start:end].copy()
 
 
-def fetch_windows(genome: Genome, windows: pl.DataFrame) -> Sequences:
-    """Fetch a sequence per row, with levels under a methylome. What the genome lacks reads N."""
+def fetch_windows(genome: Genome, windows: pl.DataFrame, step: str | None = None) -> Sequences:
+    """Fetch a sequence per row, with levels under a methylome. What the genome lacks reads N.
+
+    Given the name of a `step`, its progress is shown.
+    """
     starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
     if len(windows) == 1 and windows["chrom"][0] in genome.lengths:
         return _fetch_sorted(genome, (windows["chrom"].to_list(), np.zeros(1, int), starts, ends))
@@ -75,9 +80,10 @@ def fetch_windows(genome: Genome, windows: pl.DataFrame) -> Sequences:
         (listed[numbers[0] : numbers[-1] + 1], numbers - numbers[0], starts[group], ends[group])
         for group, numbers in zip(groups, np.split(contigs, breaks), strict=True)
     )
-    for group, part in zip(
-        groups, ordered_map(partial(_fetch_sorted, genome), partitions), strict=True
-    ):
+    parts = ordered_map(partial(_fetch_sorted, genome), partitions)
+    if step:
+        parts = tracked(parts, step, len(groups))
+    for group, part in zip(groups, parts, strict=True):
         fetched.fill(group, part)
     return fetched
 

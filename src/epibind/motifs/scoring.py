@@ -157,9 +157,15 @@ class Scorer:
     def _windows(self) -> WindowScorer | None:
         return self.tables and WindowScorer(self.tables, len(self.background), self.width)
 
+    @cached_property
+    def _letter_bits(self) -> Array:
+        return np.log2(np.maximum(self.odds[:, 0, 0], _LEAST_ODDS))
+
     def _position_bits(self, position: int, offset: int, word: int) -> Array:
         """Give one position's log2 odds, with an axis for each letter of the word at `offset`."""
         size, order = len(self.background), self.model.order
+        if not order:
+            return self._letter_bits[position].reshape(size, *[1] * (offset + word - 1 - position))
         total: Array = np.zeros(())
         for lag in range(min(self.odds.shape[1], max(position, 1))):
             context = range(max(position - lag - order, 0), position - lag)

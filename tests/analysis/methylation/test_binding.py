@@ -106,7 +106,12 @@ def test_a_factor_that_demethylates_or_seeks_open_regions_is_given_no_cause(seed
     world.bind(0.3)
     lost = 0.8 * np.exp(-((world.distance / 50) ** 2) / 2) * world.bound[world.cpgs // SPACING]
     world.levels *= 1 - lost
-    assert world.measure().verdict == "avoids"
+    effect = world.measure()
+    assert effect.verdict == "avoids"
+    bound, unbound = ([levels.mean() for levels in group] for group in effect.by_distance)
+    assert bound[:4] == sorted(bound[:4])
+    assert bound[0] < 0.3 * unbound[0]
+    assert bound[-1] > 0.9 * unbound[-1]
 
 
 def test_unmeasured_cpgs_never_count_as_unmethylated():
@@ -150,6 +155,26 @@ def test_sequences_alone(chance, verdict):
     assert effect.verdict == verdict
     assert effect.table["total"].is_null().all()
     assert "--genome" in " ".join(methylation_text.lead(effect))
+
+
+def test_sequences_whose_flanks_alone_matter_do_not_read_promotes():
+    world = World(ONE_CPG)
+    beside = (world.distance > 6) & (world.distance < 30)
+    copies = world.cpgs[beside] // SPACING
+    flanks = np.bincount(copies, world.levels[beside]) / np.maximum(np.bincount(copies), 1)
+    effect = world.measure(as_fasta(world.bind(flanks < 0.15).peaks()))
+    assert effect.table.filter(position=4)["own_low"][0] > 0
+    assert not effect.judgement.is_causal
+
+
+def test_a_blind_comparison_gives_no_size_to_the_model_or_the_figure():
+    world = World(ONE_CPG).bind(0.4)
+    world.levels = 1.0 * (world.rng.random(len(world.levels)) < 0.03)
+    effect = world.measure(as_fasta(world.peaks()))
+    assert effect.verdict == "avoids"
+    assert not slopes(effect).any()
+    assert "no effect of the site could show" in " ".join(methylation_text.lead(effect))
+    assert len(methylation_figures(effect)["m_methylation"]().axes) == 2
 
 
 def test_nothing_is_claimed_without_cpgs_calls_or_sites():

@@ -13,6 +13,7 @@ from epibind.genome.alphabet import METHYL
 from epibind.genome.regions import Regions
 from epibind.genome.shuffle import shuffle_dinucleotides
 from epibind.motifs.motif import Motif
+from epibind.runtime.progress import reporting_to
 from epibind.runtime.version import __version__
 from epibind.stats.curves import Curve
 from epibind.stats.folds import evenly_spaced
@@ -76,7 +77,8 @@ class FoldTrainer:
             return motifs
         # All kinds cover the same columns, so one measurement serves them all.
         analysis = MethylationAnalysis(peaks, unbound, for_prediction=True)
-        effect = analysis.measure(motifs[0])
+        with reporting_to(None):  # the folds are the steps that count
+            effect = analysis.measure(motifs[0])
         methylated = replace(effect.motif, name="site" if effect.judgement.is_causal else REGIONAL)
         forms = {motif.id.replace("plain", "methyl"): motif.model for motif in motifs}
         return motifs + [replace(methylated, id=form, model=model) for form, model in forms.items()]

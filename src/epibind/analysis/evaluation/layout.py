@@ -35,7 +35,8 @@ class FoldLayout:
 
     def fetched(self) -> FetchedDataset:
         """Read the sequences once, for all folds: scattered windows cost a pass over the genome."""
-        fetch = partial(Regions.from_windows, genome=self.genome)
+        step = f"Reading the windows of {self.experiment.name}"
+        fetch = partial(Regions.from_windows, genome=self.genome, step=step)
         matched = None if self.matched is None else fetch(self.matched)
         return FetchedDataset(self.experiment, fetch(self.peaks), fetch(self.negatives), matched)
 
@@ -80,7 +81,8 @@ def lay_out(
     for experiment, peak_folds in zip(experiments, assigned, strict=True):
         label = f"{experiment.factor} in {experiment.name}"
         windows = peak_windows(experiment.peaks, length).with_columns(fold=peak_folds)
-        peaks = Regions.from_windows(windows, genome).usable(SHORTEST_SEQUENCE, label).table
+        regions = Regions.from_windows(windows, genome, f"Checking the peaks of {label}")
+        peaks = regions.usable(SHORTEST_SEQUENCE, label).table
         if len(peaks) < max(_PEAKS_PER_FOLD * folds, 30) or peaks["fold"].n_unique() < folds:
             raise InputError(
                 f"{len(peaks)} usable peaks are too few for {folds} folds. Lower --folds, or drop "
@@ -89,12 +91,12 @@ def lay_out(
             )
         datasets.append(
             FoldLayout(
-                experiment,
-                with_methylome(genome, experiment.methylome),
-                peaks,
-                len(windows) - len(peaks),
-                tiles.head(GENOMIC_NEGATIVES),
-                _matched(experiment, peaks, tiles, folds, rng),
+                experiment=experiment,
+                genome=with_methylome(genome, experiment.methylome),
+                peaks=peaks,
+                skipped=len(windows) - len(peaks),
+                negatives=tiles.head(GENOMIC_NEGATIVES),
+                matched=_matched(experiment, peaks, tiles, folds, rng),
             )
         )
     return datasets

@@ -30,6 +30,7 @@ from epibind.motifs.models import alphabet_of
 from epibind.motifs.motif import Motif, plain_frequencies
 from epibind.runtime.jit import Array
 from epibind.runtime.parallel import ordered_map
+from epibind.runtime.progress import tracked
 from epibind.stats.estimates import Estimate
 
 EFFECT_SCHEMA = {
@@ -173,7 +174,8 @@ class MethylationAnalysis:
             positions = [against_flanks(readings[0], at, cpg_shares[at]) for at in site]
         else:
             cases = self._cases(groups, Readings.concatenate(*readings))
-            positions = [against_unbound(cases, at, site, cpg_shares[at]) for at in site]
+            effects = ordered_map(partial(against_unbound, cases, site, cpg_shares), site)
+            positions = list(tracked(effects, "Testing methylation at each position", len(site)))
             totals = joint_totals(cases, [each.position for each in positions if each.total])
         judgement = judge(positions)
         if unbound is None and not self._methylated_letters:  # nothing to avoid, or not marked

@@ -16,6 +16,7 @@ from epibind.genome.source import Genome, fetch_windows
 from epibind.motifs.motif import Motif
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
+from epibind.runtime.progress import tracked
 from epibind.runtime.results import Result
 
 GROUPS = ("less", "equal", "greater")
@@ -81,7 +82,8 @@ def explain_binding(
             f"No CpG is measured in both {a.name} and {b.name}. Check the two methylomes."
         )
     windows, unpaired = _pair_peaks(a.peaks, b.peaks)
-    regions = Regions.from_windows(windows, genome).usable(max(model.width for model in models))
+    regions = Regions.from_windows(windows, genome, "Reading the peaks")
+    regions = regions.usable(max(model.width for model in models))
     peaks = _score_peaks(models, regions.table, genome, shared)
     skipped = regions.skipped | (
         {"overlapping a peak that has a nearer partner": unpaired} if unpaired else {}
@@ -90,14 +92,14 @@ def explain_binding(
         [row for measure in MEASURES for row in _tests(peaks, measure)], _TEST_SCHEMA, orient="row"
     )
     return Explanation(
-        a.name,
-        b.name,
-        peaks,
-        tests,
-        models,
-        cutoff,
-        sum(len(shared[0].measured(chrom)[0]) for chrom in shared[0].contigs),
-        skipped,
+        a=a.name,
+        b=b.name,
+        peaks=peaks,
+        tests=tests,
+        models=models,
+        cutoff=cutoff,
+        shared_cpgs=sum(len(shared[0].measured(chrom)[0]) for chrom in shared[0].contigs),
+        skipped=skipped,
     )
 
 
@@ -145,10 +147,12 @@ def _score_peaks(
     Choosing it in the bound cell type alone would favour that one even if methylation did nothing.
     """
     versions = [
-        fetch_windows(MethylatedGenome(genome, methylome), windows) for methylome in methylomes
+        fetch_windows(MethylatedGenome(genome, methylome), windows, "Reading their methylation")
+        for methylome in methylomes
     ]
     scores, scorable = np.zeros((2, len(windows))), np.ones(len(windows), bool)
-    for motif in reversed(models):  # the first model's sites are the ones reported
+    # The last sites to be found, which are the first model's, are the ones reported.
+    for motif in tracked(reversed(models), "Scoring the peaks", len(models)):
         scorer = motif.scorer()
         first, second = (scorer.best_sites(version) for version in versions)
         starts, reverse, best = (

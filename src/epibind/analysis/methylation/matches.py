@@ -143,7 +143,7 @@ def sample_measured(genome: Genome, peaks: pl.DataFrame, letters: int) -> tuple[
     sizes = (blocks["end"] - blocks["start"]).to_numpy()
     count = len(blocks) * np.clip(letters, *_SAMPLE_LETTERS) / max(sizes.sum(), 1)
     chosen = blocks[evenly_spaced(len(blocks), int(np.ceil(count)))]
-    sample = replace(Regions.from_windows(chosen, source), genome=genome)
+    sample = replace(Regions.from_windows(chosen, source, "Sampling the genome"), genome=genome)
     return sample, len(blocks) / max(len(chosen), 1)
 
 

@@ -5,7 +5,7 @@ design of JAMS (Hernandez-Corchado and Najafabadi 2022). All effects are log2 od
 methylated over unmethylated.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,8 +17,14 @@ from epibind.stats.estimates import Estimate, log_odds_ratio
 from epibind.stats.logistic import fit_logistic, log_odds
 
 LEAST_SITES = 10
+"""With fewer on either side, a regression's intervals are not to be trusted."""
+
+SCORE_TIE = 1e-3
+"""Bits. Scores this close differ only by the rounding of lookup tables."""
+
 _STRATA = 8
-_SCORE_TIE = 1e-3
+"""Steps of score. More would leave too few matches in each."""
+
 _PRIOR_SPREAD = 5.0
 """Of each natural log odds. It keeps a fit finite where no methylated match is bound."""
 
@@ -76,18 +82,19 @@ class PositionEffect:
     """Given where there are no unbound matches, so that `own` is measured against these."""
 
 
-def against_unbound(cases: Cases, position: int, site: range, cpg_share: float) -> PositionEffect:
+def against_unbound(cases: Cases, site: range, cpg_shares: Array, position: int) -> PositionEffect:
+    """Set bound against unbound matches, among those with a measured CpG at the position."""
     cases = cases.take(np.isfinite(cases.readings.levels[:, position]))
     levels, bound = cases.readings.levels[:, position], cases.bound
-    counted = position, cpg_share, levels[bound], levels[~bound]
+    counted = PositionEffect(position, cpg_shares[position], levels[bound], levels[~bound])
     if not _has_enough(bound):
-        return PositionEffect(*counted)
+        return counted
     strata = _score_strata(cases.scores, bound)
     rings = cases.readings.ring_levels()
     level = _steadied(levels, cases.readings.depths[:, position], rings[:, 0])
     context = _context(cases, rings, position, site)
-    return PositionEffect(
-        *counted,
+    return replace(
+        counted,
         total=_Fit.of([levels, strata], bound).effect([1]),
         own=_Fit.of([level, strata, *context], bound).effect([1]),
         rivalry=_rivalry(cases, rings, position, site),
@@ -97,14 +104,14 @@ def against_unbound(cases: Cases, position: int, site: range, cpg_share: float) 
 def against_flanks(readings: Readings, position: int, cpg_share: float) -> PositionEffect:
     """Compare bound sites with the CpGs just beside them, each site as its own stratum."""
     levels, counts = readings.levels[:, position], readings.ring_counts[:, 0]
-    counted = position, cpg_share, levels[np.isfinite(levels)], np.zeros(0)
+    counted = PositionEffect(position, cpg_share, levels[np.isfinite(levels)], np.zeros(0))
     paired = np.isfinite(levels) & (counts > 0)
     if paired.sum() < LEAST_SITES:
-        return PositionEffect(*counted)
+        return counted
     flanks = readings.ring_sums[paired, 0] / counts[paired]
     ratio = log_odds_ratio(levels[paired], np.ones(len(flanks)), flanks, counts[paired])
     own = Estimate(ratio.value / np.log(2), ratio.error / np.log(2))
-    return PositionEffect(*counted, own=own, flanks=Flanks(float(levels[paired].mean()), flanks))
+    return replace(counted, own=own, flanks=Flanks(float(levels[paired].mean()), flanks))
 
 
 def joint_totals(cases: Cases, positions: list[int]) -> dict[int, Estimate]:
@@ -159,7 +166,7 @@ def _score_strata(scores: Array, bound: Array) -> Array:
 
     Where all strong matches are bound, weaker ones so become their comparison.
     """
-    wanted = np.unique(np.quantile(scores[bound], np.arange(1, _STRATA) / _STRATA)) - _SCORE_TIE
+    wanted = np.unique(np.quantile(scores[bound], np.arange(1, _STRATA) / _STRATA)) - SCORE_TIE
     unbound = np.sort(scores[~bound])
     steps, below_last = [], len(unbound)
     for step in wanted[wanted > scores[bound].min()][::-1]:

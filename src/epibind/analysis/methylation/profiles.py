@@ -4,18 +4,17 @@ import numpy as np
 import polars as pl
 
 from epibind.analysis.methylation.matches import Matches
-from epibind.analysis.methylation.positions import LEAST_SITES
+from epibind.analysis.methylation.positions import LEAST_SITES, SCORE_TIE
 from epibind.analysis.methylation.surroundings import RINGS, Readings
 from epibind.runtime.jit import Array
 
 LEVEL_BINS = 5
 _WEAKEST_QUARTER = 0.25
-_SCORE_TIE = 1e-3
 
 
 def bound_by_level(groups: list[Matches], readings: list[Readings], position: int) -> pl.DataFrame:
     """Count the bound and unbound matches that are as strong as most bound sites, by their level."""
-    least = np.quantile(groups[0].scores, _WEAKEST_QUARTER) - _SCORE_TIE
+    least = np.quantile(groups[0].scores, _WEAKEST_QUARTER) - SCORE_TIE
     counts, totals = [], []
     for group, levels in zip(groups, (each.levels[:, position] for each in readings), strict=True):
         kept = np.isfinite(levels) & (group.scores >= least)
