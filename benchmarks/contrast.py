@@ -8,10 +8,10 @@ By default all four parts run. DME2 is timed too if `dme2` is on PATH.
 import shutil
 import sys
 import tempfile
-from itertools import product
 from pathlib import Path
 
 import numpy as np
+from tables import publish
 from timing import EPIBIND, apart, measure
 
 import epibind
@@ -20,15 +20,19 @@ from epibind.formats.sequences import read_sequences
 from epibind.genome.alphabet import PLAIN, decode
 from epibind.genome.shuffle import shuffle_dinucleotides
 
-SEQUENCES, LENGTH, SEEDS = 100, 1000, 20
+SEQUENCES, LENGTH, SEEDS = 100, 1000, 10
 PEAK_SETS = [
     ("JUND_BaMM_example", 4000),
-    ("MAFK_HepG2_500bp_signal", 4000),
     ("CTCF_HEK293_200bp_signal", 4000),
-    ("CTCF_HEK293_200bp_signal", 40_000),
 ]
-TABLE_1 = [(8, 1.15), (8, 1.35), (10, 1.15), (10, 1.35)]
-TABLE_2 = [(8, 1.15), (8, 1.35), (10, 1.35), (12, 1.35)]
+# The paper's divergence, by its own measure; and DME2's, measured apart on 20 such trials.
+TRIALS = {
+    ("Depleted", 8, 1.35): (0.17, "1.51 (4 of 20)"),
+    ("Depleted", 10, 1.35): (0.05, "1.42 (11 of 20)"),
+    ("Depleted", 12, 1.35): (0.02, "1.10 (15 of 20)"),
+    ("None", 10, 1.15): (0.04, "not run"),
+    ("None", 10, 1.35): (0.02, "not run"),
+}
 
 
 def write_fasta(path, rows):
@@ -36,54 +40,49 @@ def write_fasta(path, rows):
     path.write_text("".join(f">{path.stem}{n}\n{text}\n" for n, text in enumerate(texts)))
 
 
-def plant(folder, width, bits, seed, count=1, sites=40):
+def plant(folder, width, bits, seed, sites=40):
     """The paper's trial: sites go into the foreground, and matches leave the background."""
-    rng, motifs = np.random.default_rng([seed, width]), []
+    rng = np.random.default_rng([seed, width])
     composition = rng.dirichlet([200] * 4)
-    while len(motifs) < count:
+    while True:
         motif = rng.dirichlet([0.12] * 4, size=width)
         log_odds = np.log2(np.maximum(motif, 1e-10) / composition)
         if abs((motif * log_odds).sum() / width - bits) <= 0.025:
-            motifs.append((motif, log_odds))
+            break
     foreground, background = rng.choice(4, (2, SEQUENCES, LENGTH), p=composition)
     starts = LENGTH - width + 1
-    for motif, log_odds in motifs:
-        for _ in range(sites):
-            row, start = rng.integers(SEQUENCES), rng.integers(starts)
-            foreground[row, start : start + width] = [rng.choice(4, p=column) for column in motif]
-        for table in (log_odds, log_odds[::-1, ::-1]):
-            scores = sum(table[k][background[:, k : k + starts]] for k in range(width))
-            removed = rng.random((SEQUENCES, starts)) < 0.9 * scores / log_odds.max(axis=1).sum()
-            for row, start in np.argwhere(removed):
-                background[row, start : start + width] = rng.choice(4, width, p=composition)
+    for _ in range(sites):
+        row, start = rng.integers(SEQUENCES), rng.integers(starts)
+        foreground[row, start : start + width] = [rng.choice(4, p=column) for column in motif]
+    for table in (log_odds, log_odds[::-1, ::-1]):
+        scores = sum(table[k][background[:, k : k + starts]] for k in range(width))
+        removed = rng.random((SEQUENCES, starts)) < 0.9 * scores / log_odds.max(axis=1).sum()
+        for row, start in np.argwhere(removed):
+            background[row, start : start + width] = rng.choice(4, width, p=composition)
     write_fasta(folder / "fg.fa", foreground)
     write_fasta(folder / "bg.fa", background)
-    return [motif for motif, _ in motifs]
+    return motif
+
+
+def recovery(folder, background, width, bits):
+    """Give the mean divergence of the closest of three motifs, and how often it is recovered."""
+    divergences = []
+    for seed in range(SEEDS):
+        truth = plant(folder, width, bits, seed, 40 if background else 100)
+        options = {"width": width, "library": "jaspar:CTCF", "threads": 1}
+        found = epibind.contrast(folder / "fg.fa", background=background, **options)
+        divergences.append(min(divergence(truth, motif.frequencies) for motif in found.motifs))
+    return f"{np.mean(divergences):.2f} ({np.sum(np.less_equal(divergences, 0.5))} of {SEEDS})"
 
 
 def tables(_, folder):
-    for count, (background, cases) in product(
-        range(1, 5), [(folder / "bg.fa", TABLE_2), (None, TABLE_1)]
-    ):
-        for width, bits in cases:
-            divergences, p_values = [], []
-            for seed in range(SEEDS if count == 1 else 12 // count):
-                truths = plant(folder, width, bits, seed, count, 40 if background else 100)
-                options = {"width": width, "max_motifs": 3 * count, "library": "jaspar:CTCF"}
-                found = epibind.contrast(folder / "fg.fa", background=background, **options)
-                for truth in truths:
-                    pairs = [
-                        (divergence(truth, f.motif.frequencies), f.p_value) for f in found.findings
-                    ]
-                    divergences.append(min(pairs)[0])
-                    p_values.append(min(pairs)[1])
-            print(
-                f"{'with' if background else 'no'} background, width {width}, {bits} bits, {count} "
-                f"planted: divergence {np.mean(divergences):.2f}; of {len(divergences)}, "
-                f"{np.sum(np.less_equal(divergences, 0.5))} recovered and "
-                f"{np.sum(np.less_equal(p_values, 0.01))} significant",
-                flush=True,
-            )
+    rows = []
+    for (name, width, bits), (paper, dme2) in TRIALS.items():
+        background = folder / "bg.fa" if name == "Depleted" else None
+        ours = recovery(folder, background, width, bits)
+        rows.append([name, f"{width}, {bits}", ours, paper, dme2])
+    header = ["Background", "Width, bits", "`epibind`", "The paper", "DME2"]
+    publish("contrast-planted", header, rows)
 
 
 def peaks_and_shuffles(source, folder, count):
@@ -98,31 +97,24 @@ def peaks_and_shuffles(source, folder, count):
 
 
 def time(data, folder):
-    fg, bg = folder / "fg.fa", folder / "bg.fa"
+    ours, theirs = folder / "fg.fa", folder / "bg.fa"
 
-    def compare(name, width, peer=True):
-        ours = [
-            *EPIBIND,
-            "contrast",
-            fg,
-            "--background",
-            bg,
-            "--width",
-            width,
-            "-o",
-            folder / "out",
-        ]
-        row = [name, measure(*ours, "--threads", 1, "--quiet", repeats=3)]
-        if peer and shutil.which("dme2"):
-            row.append(f"DME2 {measure('dme2', '-w', width, '-n', 3, '-b', bg, fg)}")
-        print(*row, sep=" | ", flush=True)
+    def compare(name, width):
+        options = ["--width", width, "-o", folder / "out", "--threads", 1, "--quiet"]
+        cost = measure(*EPIBIND, "contrast", ours, "--background", theirs, *options, repeats=3)
+        if not shutil.which("dme2"):
+            return [name, cost, "not run", ""]
+        other = measure("dme2", "-w", width, "-n", 3, "-b", theirs, ours)
+        return [name, cost, other, f"{other.cpu / cost.cpu:.1f}"]
 
-    for width in (8, 10, 12):
+    rows = []
+    for width in (8, 12):
         plant(folder, width, 1.35, 0)
-        compare(f"planted, width {width}", width)
+        rows.append(compare(f"Planted, width {width}", width))
     for name, count in PEAK_SETS:
         apart(peaks_and_shuffles, data / "peak_sequences" / f"{name}.fa.gz", folder, count)
-        compare(f"{name}, {count:,} peaks", 10, peer=count == 4000)
+        rows.append(compare(f"{name.partition('_')[0]}, {count:,} peaks", 10))
+    publish("contrast-time", ["Job", "`epibind`", "DME2", "DME2's CPU time over ours"], rows)
 
 
 def real_sets(data):
@@ -132,27 +124,33 @@ def real_sets(data):
 
 
 def null(data, _):
-    for whole in real_sets(data)[1:]:
-        least, known = [], 0
+    rows = []
+    for name, whole in zip(("DME's example", "EPDnew"), real_sets(data)[1:], strict=True):
+        alarms = np.zeros(2, int)
         for seed in range(SEEDS):
-            halves = np.array_split(np.random.default_rng(seed).permutation(len(whole)), 2)
-            found = epibind.contrast(
-                whole.take(halves[0]), background=whole.take(halves[1]), width=10
-            )
-            least.append(min(finding.p_value for finding in found.findings))
-            known += len(found.enriched_known) > 0
-        print(
-            f"halves of {len(whole):,}: least p-values {np.sort(least)[:3]}; {known} with a known "
-            "motif"
-        )
+            order = np.random.default_rng(seed).permutation(len(whole))
+            ours, theirs = map(whole.take, np.array_split(order, 2))
+            found = epibind.contrast(ours, background=theirs, width=10, threads=1)
+            alarms += found.table["significant"].any(), len(found.enriched_known) > 0
+        rows.append([f"{name}, {len(whole):,}", SEEDS, *alarms])
+    header = ["Real promoters", "Random halvings", "A significant motif", "A known family"]
+    publish("contrast-null", header, rows)
 
 
 def promoters(data, _):
     example, others, tata = real_sets(data)
-    for foreground, background in ((example, others), (tata, others), (tata, None)):
-        found = epibind.contrast(foreground, background=background)
-        print(found.negatives, found.composition)
-        print(found.table.write_csv(separator="\t"), found.enriched_known["name"][:8].to_list())
+    rows = []
+    for name, foreground, background in (
+        ("EPDnew's TATA promoters, against DME's example background", tata, others),
+        ("The same, against shuffles", tata, None),
+        ("DME's example, against its background", example, others),
+    ):
+        found = epibind.contrast(foreground, background=background, threads=1)
+        significant = found.table.filter("significant").select("name", "p_value").rows()
+        motifs = "; ".join(f"{motif} (p = {p_value:.0e})" for motif, p_value in significant)
+        known = ", ".join(group.motif.name for group in found.enrichment.groups[:4])
+        rows.append([name, motifs or "none", known or "none"])
+    publish("contrast-promoters", ["Sets", "Significant motifs", "Leading known motifs"], rows)
 
 
 if __name__ == "__main__":

@@ -1,122 +1,92 @@
-"""`scan` beside lightmotif and MOODS (from PyPI, where installed), on one genome.
+"""`scan` beside lightmotif, on one genome.
 
-Usage: python benchmarks/scanning.py GENOME.fa.gz [MODELS.json]. Only the peers' scanning loops
-count for the library; for one PWM, whole processes do.
+Usage: python benchmarks/scanning.py GENOME.fa.gz [PYTHON]
+
+PYTHON is an interpreter that has lightmotif; by default, this one. For the library only lightmotif's
+scanning loop counts, on every fifth motif and scaled to all. For one PWM, whole processes do.
 """
 
 import gzip
+import json
+import subprocess
 import sys
 import tempfile
-import time
-from importlib.util import find_spec
 from pathlib import Path
 
-from timing import EPIBIND, measure
+import numpy as np
+from tables import publish
+from timing import EPIBIND, apart, measure
 
-P_VALUE = 1e-4
+import epibind
+
+SAMPLED = 5
+LIGHTMOTIF_LIBRARY = """
+import json, sys, time, lightmotif
+matrices = json.load(open(sys.argv[1]))
+pssms = [lightmotif.ScoringMatrix(dict(zip("ACGT", matrix))) for matrix in matrices]
+thresholds = [pssm.score(1e-4) for pssm in pssms]
+text = "".join(line.strip() for line in open(sys.argv[2]) if line[0] != ">")
+striped, start = lightmotif.stripe(text.upper().replace("N", "")), time.process_time()
+for pssm, threshold in zip(pssms, thresholds):
+    sum(1 for _ in lightmotif.scan(pssm, striped, threshold=threshold))
+print(time.process_time() - start)
+"""
 LIGHTMOTIF_ONE = """
-import sys, lightmotif
-pssm = next(iter(lightmotif.load(sys.argv[1], format="jaspar16"))).counts.normalize(0.25).log_odds()
-threshold = pssm.score(1e-4)
+import json, sys, lightmotif
+pssms = [lightmotif.ScoringMatrix(dict(zip("ACGT", m))) for m in json.load(open(sys.argv[1]))]
 with open(sys.argv[2]) as fasta, open(sys.argv[3], "w") as out:
     for record in fasta.read().split(">")[1:]:
         name, _, text = record.partition("\\n")
         striped = lightmotif.stripe(text.replace("\\n", "").upper())
-        for strand, matrix in (("+", pssm), ("-", pssm.reverse_complement())):
-            for hit in lightmotif.scan(matrix, striped, threshold=threshold):
+        for strand, pssm in zip("+-", pssms):
+            for hit in lightmotif.scan(pssm, striped, threshold=pssm.score(1e-4)):
                 out.write(f"{name}\\t{hit.position}\\t{hit.score:.4f}\\t{strand}\\n")
 """
 
 
-def peers_loops(text):
-    import numpy as np
-
-    import epibind
-
-    motifs = epibind.load_motifs("jaspar:vertebrates")
-    matrices = [np.log2(motif.model.conditionals[:, 0].T / 0.25) for motif in motifs]
-    matrices += [matrix[::-1, ::-1] for matrix in matrices]
-    if find_spec("MOODS"):
-        import MOODS.scan
-        import MOODS.tools
-
-        lists, uniform = [matrix.tolist() for matrix in matrices], [0.25] * 4
-        scanner = MOODS.scan.Scanner(7)
-        scanner.set_motifs(
-            lists, uniform, [MOODS.tools.threshold_from_p(m, uniform, P_VALUE) for m in lists]
-        )
-        start, step = time.process_time(), 5_000_000
-        hits = sum(
-            len(part)
-            for at in range(0, len(text), step)
-            for part in scanner.scan(text[at : at + step])
-        )
-        print(f"MOODS loop: {time.process_time() - start:.1f} CPU s, {hits:,} hits", flush=True)
-    if find_spec("lightmotif"):
-        import lightmotif
-
-        pssms = [
-            lightmotif.ScoringMatrix(dict(zip("ACGT", m.tolist(), strict=True))) for m in matrices
-        ]
-        thresholds, striped = [pssm.score(P_VALUE) for pssm in pssms], lightmotif.stripe(text)
-        start = time.process_time()
-        scans = (
-            lightmotif.scan(p, striped, threshold=t) for p, t in zip(pssms, thresholds, strict=True)
-        )
-        hits = sum(1 for scan in scans for _ in scan)
-        print(
-            f"lightmotif loop: {time.process_time() - start:.1f} CPU s, {hits:,} hits", flush=True
-        )
-
-
-def one_pwm(plain, scratch):
-    motif = scratch / "motif.jaspar"
-    shipped = (
-        Path(find_spec("epibind").origin).parent / "formats/motifs/jaspar2024/vertebrates.jaspar.gz"
-    )
-    records = gzip.decompress(shipped.read_bytes()).decode().split(">")
-    motif.write_text(">" + next(record for record in records if record.startswith("MA0139")))
-    for copies in (1, 16):
-        genome = scratch / "copies.fa"
-        with genome.open("w") as file:
-            for copy in range(copies):
-                file.write(plain.read_text().replace(">", f">{copy}_"))
-        ours = [
-            *EPIBIND,
-            "scan",
-            motif,
-            "--genome",
-            genome,
-            "-o",
-            scratch / "hits.bed",
-            "-q",
-            "--threads",
-            1,
-        ]
-        print(f"one PWM, {copies} copies:", measure(*ours, repeats=3), flush=True)
-        if find_spec("lightmotif"):
-            theirs = [sys.executable, "-c", LIGHTMOTIF_ONE, motif, genome, scratch / "hits.txt"]
-            print(f"lightmotif, {copies} copies:", measure(*theirs, repeats=3), flush=True)
-
-
-def main(genome, models, scratch):
-    scan = [*EPIBIND, "scan", "--genome", genome, "-q", "-o", scratch / "hits.parquet"]
-    for threads in (1, 2):
-        cost = measure(*scan, "jaspar:vertebrates", "--threads", threads, repeats=3)
-        print(f"library, {threads} threads:", cost, flush=True)
-    print("library, p < 1e-3:", measure(*scan, "jaspar:vertebrates", "--p-value", 1e-3))
-    call = f"import epibind; [len(b) for b in epibind.scan('jaspar:vertebrates', genome={genome!r}).batches()]"
-    print("library, from Python:", measure(sys.executable, "-c", call))
-    if models:
-        print("one model:", measure(*scan, models, "--motif", "motif1", "--threads", 1, repeats=3))
-    plain = scratch / "genome.fa"
-    with gzip.open(genome) as source, plain.open("wb") as target:
+def write_inputs(genome, scratch):
+    """Write the genome as plain text, and both strands' log odds for lightmotif."""
+    with gzip.open(genome) as source, (scratch / "genome.fa").open("wb") as target:
         target.writelines(source)
-    one_pwm(plain, scratch)
-    lines = (line for line in plain.read_text().upper().split("\n") if line[:1] != ">")
-    peers_loops("".join(lines).replace("N", ""))
+    for name, motifs in (
+        ("library", epibind.load_motifs("jaspar:vertebrates")[::SAMPLED]),
+        ("one", epibind.load_motifs("jaspar:MA0139.2")),
+    ):
+        matrices = [np.log2(motif.model.conditionals[:, 0].T / 0.25) for motif in motifs]
+        strands = [strand.tolist() for each in matrices for strand in (each, each[::-1, ::-1])]
+        (scratch / f"{name}.json").write_text(json.dumps(strands))
+
+
+def main(genome, python, scratch):
+    apart(write_inputs, genome, scratch)
+    plain = scratch / "genome.fa"
+
+    def scan(motifs, output, threads):
+        options = ["--genome", plain, "-o", scratch / output, "--threads", threads, "--quiet"]
+        return measure(*EPIBIND, "scan", motifs, *options, repeats=3)
+
+    library, one = (
+        scan("jaspar:vertebrates", "hits.parquet", 1),
+        scan("jaspar:MA0139.2", "a.bed", 1),
+    )
+    rows = [
+        ["879 motifs to Parquet", library],
+        ["The same on two threads", scan("jaspar:vertebrates", "hits.parquet", 2)],
+        ["One PWM to BED", one],
+    ]
+    if subprocess.run([python, "-c", "import lightmotif"], capture_output=True).returncode:
+        publish("scanning", ["Job", "`epibind`"], rows)
+        return
+    command = [python, "-c", LIGHTMOTIF_LIBRARY, scratch / "library.json", plain]
+    loop = SAMPLED * float(subprocess.check_output(command))
+    files = scratch / "one.json", plain, scratch / "b.bed"
+    whole = measure(python, "-c", LIGHTMOTIF_ONE, *files, repeats=3)
+    rows[0] += [f"{loop:.0f} CPU s, its loop alone", f"{loop / library.cpu:.1f}"]
+    rows[1] += ["", ""]
+    rows[2] += [whole, f"{whole.cpu / one.cpu:.1f}"]
+    publish("scanning", ["Job", "`epibind`", "lightmotif", "Its CPU time over ours"], rows)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(sys.argv[1], next(iter(sys.argv[2:]), None), Path(name))
+        main(sys.argv[1], next(iter(sys.argv[2:]), sys.executable), Path(name))

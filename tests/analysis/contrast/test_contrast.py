@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from planted_peaks import peaks_with
 from planted_sets import SITE, dna, fasta, flipped, planted, regions
 
 import epibind
@@ -114,6 +115,15 @@ def test_a_degenerate_motif_is_recovered_at_its_width(sites):
     assert divergence(truth, finding.motif.frequencies) < 0.15
     assert finding.significant
     assert (finding.sites["peak"].n_unique() == len(finding.sites)) or sites == "any"
+
+
+@pytest.mark.parametrize(("seed", "word"), [(0, "GCCACGTGAC"), (1, "ATTGCGCAAC")])
+def test_a_near_palindrome_is_not_drawn_into_a_perfect_one(seed, word):
+    """It takes the jumps, and that overlapping sites and a window's two strands count once."""
+    ours = peaks_with(seed, 150, [word], share=0.6, noise=0.05)
+    pair = Pair(*map(Sequences.from_text, (ours, dna(np.random.default_rng(9 + seed), 150, 100))))
+    (found,) = find_matrices(pair, ContrastSettings(width=10, max_motifs=1), training=True)
+    assert divergence(0.95 * np.eye(4)[PLAIN.encode(word)] + 0.0125, found.matrix) < 0.1
 
 
 def test_erasing_leaves_the_second_motif_and_no_shifted_copy():

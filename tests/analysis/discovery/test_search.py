@@ -102,17 +102,21 @@ def test_a_background_hides_what_it_shares_whatever_its_length_and_composition()
 
 
 def test_a_short_motif_in_long_sequences_is_no_quirk_of_shuffling():
-    (motif,) = search(peaks_with(0, 600, ["GATAAG"], 600, share=0.5)).motifs
-    assert holds(motif, "GATAAG")
+    rng = np.random.default_rng(0)
+    texts = with_words(rng, uneven_dna(rng, 600, 600), ["GATAAG"], share=0.5)
+    assert holds(search(texts, max_motifs=1, model="pwm").motifs[0], "GATAAG")
+
+
+def uneven_dna(rng, count, length):
+    """Some short words are commoner than their letter pairs explain, as in real DNA."""
+    return ["".join(words) for words in rng.choice(dna(rng, 150, 4), (count, length // 4))]
 
 
 def test_shuffling_explains_a_fold_only_where_short_words_differ_as_in_real_dna():
     rng = np.random.default_rng(0)
-    random = dna(rng, 300, 200)
-    uneven = ["".join(words) for words in rng.choice(dna(rng, 150, 4), (300, 50))]
     plain, quirky = (
         ShufflingBias.of(prepare(regions(texts), Settings(), rng).tested)
-        for texts in (random, uneven)
+        for texts in (dna(rng, 300, 200), uneven_dna(rng, 300, 200))
     )
     assert (plain.fold < 1.6, quirky.fold) == (True, 3.5)
     few, many = Enrichment(25, 300, 50, 3000), Enrichment(250, 3000, 250, 30_000)
@@ -150,6 +154,21 @@ def test_copies_of_a_long_repeat_are_set_aside_and_the_search_goes_on(is_alu, sp
     assert holds(motif, "TTGCGCAAT")
     assert ("Alu" in found.set_aside) == is_alu
     assert is_alu or "part of a longer repeat" in found.set_aside.values()
+
+
+def test_an_imperfect_simple_repeat_is_no_motif():
+    rng = np.random.default_rng(0)
+    texts = with_words(rng, dna(rng, 300, 100), ["CAGG" * 5], 0.5, noise=0.4)
+    found = search(texts)
+    assert found.motifs == []
+    assert "a simple repeat" in found.set_aside.values()
+
+
+def test_faint_columns_beside_the_core_are_kept():
+    rng = np.random.default_rng(0)
+    words = [rng.choice(list("ACGT"), p=[0.35, 0.22, 0.21, 0.22]) + "CCGATTAG" for _ in range(999)]
+    (motif,) = search(peaks_with(0, 4000, words, 60), model="pwm", max_motifs=1).motifs
+    assert motif.width == 9
 
 
 def test_a_misread_clone_is_no_further_motif():

@@ -94,7 +94,8 @@ def discover_motifs(
     """Find motifs from the letters alone, and quickly. The `library` only names them."""
     data = prepare(peaks, settings, np.random.default_rng(settings.seed), background=background)
     search = Search(data, settings)
-    search.run(settings.max_motifs)
+    least = 1 if settings.model_kind == "pwm" else _LEAST_SOUGHT  # a PWM cannot hold two motifs
+    search.run(max(settings.max_motifs, least))
     models = trained_models(search, data, settings, library)
     described = _described(models, PeakEvidence(peaks, library), data, search, None)
     return Discovery(described.findings, peaks, data.negatives, search.set_aside, settings)

@@ -40,9 +40,6 @@ _REPEAT_REACH = 300
 _LEAST_SHARE = 0.01
 """A further motif must add this share of the sequences. Less is often one clone, misread."""
 
-_RIVAL_STRENGTH = 0.6
-"""A weaker motif hardly changes a model, and hiding it would only leave peaks without any site."""
-
 _PART_LIKENESS = 0.55
 """A half-site correlates with its whole motif at about 0.7, and an unrelated motif at under 0.5."""
 
@@ -73,9 +70,9 @@ class Candidate:
         return Eraser.of(self.matrix, self.sites)
 
     def vies_with(self, later: Candidate) -> bool:
-        """Say whether a later motif could draw this one's model away, and is not part of it."""
+        """Say whether a later motif is no part of this one, and so must stay out of its model."""
         likeness = Library([self.sites.outline]).similarities(later.sites.outline.frequencies)
-        return later.strength > _RIVAL_STRENGTH * self.strength and likeness.max() < _PART_LIKENESS
+        return bool(likeness.max() < _PART_LIKENESS)
 
 
 class Search:
