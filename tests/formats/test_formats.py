@@ -16,6 +16,7 @@ from users_files import bgzipped, twobit, write_track
 
 import epibind
 from epibind import InputError
+from epibind.formats import text
 from epibind.formats.background import read_frequencies
 from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_mask
@@ -292,3 +293,16 @@ def test_call_peaks_takes_its_motif_prior_from_2bit(cell, write):
     calls = epibind.call_peaks(reads, genome=write("g.2bit", twobit([("1", letters)])))
     assert "TGACGTCA" in calls.motifs[0].consensus
     assert calls.motifs[0].alphabet == PLAIN
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_large_file_shows_how_much_of_it_is_read(pack, write, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_BYTES", 1 << 16)
+    rows = "".join(
+        f"{number}\n" for number in np.random.default_rng(0).integers(10**9, size=300_000)
+    )
+    shares = []
+    with epibind.reporting_to(lambda _, done: shares.append(done)):
+        assert b"".join(text.line_chunks(write("f", pack(rows.encode())), 1 << 16)).decode() == rows
+    assert shares == sorted(shares)
+    assert shares[0] < 0.5 < shares[-1] == 1

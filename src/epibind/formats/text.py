@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ lazy from bs4.dammit import UnicodeDammit
 
 from epibind.runtime.errors import InputError
 from epibind.runtime.forks import require_threads_alive
-from epibind.runtime.progress import remark
+from epibind.runtime.progress import announce, remark
 
 FilePath = str | PathLike[str]
 
@@ -101,7 +102,14 @@ def line_chunks(
             if b"\r" in chunk:
                 chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             yield chunk if chunk.endswith(b"\n") else chunk + b"\n"
+            announce_share_read(file, path)
             chunk = file.read(size)
+
+
+def announce_share_read(file: IO[bytes], path: FilePath) -> None:
+    """Show the progress through a large file by its bytes on disk, which may be compressed."""
+    if (size := Path(path).stat().st_size) > 4 * CHUNK_BYTES and not isinstance(file, io.BytesIO):
+        announce(f"Reading {Path(path).name}", os.lseek(file.fileno(), 0, os.SEEK_CUR) / size)
 
 
 def read_lines(path: FilePath) -> list[str]:

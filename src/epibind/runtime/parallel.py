@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from epibind.runtime.cluster import Cluster, connected
 from epibind.runtime.forks import require_threads_alive
 from epibind.runtime.memo import current_memory
+from epibind.runtime.progress import current_listener
 from epibind.runtime.record import current_record
 
 # Workers start with an empty context, so a map nested in a partition runs serially.
@@ -128,7 +129,9 @@ def broadcast[Result](part: Result) -> Result:
 
 
 def _helper_thread() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, initializer=_inherit, initargs=(_inherited(),))
+    """Unlike a worker, it is the only one at its task, and so may announce its progress."""
+    inherited = _inherited() | {current_listener: current_listener.get()}
+    return ThreadPoolExecutor(1, initializer=_inherit, initargs=(inherited,))
 
 
 def read_ahead[Result](items: Iterator[Result]) -> Iterator[Result]:

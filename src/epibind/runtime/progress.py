@@ -10,23 +10,23 @@ from epibind.runtime.record import current_record
 Listener = Callable[[str, float | None], None]
 """Called with the current step and, where known, the share of it that is done."""
 
-_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+current_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
 def reporting_to(listener: Listener | None) -> Iterator[None]:
     """Send the progress of everything run inside the block to `listener`."""
-    token = _listener.set(listener)
+    token = current_listener.set(listener)
     try:
         yield
     finally:
-        _listener.reset(token)
+        current_listener.reset(token)
 
 
 @contextmanager
 def labelled(label: str) -> Iterator[None]:
     """Put `label` before the steps that are announced inside the block."""
-    outer = _listener.get()
+    outer = current_listener.get()
     with reporting_to(outer and (lambda step, done: outer(f"{label}: {step}", done))):
         announce("Starting")
         yield
@@ -38,7 +38,7 @@ def tell(*lines: str) -> None:
 
 
 def announce(step: str, done: float | None = None) -> None:
-    if listener := _listener.get():
+    if listener := current_listener.get():
         listener(step, done)
 
 

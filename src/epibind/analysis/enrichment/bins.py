@@ -50,7 +50,10 @@ class BinnedEnrichment:
 def binned_enrichment(peaks: ComparedSet, changes: Array, library: Library) -> BinnedEnrichment:
     """Take each peak's log2 fold change, of which at least two differ. Ties share a bin."""
     rows = peaks.rows_within(2 * MOST_LETTERS)
-    census, changes = SiteCensus.of([ComparedSet(peaks.sequences.take(rows))], library), changes[rows]
+    census, changes = (
+        SiteCensus.of([ComparedSet(peaks.sequences.take(rows))], library),
+        changes[rows],
+    )
     shares = next(shares for least, shares in _QUANTILES.items() if len(rows) >= least)
     below = np.quantile(changes, [share for share in shares if share < 0.5], method="lower")
     above = np.quantile(changes, [share for share in shares if share > 0.5], method="higher")

@@ -10,7 +10,14 @@ import polars as pl
 
 from epibind.formats.reads.cram import cram_records, damaged, header_lengths
 from epibind.formats.reads.sam import open_sam, sam_lengths, sam_records
-from epibind.formats.text import CHUNK_BYTES, FilePath, open_bytes, read_start, say_layout
+from epibind.formats.text import (
+    CHUNK_BYTES,
+    FilePath,
+    announce_share_read,
+    open_bytes,
+    read_start,
+    say_layout,
+)
 from epibind.genome.placement import left_out
 from epibind.runtime.jit import Array, kernel
 
@@ -92,6 +99,7 @@ class AlignmentFile:
                 if used < 0 or records[:, 0].max(initial=-1) >= len(self.contig_lengths):
                     raise damaged(self.name)
                 rest = data[used:]
+                announce_share_read(file, self.name)
                 yield records
             if rest:
                 raise damaged(self.name)
