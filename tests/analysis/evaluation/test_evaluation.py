@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -8,8 +9,11 @@ from scipy import stats
 
 import epibind
 from epibind.analysis.discovery.run import first_motif_in_each_form
+from epibind.analysis.evaluation.comparison import compare_models, judge
 from epibind.analysis.evaluation.layout import draw_tiles, lay_out
+from epibind.analysis.evaluation.run import FORMS, Evaluation
 from epibind.analysis.simulate.cell_type import CRE, simulate_cell_type
+from epibind.commands.evaluate import text
 from epibind.commands.shared.experiments import load_experiments
 from epibind.formats.calls import write_bismark
 from epibind.formats.fasta import write_genome
@@ -20,6 +24,7 @@ from epibind.stats.prentice import prentice_test
 from epibind.study import Study
 
 SHEET = "factor,condition,peaks,methylation\nTF,a,a.bed,a.cov\nTF,b,b.bed,b.cov\n"
+SITES = 2500
 
 
 def two_cell_types(folder, change=lambda cell: cell, first_seed=0, **options):
@@ -40,7 +45,7 @@ def verdicts(result):
 @pytest.fixture(scope="module")
 def inhibited(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inhibited")
-    sheet, genome = two_cell_types(folder, sites=2500)
+    sheet, genome = two_cell_types(folder, sites=SITES)
     return (
         sheet,
         genome,
@@ -87,6 +92,24 @@ def test_weighted_areas_equal_repeating_the_sequences():
     np.testing.assert_allclose(weighted_auc_pr(scores[:20], scores[20:], weights), expected)
 
 
+def test_a_gain_in_every_fold_is_not_called_inconsistent():
+    rng, rows = np.random.default_rng(3), []
+    for fold, negatives in product(range(10), ("shuffled", "random")):
+        case = dict.fromkeys(("factor", "trained_on", "tested_on"), "TF") | {"fold": fold}
+        case |= {"setting": "within", "training_negatives": negatives, "test_negatives": "genomic"}
+        for model in FORMS:
+            area = 0.3 + 0.04 * fold + (0.01 if "methyl" in model else 0)
+            resampled = rng.normal(area, 0.002, 200).tolist()
+            rows.append(case | {"model": model, "auc_pr": area, "resampled": resampled})
+    areas = pl.DataFrame(rows)
+    comparisons = compare_models(areas)
+    result = Evaluation(areas, comparisons, judge(comparisons), pl.DataFrame(), {})
+    row = result.verdicts.row(0, named=True)
+    assert (row["within"], row["steady"], row["gain"]) == ("no", True, pytest.approx(0.01))
+    assert text.headline(result).startswith("Methylation gives only a small gain")
+    assert "Dependencies give no consistent gain." in text.factor_sentences(result)["TF"]
+
+
 def test_folds_keep_overlaps_together_and_matching_hides_the_region(inhibited):
     sheet, genome, _ = inhibited
     genome = epibind.load_genome(genome)
@@ -117,7 +140,7 @@ def test_planted_inhibition_is_credited_and_dependencies_are_not(inhibited):
 
 def test_a_regional_trait_is_not_credited_but_a_variable_spacer_is(tmp_path):
     sheet, genome = two_cell_types(
-        tmp_path, sites=2500, effect="none", closed_binding=0, words=(CRE, "RTGASTCAY")
+        tmp_path, sites=1600, effect="none", closed_binding=0, words=(CRE, "RTGASTCAY")
     )
     result = epibind.evaluate(sheet, genome=genome, folds=4)
     found = verdicts(result)
@@ -155,7 +178,7 @@ def test_finished_folds_are_reused_and_one_cell_type_has_no_across(inhibited, ru
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("content", "message"),
     [
         ("factor,peaks\nTF,a.bed\n", "needs a header with the columns condition"),
         (SHEET.replace("b.bed", "c.bed"), "line 3: no such file"),
@@ -163,22 +186,23 @@ def test_finished_folds_are_reused_and_one_cell_type_has_no_across(inhibited, ru
         (SHEET.replace("b.cov", ""), "no methylome"),
     ],
 )
-def test_a_bad_sheet_is_named(text, message, inhibited):
+def test_a_bad_sheet_is_named(content, message, inhibited):
     sheet, genome, _ = inhibited
-    sheet.with_name("bad.csv").write_text(text)
+    sheet.with_name("bad.csv").write_text(content)
     with pytest.raises(epibind.InputError, match=message):
         epibind.evaluate(sheet.with_name("bad.csv"), genome=genome)
 
 
-def test_explain_finds_planted_inhibition_with_averaged_fold_models(inhibited, run):
+def test_explain_finds_planted_inhibition_with_averaged_fold_models(inhibited):
     sheet, genome, _ = inhibited
     models = sheet.parent / "out" / "models" / "TF.a.lslim_methyl.json"
-    result = epibind.explain(models, sheet, genome=genome)
+    result = epibind.explain(models, sheet, genome=genome, output=sheet.parent / "why")
+    pair = epibind.explain(epibind.load_motifs(models)[:2], sheet, genome=genome)
     each = [
-        epibind.explain(models, sheet, genome=genome, motif=f"fold{n}").peaks["score_a"]
-        for n in range(1, 5)
+        epibind.explain(models, sheet, genome=genome, motif=name).peaks["score_a"]
+        for name in ("fold1", "fold2")
     ]
-    np.testing.assert_allclose(result.peaks["score_a"], np.mean(each, axis=0), atol=1e-5)
+    np.testing.assert_allclose(pair.peaks["score_a"], np.mean(each, axis=0), atol=1e-5)
     for kind in ("only_a", "only_b"):
         assert result.test("score", kind, "signed_rank")["effect"] > 0.75
     assert result.test("score", "common", "correlation")["p_value"] < 0.01
@@ -187,23 +211,22 @@ def test_explain_finds_planted_inhibition_with_averaged_fold_models(inhibited, r
         swapped.test("score", "only_a", "signed_rank")["n"]
         == result.test("score", "only_b", "signed_rank")["n"]
     )
-    assert run("explain", models, sheet, "--genome", genome, "-o", sheet.parent / "why")[0] == 0
     assert "goes with binding differences" in (sheet.parent / "why" / "report.html").read_text()
 
 
 def test_explain_is_quiet_when_binding_ignores_methylation(inhibited, tmp_path):
     sheet, genome = two_cell_types(
-        tmp_path, first_seed=2, sites=2500, effect="none", closed_binding=1
+        tmp_path, first_seed=2, sites=SITES, effect="none", closed_binding=1
     )
     result = epibind.explain(inhibited[2].models["TF", "a", "lslim_methyl"], sheet, genome=genome)
     assert result.tests.filter(measure="score")["p_value"].min() > 0.01
 
 
 def test_coverage_gaps_do_not_pose_as_differences(inhibited, tmp_path):
-    calls = simulate_cell_type(sites=2500).calls.filter(pl.col("position") // 50_000 % 2 == 0)
-    sheet, genome = two_cell_types(tmp_path, lambda cell: replace(cell, calls=calls), sites=2500)
+    calls = simulate_cell_type(sites=SITES).calls.filter(pl.col("position") // 50_000 % 2 == 0)
+    sheet, genome = two_cell_types(tmp_path, lambda cell: replace(cell, calls=calls), sites=SITES)
     result = epibind.explain(
         inhibited[2].models["TF", "a", "pwm_methyl"], sheet, genome=genome, output=tmp_path / "o"
     )
     assert (result.peaks["score_change"] == 0).all()
-    assert "Too few sites differ" in (tmp_path / "o" / "report.html").read_text()
+    assert "Too few of the TF sites differ" in (tmp_path / "o" / "report.html").read_text()

@@ -31,6 +31,10 @@ QUESTIONS = {
 }
 """The test negatives, and which of which pairs must show a gain."""
 
+_VERDICT_SCHEMA = dict.fromkeys(("factor", "question", "within", "across", "helps"), pl.String) | {
+    "gain": pl.Float64,
+    "steady": pl.Boolean,
+}
 _GROUP = ["factor", "setting", "training_negatives", "test_negatives"]
 _CASE = [*_GROUP, "trained_on", "tested_on", "fold"]
 
@@ -81,20 +85,43 @@ def judge(comparisons: pl.DataFrame) -> pl.DataFrame:
             verdict = across if within == "yes" else within
             if verdict == "yes":  # it must be the same pair of models that gains in both
                 verdict = _answer(of_factor, question)
-            rows.append((factor, question, within, across, verdict))
-    return pl.DataFrame(rows, ["factor", "question", "within", "across", "helps"], orient="row")
+            size = _size(of_factor.filter(setting="within"), question)
+            rows.append((factor, question, within, across, verdict, *size))
+    return pl.DataFrame(rows, _VERDICT_SCHEMA, orient="row")
+
+
+def _size(comparisons: pl.DataFrame, question: str) -> tuple[float | None, bool | None]:
+    """Give the deciding pair's mean gain, and whether its intervals all lie above zero.
+
+    Prentice's test does not pair the models by fold, so it misses a gain that is smaller than the
+    differences between folds, however steady it is.
+    """
+    sizes = [
+        (bool((gains["low"] > 0).all()), float(gains["difference"].to_numpy().mean()))
+        for gains in _gains(comparisons, question)
+    ]
+    if not sizes:
+        return None, None
+    is_steady, gain = max(sizes) if QUESTIONS[question][1] is any else min(sizes)
+    return gain, is_steady
+
+
+def _gains(comparisons: pl.DataFrame, question: str) -> list[pl.DataFrame]:
+    """Give the comparisons of each pair of models that the question has, if it was tested."""
+    test, _, pairs = QUESTIONS[question]
+    by_pair = (
+        comparisons.filter(test_negatives=test, model=model, baseline=baseline)
+        for model, baseline in pairs
+    )
+    return [gains for gains in by_pair if len(gains)]
 
 
 def _answer(comparisons: pl.DataFrame, question: str) -> str:
-    test, combine, pairs = QUESTIONS[question]
     significant = pl.col("p_value") < ALPHA
     if question == "methylation_matched":
         # Matched sets are small, and Prentice's test loses the gain among the folds' differences.
         significant = pl.col("low") > 0
-    gains = [
-        comparisons.filter(test_negatives=test, model=model, baseline=baseline).select(significant)
-        for model, baseline in pairs
-    ]
-    if not (gains := [each for each in gains if len(each)]):
+    if not (gains := _gains(comparisons, question)):
         return UNKNOWN
-    return "yes" if combine(each.to_series().all() for each in gains) else "no"
+    combine = QUESTIONS[question][1]
+    return "yes" if combine(each.select(significant.all()).item() for each in gains) else "no"

@@ -35,6 +35,7 @@ _TEST_SCHEMA = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Result, package="explain"):
+    factor: str
     a: str
     b: str
     peaks: pl.DataFrame
@@ -49,6 +50,7 @@ class Explanation(Result, package="explain"):
 
     def summary(self) -> dict[str, Any]:
         return {
+            "factor": self.factor,
             "a": self.a,
             "b": self.b,
             "peaks": {
@@ -92,6 +94,7 @@ def explain_binding(
         [row for measure in MEASURES for row in _tests(peaks, measure)], _TEST_SCHEMA, orient="row"
     )
     return Explanation(
+        factor=a.factor,
         a=a.name,
         b=b.name,
         peaks=peaks,

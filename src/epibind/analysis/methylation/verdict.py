@@ -20,10 +20,10 @@ BLOCKING_FOLD, MARKED_FOLD = 10.0, 4.0
 blocked, the odds fall more than that; CEBPB's known preference raises them about fourfold."""
 
 _ONE_SIDED_Z = 1.645
-_OUTWEIGHS = 5
-"""A factor that demethylates its surroundings does so most at the site, whose effect then is about
-three times its neighbour's at most. Where methylation blocks a site, the neighbour has a tenth of
-its effect or less, even at seven reads a CpG."""
+_OUTWEIGHS, _OUTWEIGHS_IF_CLEAR = 3.5, 5
+"""A factor that demethylates its surroundings does so most at the site, whose effect then is up
+to three times its neighbour's. Where methylation blocks a site, the neighbour has hardly any; so a
+neighbour with a clear effect calls for a wider margin."""
 
 _METHYLATED_SHARE = 0.2
 """A smaller share of methylated bound sites may be false peaks or chance matches."""
@@ -110,8 +110,9 @@ def _blocks_alone(effect: PositionEffect) -> bool:
         return bool(effect.flanks.levels.mean() >= _LEAST_FLANK_LEVEL)
     if (rivalry := effect.rivalry) is None:
         return False
+    margin = _OUTWEIGHS_IF_CLEAR if rivalry.neighbour.p_value < P_VALUE else _OUTWEIGHS
     return (
-        rivalry.site.value < min(_OUTWEIGHS * rivalry.neighbour.value, 0)
+        rivalry.site.value < min(margin * rivalry.neighbour.value, 0)
         and rivalry.difference.value < -_ONE_SIDED_Z * rivalry.difference.error
     )
 

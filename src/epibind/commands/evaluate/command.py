@@ -53,8 +53,9 @@ def evaluate(
 
     Writes:
         verdicts.tsv: For each `factor` and `question`: `within` a cell type, `across` cell types
-            and, from both, `helps`. Each is yes, no or not assessable. summary.json has the same
-            rows as `verdicts`.
+            and, from both, `helps`. Each is yes, no or not assessable. Then the mean `gain` in area
+            within a cell type, and whether it is `steady`, with its 95% intervals above 0.
+            summary.json has the same rows as `verdicts`.
         comparisons.tsv: For each `factor`, `setting` (within or across), `training_negatives`,
             `test_negatives`, and `model` over a `baseline`: the mean `difference` in area, its 95%
             interval (`low`, `high`), the folds that are `better` and `worse`, and the `p_value`.

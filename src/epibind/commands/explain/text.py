@@ -1,9 +1,13 @@
 """Differential binding in plain words."""
 
-from epibind.analysis.methylation.differential import Explanation
+from epibind.analysis.methylation.differential import MEASURES, Explanation
 from epibind.plotting.numbers import p_value_text
+from epibind.study import UNNAMED_FACTOR
 
 _ALPHA = 0.01
+_AS_GOOD = 0.05
+"""Shares of a few hundred peaks that lie this close cannot be told apart."""
+
 _MAIN_TESTS = (("common", "correlation"), ("only_a", "signed_rank"), ("only_b", "signed_rank"))
 
 
@@ -15,35 +19,39 @@ def _supported(result: Explanation, measure: str) -> bool | None:
 
 def headline(result: Explanation) -> str:
     between = f"between {result.a} and {result.b}"
+    sites = "the sites" if result.factor == UNNAMED_FACTOR else f"the {result.factor} sites"
     if all(model.cpg_bits and not len(model.cpg_bits.positions) for model in result.models):
         return f"The model does not respond to methylation, so it explains no difference {between}"
     if (supported := _supported(result, "score")) is None:
-        return f"Too few sites differ in methylation {between} to tell"
+        return f"Too few of {sites} differ in methylation {between} to tell"
     if supported:
-        return f"Methylation at the sites goes with binding differences {between}"
-    return f"No link is found from methylation at the sites to binding differences {between}"
+        return f"Methylation at {sites} goes with binding differences {between}"
+    return f"No link is found from methylation at {sites} to binding differences {between}"
 
 
 def lead(result: Explanation) -> list[str]:
-    sentences = []
-    site, regional = (
-        result.test(measure, "common", "correlation") for measure in ("score", "regional")
-    )
+    sentences, advantages = [], []
+    for kind, name in (("only_a", result.a), ("only_b", result.b)):
+        site, region = (result.test(measure, kind, "signed_rank") for measure in MEASURES)
+        if site["p_value"] is not None and region["p_value"] is not None:
+            advantages.append(site["effect"] - region["effect"])
+            sentences.append(
+                f"Among peaks found only in {name}, the site's methylation favours {name} in "
+                f"{site['effect']:.0%} of {site['n']:,} ({p_value_text(site['p_value'])}), and the "
+                f"region is less methylated there in {region['effect']:.0%} of {region['n']:,}."
+            )
+    if sentences:
+        sentences.append("Chance would give 50%; peaks that read alike in both are left out.")
+    if advantages and max(advantages) < _AS_GOOD and _supported(result, "regional"):
+        sentences.append("The region does about as well, so the site itself may add little.")
+    site, region = (result.test(measure, "common", "correlation") for measure in MEASURES)
     if site["p_value"] is not None:
         sentences.append(
             f"In the {site['n']:,} common peaks whose score differs, the changes in score and in "
             f"signal correlate at r = {site['effect']:.2f} ({p_value_text(site['p_value'])})."
         )
-    if regional["p_value"] is not None:
-        sentences.append(f"For regional methylation alone, r = {regional['effect']:.2f}.")
-    for kind, name in (("only_a", result.a), ("only_b", result.b)):
-        test, baseline = (
-            result.test(measure, kind, "signed_rank") for measure in ("score", "regional")
+    if region["p_value"] is not None:
+        sentences.append(
+            f"For the region's methylation and the signal, r = {region['effect']:.2f}."
         )
-        if test["p_value"] is not None and baseline["p_value"] is not None:
-            sentences.append(
-                f"Of the {test['n']:,} peaks found only in {name} whose score differs, "
-                f"{test['effect']:.0%} score higher there ({p_value_text(test['p_value'])}); the "
-                f"region is less methylated there for {baseline['effect']:.0%} of its peaks."
-            )
     return sentences
