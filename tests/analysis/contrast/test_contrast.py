@@ -405,7 +405,7 @@ def test_a_richer_foreground_gives_its_own_motif_and_no_run_of_gc():
         [dna(rng, 1, 300, gc)[0] for gc in rng.normal(mean, 0.06, count)]
         for mean, count in ((0.62, 200), (0.48, 900))
     )
-    ours[:60] = planted(rng, ours[:60])
+    ours[:40] = planted(rng, ours[:40])
     options = FEW | {"max_motifs": 2, "library": "jaspar:MAF::NFE2,SP1,KLF4"}
     found = epibind.contrast(regions(ours), background=regions(theirs), **options)
     assert is_site(found.motifs[0])

@@ -56,14 +56,27 @@ def test_several_motifs_are_ranked_and_neither_repeated_nor_blended():
 def test_a_motif_at_the_summits_comes_before_a_commoner_one_that_is_not():
     rng = np.random.default_rng(2)
     texts = with_words(rng, dna(rng, 600, 200), ["AGATAAGGC"], share=0.6)
-    first, second = search(with_words(rng, texts, ["TTGCGCAAT"], share=0.25, spread=12)).findings
+    texts = with_words(rng, texts, ["TTGCGCAAT"], share=0.25, spread=12)
+    first, second = search(texts, model="pwm").findings
     assert holds(first.motif, "TTGCGCAAT")
     assert (first.summary()["central"], second.summary()["central"]) == (True, False)
 
 
+def test_a_seed_at_the_summits_is_preferred_to_a_commoner_word():
+    rng = np.random.default_rng(2)
+    texts = with_words(rng, dna(rng, 400, 120), ["AGATAAG"], share=0.9)
+    texts = with_words(rng, texts, ["TCGCTTA"], share=0.25, spread=6)
+    assert holds(search(texts, model="pwm", max_motifs=1).motifs[0], "TCGCTTA")
+
+
 def test_a_rare_motif_in_long_peaks_is_found_by_its_place():
-    texts = peaks_with(0, 400, ["GACTCTA"], 1000, share=0.15, spread=12)
-    assert holds(search(texts, max_motifs=1).motifs[0], "GACTCTA")
+    texts = peaks_with(0, 400, ["GACTCTA"], 2000, share=0.13, spread=12)
+    assert holds(search(texts, max_motifs=1, model="pwm").motifs[0], "GACTCTA")
+
+
+def test_two_spacings_of_one_dimer_are_one_motif():
+    words = ["CGGATCAGTACA"] * 3 + ["CGGATCTTAGTACA"] * 2
+    assert len(search(peaks_with(0, 400, words, 60), model="pwm").motifs) == 1
 
 
 def test_thirty_sequences_are_enough_for_a_clear_motif():
@@ -172,9 +185,24 @@ def test_faint_columns_beside_the_core_are_kept():
 
 
 def test_a_misread_clone_is_no_further_motif():
-    clone = peaks_with(1, 20, ["CGGATTAGTCCATGACGT"], 60)
-    (motif,) = search([*peaks_with(0, 3000, ["TTGCGCAAT"], 60), *clone]).motifs
+    clone = peaks_with(1, 95, ["CGGATTAGTCCATG"], 20)
+    reads = peaks_with(0, 10_000, ["TTGCGCAAT"], 20, share=0.3)
+    (motif,) = search([*reads, *clone], model="pwm").motifs
     assert holds(motif, "TTGCGCAAT")
+
+
+def test_a_run_too_short_to_be_hidden_is_no_motif_even_against_real_dna():
+    rng = np.random.default_rng(0)
+    found = search(peaks_with(0, 200, ["AAAAAAAA"], share=0.9), dna(rng, 400, 100))
+    assert found.motifs == []
+
+
+def test_a_repeat_in_a_few_peaks_is_set_aside_and_uses_up_no_motif():
+    rng = np.random.default_rng(0)
+    texts = with_words(rng, dna(rng, 200, 500), dna(rng, 1, 70), share=0.5, noise=0.1)
+    found = search(with_words(rng, texts, ["TTGCGCAAT"], share=0.35), max_motifs=1, model="pwm")
+    assert holds(found.motifs[0], "TTGCGCAAT")
+    assert "part of a longer repeat" in found.set_aside.values()
 
 
 def test_threads_do_not_change_the_result():

@@ -41,6 +41,11 @@ def test_a_motif_that_is_common_by_chance_keeps_its_sites():
     assert SiteThreshold.of(peaks, negatives) == pytest.approx((10, 0.3), abs=0.03)
 
 
+def test_a_handful_of_top_scores_do_not_decide_the_threshold():
+    peaks = np.repeat([0.0, 10.0, 15.0], [800, 1170, 30])
+    assert SiteThreshold.of(peaks, np.repeat([0.0, 10.0], [1400, 600])).score == 10
+
+
 def test_one_threshold_gives_the_counts_the_logo_and_the_sites():
     rng = np.random.default_rng(3)
     bound = peaks_with(0, 150, ["CCATATAAGG"], 200, spread=15, noise=0.12)

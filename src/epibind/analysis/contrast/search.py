@@ -40,9 +40,6 @@ _LEAST_GAIN = 1.002
 _OVERLAP_LETTERS = 100_000
 """These hold enough sites to show whether they overlap one another."""
 
-_NATS_PER_COLUMN = 2.0
-"""The price of a column, which always gains a little by fitting noise."""
-
 
 @dataclass(frozen=True, eq=False)
 class Found:
@@ -132,4 +129,4 @@ def _evidence(pair: Pair, found: Found) -> float:
     curve = Curve.of(*(part[part > 0] for part in scores))
     expected = (curve.false + 1) * ours / theirs
     ratios = kl_div(curve.true, expected)[curve.true > expected]
-    return float(ratios.max(initial=0)) - _NATS_PER_COLUMN * found.scorer.width
+    return float(ratios.max(initial=0))

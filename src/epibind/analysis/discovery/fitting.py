@@ -86,7 +86,7 @@ def _with_fitting_prior(fit: Fit, peaks: Examples) -> Fit:
     return replace(fit, prior=NEAR_SUMMIT) if fit.prior.is_flat else fit
 
 
-def _without_flanks(fit: Fit) -> Fit:
+def without_flanks(fit: Fit) -> Fit:
     """Blank the columns beside the core.
 
     A palindrome fits either strand, so chance letters beside it would choose each site's strand,
@@ -99,7 +99,7 @@ def _without_flanks(fit: Fit) -> Fit:
 
 def shaped(fit: Fit, sets: TwoSets, width: int | None, widest: int, rounds: int) -> Fit:
     """Shift, widen or trim a plain PWM until it covers its sites."""
-    fit = _without_flanks(_with_fitting_prior(fit, sets.peaks))
+    fit = _with_fitting_prior(fit, sets.peaks)
     for _ in range(rounds):
         sites = Excess.of(fit, sets).sites
         if not len(sites):

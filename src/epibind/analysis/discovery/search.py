@@ -18,7 +18,13 @@ from epibind.analysis.discovery.artefacts import (
 )
 from epibind.analysis.discovery.centrality import is_central
 from epibind.analysis.discovery.examples import Examples, TwoSets
-from epibind.analysis.discovery.fitting import NEAR_SUMMIT, counted, grow_seeds, shaped
+from epibind.analysis.discovery.fitting import (
+    NEAR_SUMMIT,
+    counted,
+    grow_seeds,
+    shaped,
+    without_flanks,
+)
 from epibind.analysis.discovery.preparation import Prepared
 from epibind.analysis.discovery.repeats import CommonRepeats
 from epibind.analysis.discovery.settings import Settings
@@ -160,7 +166,7 @@ class Search:
             is_new = len(excess.sites) and not self._repeats_a_motif(excess.sites)
             central = not seed.prior.is_flat
             if is_new and not composition_artefact(excess, central=central, bias=bias):
-                return seed
+                return without_flanks(seed)
         return None
 
     def _accept(self, proposal: Proposal) -> bool:

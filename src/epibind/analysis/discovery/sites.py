@@ -20,6 +20,9 @@ from epibind.runtime.jit import Array
 _WEAK_QUANTILE = 0.02
 """The very weakest sites owe their place to the position prior, and would erase too much."""
 
+_ROUNDING_BITS = 1e-3
+"""A scan sums in single precision, and would otherwise miss the very word that set its threshold."""
+
 
 class SiteProfile(NamedTuple):
     """The letters of aligned sites, and the composition of the DNA around them."""
@@ -156,7 +159,7 @@ class Eraser:
         """Take the core, and `reach` letters each side, of matches as good as the weaker sites."""
         least = float(np.quantile(fit.scorer.score_sites(sites.letters()), _WEAK_QUANTILE))
         core = sites.outline.core
-        return cls(fit.scorer, least, range(core.start - reach, core.stop + reach))
+        return cls(fit.scorer, least - _ROUNDING_BITS, range(core.start - reach, core.stop + reach))
 
     def places(self, examples: Examples) -> Array:
         starts, reverse = self.scorer.matches(examples.sequences, self.least_score)
