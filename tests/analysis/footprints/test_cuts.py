@@ -17,6 +17,7 @@ from epibind.commands.shared.cuts import CutFiles, load_bias
 from epibind.formats.bigwig import BigWig, write_bigwig
 from epibind.genome.cuts import CutBatch, Cuts, Layer
 from epibind.genome.intervals import covered, overlaps_any
+from epibind.runtime.memo import remembering
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +105,17 @@ def test_tn5_cuts_are_shifted_exactly_once(atac, tmp_path, moved, name, assay):
     found = read(write_rows(atac.reads(cuts, moved), tmp_path / name), atac.genome, assay=assay)
     assert found.assay == "atac"
     assert (by_base(found, len(atac.letters)) == tally(cuts, len(atac.letters))).all()
+
+
+def test_a_study_decodes_a_file_once_however_its_steps_name_it(atac, tmp_path, monkeypatch):
+    path = write_rows(atac.reads(atac.cuts(20_000)), tmp_path / "a.bed")
+    monkeypatch.chdir(tmp_path)
+    with remembering(tmp_path):
+        first = read(path, atac.genome, assay="atac")
+        path.write_text("chr1\t5\t41\t.\t0\t+\n")
+        again, as_dnase = read("a.bed", atac.genome), read(path, atac.genome, assay="dnase")
+    assert (by_base(again, len(atac.letters)) == by_base(first, len(atac.letters))).all()
+    assert (as_dnase.assay, as_dnase.total) == ("dnase", first.total)
 
 
 def test_without_a_genome_the_format_decides_the_shift(write):

@@ -25,14 +25,23 @@ _ALIKE = 0.7
 """Profiles of one enzyme correlate above this once in register, and others far below."""
 
 
+def letter_profiles(cuts: Cuts, genome: Genome | None) -> dict[int, Array | None]:
+    """Show by strand which letters the enzyme favours around its cuts."""
+    return {layer.strand: _profile(layer, genome) for layer in cuts.layers if genome}
+
+
 def aligned(
-    cuts: Cuts, genome: Genome | None, assay: str | None, shifted: bool, presumed: str | None = None
+    cuts: Cuts,
+    profiles: dict[int, Array | None],
+    *,
+    assay: str | None,
+    shifted: bool,
+    presumed: str | None,
 ) -> Cuts:
     """Move one file's cuts into register, given the `assay` that the user declares.
 
     That the file says it is `shifted`, and the `presumed` assay, decide only if the bias cannot.
     """
-    profiles = {layer.strand: _profile(layer, genome) for layer in cuts.layers if genome}
     if all(profile is None for profile in profiles.values()):
         assay = assay or presumed
     forward, reverse, either = (profiles.get(strand) for strand in (FORWARD, REVERSE, EITHER))

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from epibind.analysis.footprints.bias import Bias
-from epibind.analysis.footprints.shift import aligned
+from epibind.analysis.footprints.shift import aligned, letter_profiles
 from epibind.commands.options import CutOptions
 from epibind.commands.shared.inputs import as_paths, load_intervals, path_of
 from epibind.formats.bias_table import read_propensities
@@ -24,6 +24,7 @@ from epibind.genome.placement import left_out, placed_on
 from epibind.genome.reads import ReadSource, check_header
 from epibind.genome.source import Genome
 from epibind.runtime.errors import InputError, OptionError
+from epibind.runtime.jit import Array
 from epibind.runtime.memo import remembered
 from epibind.runtime.progress import announce
 
@@ -47,7 +48,7 @@ class CutFiles:
             raise OptionError("Give at least one file of reads, and none twice.")
         return cls(
             [_source(path, options) for path in as_paths(reads)],
-            [(path, options) for path in paths],
+            [(path, replace(options, assay=None)) for path in paths],
             options.assay,
         )
 
@@ -65,12 +66,17 @@ class CutFiles:
             for source in self.sources:
                 check_header(source, genome.lengths)
 
-        def decoded(source: ReadSource) -> Cuts:
+        def decoded(source: ReadSource) -> tuple[Cuts, dict[int, Array | None]]:
             cuts = collect_cuts(source, genome.lengths if genome else None)
-            return aligned(cuts, genome, self.assay, _says_shifted(source), presumed)
+            return cuts, letter_profiles(cuts, genome)
 
         parts = [
-            remembered((key, self.assay, presumed, genome is None), partial(decoded, source))
+            aligned(
+                *remembered((key, genome is None), partial(decoded, source)),
+                assay=self.assay,
+                shifted=_says_shifted(source),
+                presumed=presumed,
+            )
             for source, key in zip(self.sources, self.keys, strict=True)
         ]
         require_one_assay(
