@@ -178,7 +178,7 @@ class Search:
             return False
         matrix = counted(sites, pwm.prior)
         central = self._has_summits and is_central(proposal.pwm.scorer, self.sets.peaks)
-        if artefact := artefact_of(excess, central=central, bias=self._bias):
+        if artefact := artefact_of(self._whole(pwm, excess), central=central, bias=self._bias):
             self._set_aside(matrix, sites, artefact)
             return False
         is_minor = self.candidates and excess.counts.added_share < _LEAST_SHARE
@@ -190,6 +190,12 @@ class Search:
 
     def _shaped(self, pwm: Fit, sets: TwoSets) -> Fit:
         return shaped(pwm, sets, self._settings.width, self._widest, rounds=2)
+
+    def _whole(self, pwm: Fit, excess: Excess) -> Excess:
+        """Undo a fixed width, or the rest of a long motif would pass for a repeat around it."""
+        if self._settings.width is None:
+            return excess
+        return Excess.of(shaped(pwm, self.sets, None, self._widest, rounds=1), self.sets)
 
     def _repeats_a_motif(self, sites: Sites) -> bool:
         return any(is_variant(sites.outline, kept.sites.outline) for kept in self.candidates)
