@@ -33,6 +33,9 @@ _SEED_MARGIN, _SEED_ROUNDS = 2, 2
 _LOOK_AROUND = 20
 """A seed may sit at one end of a long motif, which then reaches this far beyond it."""
 
+_LEAST_ROUNDS, _MOST_ROUNDS = 2, 5
+"""Shaping goes on while the motif grows: with few sites, REST's second half emerges only slowly."""
+
 _FLAT = PositionPrior(flat=1)
 NEAR_SUMMIT = PositionPrior(spread=25, flat=0.3)
 """Sites of real ChIP-seq sets have spreads of 10 to 20 bp. This allows for poorer summits."""
@@ -97,10 +100,10 @@ def without_flanks(fit: Fit) -> Fit:
     return replace(fit, effects={"letter": letter * np.isin(np.arange(len(letter)), core)[:, None]})
 
 
-def shaped(fit: Fit, sets: TwoSets, width: int | None, widest: int, rounds: int) -> Fit:
+def shaped(fit: Fit, sets: TwoSets, width: int | None, widest: int) -> Fit:
     """Shift, widen or trim a plain PWM until it covers its sites."""
     fit = _with_fitting_prior(fit, sets.peaks)
-    for _ in range(rounds):
+    for done in range(1, _MOST_ROUNDS + 1):
         sites = Excess.of(fit, sets).sites
         if not len(sites):
             break
@@ -112,4 +115,6 @@ def shaped(fit: Fit, sets: TwoSets, width: int | None, widest: int, rounds: int)
                 distances, np.ones(len(sites)), sites.sequences.lengths[sites.rows]
             )
         fit = Fit.of_matrix(profile.odds[columns], prior)
+        if done >= _LEAST_ROUNDS and fit.family.width <= sites.width + 1:
+            break
     return fit

@@ -178,24 +178,27 @@ class Search:
             return False
         matrix = counted(sites, pwm.prior)
         central = self._has_summits and is_central(proposal.pwm.scorer, self.sets.peaks)
-        if artefact := artefact_of(self._whole(pwm, excess), central=central, bias=self._bias):
-            self._set_aside(matrix, sites, artefact)
+        whole = self._whole(pwm, excess)
+        whole_matrix = counted(whole.sites, pwm.prior)
+        if artefact := artefact_of(whole, central=central, bias=self._bias):
+            self._set_aside(whole_matrix, whole.sites, artefact)
             return False
         is_minor = self.candidates and excess.counts.added_share < _LEAST_SHARE
         is_new = not (is_minor or self._repeats_a_motif(sites))
-        self.sets = self.sets.erased(Eraser.of(matrix, sites).places)
+        self.sets = self.sets.erased(Eraser.of(whole_matrix, whole.sites).places)
         if is_new:
             self.candidates.append(Candidate(pwm, matrix, sites, *proposal[1:], central=central))
         return is_new
 
     def _shaped(self, pwm: Fit, sets: TwoSets) -> Fit:
-        return shaped(pwm, sets, self._settings.width, self._widest, rounds=2)
+        return shaped(pwm, sets, self._settings.width, self._widest)
 
     def _whole(self, pwm: Fit, excess: Excess) -> Excess:
         """Undo a fixed width, or the rest of a long motif would pass for a repeat around it."""
         if self._settings.width is None:
             return excess
-        return Excess.of(shaped(pwm, self.sets, None, self._widest, rounds=1), self.sets)
+        whole = Excess.of(shaped(pwm, self.sets, None, self._widest), self.sets)
+        return whole if len(whole.sites) else excess
 
     def _repeats_a_motif(self, sites: Sites) -> bool:
         return any(is_variant(sites.outline, kept.sites.outline) for kept in self.candidates)
