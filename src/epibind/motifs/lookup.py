@@ -23,6 +23,8 @@ _TILE = 2048
 """The sums of so many windows stay in the processor's first cache."""
 
 _FULL = 255
+"""The largest shortfall that a byte holds."""
+
 _LOWEST_USUAL_THRESHOLD = -16.0
 """Bits. Shortfalls of one byte reach down to this score; below it, they rule out no window."""
 

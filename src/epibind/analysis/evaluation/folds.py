@@ -25,10 +25,13 @@ REGIONAL = "regional"
 
 _KINDS = ("pwm", "lslim")
 _RANDOM_NEGATIVES = 10_000
+"""These bound the time that a fold takes to train."""
+
 _UNBOUND_WINDOWS = 50_000
 """These are searched for unbound matches, which few windows hold."""
 
 _CHOOSING_PEAKS = 2000
+"""Enough to measure an outside motif's AUROC to about 0.01."""
 
 
 class FoldStore(Protocol):

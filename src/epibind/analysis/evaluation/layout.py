@@ -15,10 +15,19 @@ from epibind.genome.source import Genome
 from epibind.runtime.errors import InputError
 
 GENOMIC_NEGATIVES = 100_000
+"""Peaks are rare in a genome, so precision must be measured against many windows."""
+
 _PEAKS_PER_FOLD = 5
+"""An area under a curve of fewer peaks says nothing."""
+
 _PARTNERS = 3
+"""More would leave many unmethylated peaks without, as such windows are rare."""
+
 _LEVEL_BINS = 20
+"""Partners then differ in level by under 0.05."""
+
 _SAMPLE_LETTERS = 100_000_000
+"""Five times the genomic negatives, so that rare levels find partners too."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from epibind.runtime.jit import Array
 from epibind.stats.curves import Curve, weighted_auc_pr
 
 RESAMPLES = 200
+"""Five of these lie beyond each end of a 95% interval."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,6 +49,7 @@ _OPEN_REACH = 100
 
 _WINDOWS_AT_ONCE = 10_000
 _VISIBLE_SHARE = 0.02
+"""A rarer letter is a hairline in a logo."""
 
 
 @dataclass(frozen=True, eq=False)

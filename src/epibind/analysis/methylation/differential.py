@@ -23,6 +23,8 @@ GROUPS = ("less", "equal", "greater")
 MEASURES = ("score", "regional")
 REGION = 1000
 _LEAST = 3
+"""The fewest values from which a correlation or a rank test can be computed."""
+
 _TEST_SCHEMA = {
     "measure": pl.String,
     "peaks": pl.String,

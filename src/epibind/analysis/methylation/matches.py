@@ -28,7 +28,11 @@ _CLEARANCE = 100
 """A match this near a peak's window may be the one that is bound."""
 
 _SHUFFLED_PEAKS = 3000
+"""Enough to give the share of chance matches to about 1%."""
+
 _MOST_BOUND = 20_000
+"""More would not narrow any interval much."""
+
 _UNBOUND = (300, 40_000)
 """Fewer unbound matches call for weaker ones; more would not narrow any interval much."""
 

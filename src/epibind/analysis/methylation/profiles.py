@@ -10,6 +10,7 @@ from epibind.runtime.jit import Array
 
 LEVEL_BINS = 5
 _WEAKEST_QUARTER = 0.25
+"""Weaker matches are so many, and so seldom bound, that they would swamp the shares."""
 
 
 def bound_by_level(groups: list[Matches], readings: list[Readings], position: int) -> pl.DataFrame:
