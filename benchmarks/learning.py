@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from tables import publish
 
 import epibind
 from epibind.formats.intervals import read_intervals
@@ -45,26 +46,34 @@ def peak_sets(factor):
     ]
 
 
+def decimals(*figures):
+    return ["No motif" if np.isnan(figure) else f"{figure:.3f}" for figure in figures]
+
+
 def peaks():
-    ratios = []
+    rows, ratios = [], []
     for factor, (gkm, network) in PEERS.items():
         train, background, *tests = peak_sets(factor)
         learned = epibind.learn(train, background=background, seed=SEED)
         ours, motif = auroc(learned.model, *tests), auroc(learned.motifs[0], *tests)
         ratios.append((1 - ours) / (1 - network))
-        print(f"{factor}: {ours:.4f}; first motif {motif:.3f}, LS-GKM {gkm}, network {network}")
-    print(f"Mean error, as a share of the network's: {np.mean(ratios):.3f}")
+        rows.append([factor, *decimals(ours, gkm, network, motif), f"{ratios[-1]:.2f}"])
+    rows.append(["Mean", *[""] * 4, f"{np.mean(ratios):.2f}"])
+    header = ["", "`learn`", "LS-GKM", "Network", "First motif", "Error over the network's"]
+    publish("learning-peaks", header, rows)
 
 
 def few():
     """With few peaks the model must not fall below its own first motif."""
+    rows = {count: [f"{count} peaks"] for count in (100, 300)}
     for factor in PEERS:
         train, background, *tests = peak_sets(factor)
-        for count in (100, 300):
-            rows = np.random.default_rng(SEED).permutation(len(train))[:count]
-            learned = epibind.learn(train.take(rows), background=background.take(rows), seed=SEED)
+        for count, row in rows.items():
+            some = np.random.default_rng(SEED).permutation(len(train))[:count]
+            learned = epibind.learn(train.take(some), background=background.take(some), seed=SEED)
             motif = auroc(learned.motifs[0], *tests) if learned.motifs else np.nan
-            print(f"{factor}, {count}: {auroc(learned.model, *tests):.3f}; first motif {motif:.3f}")
+            row.append("{} ({})".format(*decimals(auroc(learned.model, *tests), motif)))
+    publish("learning-few", ["", *PEERS], list(rows.values()))
 
 
 def genome():
@@ -72,7 +81,7 @@ def genome():
     whole = epibind.load_genome(DATA / "hg19/chr20.fa.gz")
     letters = whole.fetch("chr20", 0, whole.lengths["chr20"])
     seen = MemoryGenome({"chr20": letters[:TRAINING_END]})
-    starts = np.arange(TRAINING_END, len(letters) - BIN, BIN)
+    starts, rows = np.arange(TRAINING_END, len(letters) - BIN, BIN), []
     for factor, cell in (("FOXA1", "HepG2"), ("GABPA", "GM12878")):
         train, unseen = peak_sets(factor)[0], letters[TRAINING_END:].tobytes()
         train = train.take(np.flatnonzero(~lie_in(train.sequences, unseen)))
@@ -90,8 +99,9 @@ def genome():
             )
             scores = epibind.score(model, bins, genome=whole)["score"].fill_null(-1e3).to_numpy()
             figures.append(Curve.of(scores[held], scores[~near]).average_precision)
-        print("{}: {:.3f} with windows centred in each bin, {:.3f} with windows inside it; "
-              "first motif {:.3f}".format(factor, *figures))  # fmt: skip
+        rows.append([factor, held.sum(), *decimals(*figures)])
+    header = ["", "Bound bins", "Windows centred in the bin", "Windows inside it", "First motif"]
+    publish("learning-genome", header, rows)
 
 
 def lie_in(sequences, text, key=32):
@@ -112,6 +122,7 @@ def lie_in(sequences, text, key=32):
 
 
 def selex():
+    rows = []
     for row in pl.read_csv(DATA / "selex/flanks_and_peers.tsv", separator="\t").to_dicts():
         reads = pl.read_csv(DATA / f"selex/{row['tf']}_htselex.tsv.gz", separator="\t")
         left, right, is_test = (
@@ -128,9 +139,8 @@ def selex():
             bound, background=library, left_flank=left, right_flank=right, seed=SEED
         )
         ours = auroc(learned.model, *((left + each + right).to_list() for each in test))
-        print(
-            f"{row['tf']}: {ours:.3f}; DeepBind {row['DeepBind_auroc']:.3f}, NRLB {row['NRLB_auroc']:.3f}"
-        )
+        rows.append([row["tf"], *decimals(ours, row["DeepBind_auroc"], row["NRLB_auroc"])])
+    publish("learning-selex", ["", "`learn`", "DeepBind", "NRLB"], rows)
 
 
 def variants():
@@ -144,6 +154,7 @@ def variants():
         ),
         "CEBPB": ("peak_sequences/CEBPB_HepG2_500bp_signal", "CEBPB_mouse_strains", True),
     }
+    rows = []
     for factor, (sequences, name, chosen) in sets.items():
         table = pl.read_csv(
             DATA / f"variants/{name}.tsv.gz", separator="\t", infer_schema_length=None
@@ -151,7 +162,8 @@ def variants():
         learned = epibind.learn(DATA / f"{sequences}.fa.gz", seed=SEED)
         models = learned.model, learned.motifs[0], epibind.load_motifs(f"jaspar:{factor}")[0]
         figures = (allele_figure(model, table.filter(chosen)) for model in models)
-        print("{}: {:.3f}; first motif {:.3f}, JASPAR {:.3f}".format(factor, *figures))
+        rows.append([factor, *decimals(*figures)])
+    publish("learning-variants", ["", "Sequence model", "First motif", "JASPAR's matrix"], rows)
 
 
 def allele_figure(model, table):

@@ -42,9 +42,9 @@ def around_summits(peaks, reach):
     return peaks.select("chrom", start=summit - reach, end=summit + reach + 1)
 
 
-def peaks_right(prediction, peaks):
+def peaks_right(predicted, peaks):
     """Count the predicted peaks within 100 bp of a real summit, and all of them."""
-    right = overlaps_any(around_summits(prediction.peaks, 0), around_summits(peaks, 100))
+    right = overlaps_any(around_summits(predicted, 0), around_summits(peaks, 100))
     return right.sum(), len(right)
 
 
@@ -117,17 +117,24 @@ def quality(data, scratch):
     samples = [scratch / f"{depth}_{background}.bed" for depth, background in QUALITIES]
     for path, (depth, background) in zip(samples, QUALITIES, strict=True):
         write_table(degraded(fragments, depth, background, rng), path)
-    counts = np.zeros((len(samples), len(FACTORS), 2), int)
+    counts = np.zeros((len(samples), len(FACTORS), 2, 2), int)
     for column, factor in enumerate(FACTORS):
         peaks, model = yeast_model(data, factor, genome=genome, accessibility=reads)
         for row, path in enumerate(samples):
-            found = epibind.predict_apply(model, genome=genome, accessibility=path, chroms=TESTED)
-            counts[row, column] = peaks_right(found, peaks)
+            found = epibind.predict_apply(model, genome=genome, accessibility=path).peaks
+            counts[row, column] = [
+                peaks_right(found.filter(pl.col("chrom").is_in(chroms.split(","))), peaks)
+                for chroms in (TESTED, TRAINED)
+            ]
     rows = [
-        [f"{depth:.0%}", f"{background:.0%}", *starmap(share_text, [*row, row.sum(axis=0)])]
+        [f"{depth:.0%}", f"{background:.0%}", *starmap(share_text, [*row[:, 0], *row.sum(axis=0)])]
         for (depth, background), row in zip(QUALITIES, counts, strict=True)
     ]
-    publish("prediction-quality", ["Depth", "Background", *FACTORS, "All"], rows)
+    publish(
+        "prediction-quality",
+        ["Depth", "Background", *FACTORS, "All four", "On the chromosomes of training"],
+        rows,
+    )
 
 
 def imr90_inputs(data, factor):

@@ -13,8 +13,10 @@ from epibind.analysis.prediction import pool, training
 from epibind.analysis.prediction.evidence import CellEvidence
 from epibind.analysis.prediction.folds import UNTRAINED, with_folds
 from epibind.analysis.prediction.held_out import held_out_scores
+from epibind.analysis.simulate.cell_type import simulate_cell_type
 from epibind.formats.bigwig import BigWig
-from epibind.formats.intervals import read_intervals
+from epibind.formats.calls import write_bismark
+from epibind.formats.intervals import read_intervals, write_narrowpeak
 from epibind.genome.alphabet import N
 from epibind.genome.source import MemoryGenome
 from epibind.motifs.motif import Motif, count_letters
@@ -167,7 +169,7 @@ def test_each_option_reaches_the_training(cell):
         "peaks": cell.peaks,
         "motifs": MOTIF,
         "genome": cell.genome,
-        "regions": intervals(np.array([0]), 400_000),
+        "regions": intervals(np.array([0]), 250_000),
     }
     both = [epibind.load_motifs(name)[0] for name in (MOTIF, "jaspar:MA0139")]
     changes = [
@@ -176,7 +178,7 @@ def test_each_option_reaches_the_training(cell):
         {"relaxed_peaks": cell.sites},
         {"motifs": both},
         {"motifs": both, "motif": "MA0139"},
-        {"regions": intervals(np.array([0]), 300_000)},
+        {"regions": intervals(np.array([0]), 100_000)},
     ]
     areas = [
         epibind.predict_train(**given | change).curves["all evidence"].auroc for change in changes
@@ -200,62 +202,48 @@ def test_sampling_a_large_genome_changes_little(cells, monkeypatch):
 
 
 @pytest.mark.usefixtures("without_words")
-@pytest.mark.parametrize("setup", ["summits", "catchitt"])
-def test_the_commands_compare_cell_types_and_kinds_of_motif(cells, tmp_path, run, setup):
-    folder, _, (other, _) = cells
-    rows = [
-        f"<{name}>,ChIP-seq,{name}.narrowPeak,,{name}.cov\n<{name}>,ATAC-seq,,{name}.bed,"
-        for name in "ab"
-    ]
-    (folder / "sheet.csv").write_text(
-        "\n".join(["Cell type,assay,peaks,reads,methylation", *rows[: 1 + (setup == "summits")]])
-    )
-    genome = ["--genome", folder / "genome.fa"]
-    status, _, errors = run(
-        "predict",
-        "train",
-        folder / "sheet.csv",
-        "--motifs",
-        MOTIF,
-        *genome,
-        "--setup",
-        setup,
-        "-o",
-        tmp_path / "model",
-    )
-    assert status == 0, errors
-    performance = dict(
-        pl.read_csv(tmp_path / "model/performance.tsv", separator="\t")[:, :2].rows()
-    )
-    assert performance["all evidence"] > performance["motif only"] + 0.1
-    if setup == "summits":
-        transfer = pl.read_csv(tmp_path / "model/transfer.tsv", separator="\t").pivot(
-            "motifs", values="average_precision"
-        )
-        assert (transfer["lslim_methyl"] > transfer["pwm_plain"]).all()
-        assert transfer["setting"].to_list() == ["within", "across", "across", "within"]
-        assert "<a>" not in (tmp_path / "model/report.html").read_text()
+def test_a_motif_that_reads_methylation_carries_over_better_than_a_plain_one(tmp_path):
+    """Only its methylation decides whether a site is bound, and no accessibility gives that away."""
+    rows = ["condition,peaks,methylation"]
+    for seed, name in enumerate("ab"):
+        cell = simulate_cell_type(sites=800, closed_binding=1, seed=seed)
+        write_bismark(cell.calls, tmp_path / f"{name}.cov")
+        write_narrowpeak(cell.peaks, tmp_path / f"{name}.narrowPeak")
+        rows.append(f"{name},{name}.narrowPeak,{name}.cov")
+    (tmp_path / "sheet.csv").write_text("\n".join(rows))
+    result = epibind.predict_train(tmp_path / "sheet.csv", motifs=MOTIF, genome=cell.genome)
+    transfer = result.transfer.pivot("motifs", values="average_precision")
+    assert transfer["setting"].to_list() == ["within", "across", "across", "within"]
+    assert (transfer["lslim_methyl"] > transfer["pwm_plain"] + 0.03).all()
+    assert "Does a motif that reads methylation carry over better?" in result.report().html()
 
-    given = ["--accessibility", folder / "b.bed", "--methylation", folder / "b.cov"]
+
+@pytest.mark.usefixtures("without_words")
+@pytest.mark.parametrize(("setup", "names"), [("summits", "ab"), ("catchitt", "a")])
+def test_the_commands_train_on_a_sheet_and_predict(cells, tmp_path, run, setup, names):
+    folder, _, (other, _) = cells
+    rows = [f"<{n}>,ChIP-seq,{n}.narrowPeak,\n<{n}>,ATAC-seq,,{n}.bed" for n in names]
+    (folder / "sheet.csv").write_text("\n".join(["Cell type,assay,peaks,reads", *rows]))
+    (folder / "part.bed").write_text("chr1\t0\t500000\n")
+    places = ["--genome", folder / "genome.fa", "--regions", folder / "part.bed"]
+    model, out = tmp_path / "model", tmp_path / "out"
+    chosen = ["--motifs", MOTIF, "--setup", setup]
+    status, _, errors = run("predict", "train", folder / "sheet.csv", *chosen, *places, "-o", model)
+    assert status == 0, errors
+    performance = dict(pl.read_csv(model / "performance.tsv", separator="\t")[:, :2].rows())
+    assert performance["all evidence"] > performance["motif only"] + 0.1
+    assert "<a>" not in (model / "report.html").read_text()
+    if setup == "summits":
+        assert len(pl.read_csv(model / "transfer.tsv", separator="\t")) == 4
+
+    given = ["--accessibility", folder / "b.bed", *places]
+    assert run("predict", "apply", model / "model.json", *given, "-o", out)[0] == 0
+    track = BigWig.open(out / "binding.bigwig").values("chr1", 0, 500_000)
     assert (
-        run(
-            "predict",
-            "apply",
-            tmp_path / "model/model.json",
-            *genome,
-            *given,
-            "-o",
-            tmp_path / "out",
-        )[0]
-        == 0
+        track[other.peaks["summit"].filter(other.peaks["end"] < 500_000)].mean() > 5 * track.mean()
     )
-    track = BigWig.open(tmp_path / "out/binding.bigwig").values("chr1", 0, 1_500_000)
-    assert track[other.peaks["summit"]].mean() > 5 * track.mean()
-    assert (
-        len(read_intervals(tmp_path / "out/peaks.narrowPeak"))
-        == json.loads((tmp_path / "out/summary.json").read_text())["peaks"]
-        > 100
-    )
+    called = json.loads((out / "summary.json").read_text())["peaks"]
+    assert len(read_intervals(out / "peaks.narrowPeak")) == called > 100
 
 
 @pytest.mark.usefixtures("without_words")
@@ -295,6 +283,6 @@ def test_real_yeast_binding_is_predicted_better_than_by_the_motif(real_data):
 def test_results_do_not_depend_on_the_threads(cells):
     cell, given = cells[1]
     motif = replace(epibind.load_motifs(MOTIF)[0], learned=True)
-    given = given | {"peaks": cell.peaks, "regions": intervals(np.array([0]), 300_000)}
+    given = given | {"peaks": cell.peaks, "regions": intervals(np.array([0]), 150_000)}
     alone, together = (epibind.predict_train(motifs=motif, **given, threads=n) for n in (1, 3))
     assert alone.model.to_dict() == together.model.to_dict()

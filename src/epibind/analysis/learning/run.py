@@ -61,7 +61,9 @@ def learn_model(
     windows = TrainingWindows.of(frame, bound.flanked(*flanks), Role.PEAK)
     windows += TrainingWindows.of(frame, unbound.flanked(*flanks), Role.NEGATIVE)
     if pool is not None:
-        windows = with_hard_negatives(windows, windows.folds != TEST_FOLD, pool.sequences, rng)
+        windows = with_hard_negatives(
+            windows, windows.folds != TEST_FOLD, motifs, pool.sequences, rng
+        )
     elif background is None:
         windows += TrainingWindows.of(frame, far_ends(whole, frame.length), Role.EXTRA)
     fit = CrossFit.of(windows, motifs).pruned(np.flatnonzero(windows.folds != TEST_FOLD))
