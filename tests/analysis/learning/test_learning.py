@@ -9,6 +9,7 @@ from epibind.analysis.learning.frame import choose_frame
 from epibind.analysis.learning.masking import mask_copies
 from epibind.analysis.learning.word_kernel import smoothed
 from epibind.commands.shared.inputs import load_regions
+from epibind.commands.shared.known_text import short_name
 from epibind.genome.alphabet import PLAIN, N
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import MemoryGenome
@@ -121,3 +122,11 @@ def test_real_peaks_are_told_apart_better_than_by_ls_gkm(real_data):
         for part in ("train", "train_negatives", "test", "test_negatives")
     )
     assert auroc(epibind.learn(train, background=background).model, *tests) > 0.904
+
+
+def test_hard_negatives_leave_the_words_a_say_beside_a_strong_motif(real_data):
+    peaks = real_data / "hg19/peaks/HepG2.CTCF.conservative.narrowPeak.gz"
+    learned = epibind.learn(peaks, genome=real_data / "hg19/chr20.fa.gz")
+    assert learned.extra_negatives > 10_000
+    assert learned.model.words.entries.any()
+    assert "CTCF" in short_name(learned.patterns[0].identity)

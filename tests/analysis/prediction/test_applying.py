@@ -51,7 +51,10 @@ def test_a_model_carries_over_to_other_cells_at_another_depth(cells, trained):
 
 def test_a_precision_out_of_reach_calls_no_peak(cells, trained, tmp_path):
     given = cells[2][1] | {"regions": intervals(np.array([0]), 100_000)}
-    prediction = epibind.predict_apply(trained.model, **given, precision=1, output=tmp_path)
+    prediction = epibind.predict_apply(
+        trained.model, **given, precision=1, sample_name="lung", output=tmp_path
+    )
+    assert "No CREB1 peak is predicted in lung" in prediction.report().headline
     assert not (tmp_path / "peaks.narrowPeak").read_text()
     assert prediction.table["end"].to_list() == list(range(50, 100_001, 50))
     # The region does hold sites, and the precision that the note offers calls them.

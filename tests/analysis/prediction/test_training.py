@@ -169,7 +169,7 @@ def test_each_option_reaches_the_training(cell):
         "peaks": cell.peaks,
         "motifs": MOTIF,
         "genome": cell.genome,
-        "regions": intervals(np.array([0]), 250_000),
+        "regions": intervals(np.array([0]), 400_000),
     }
     both = [epibind.load_motifs(name)[0] for name in (MOTIF, "jaspar:MA0139")]
     changes = [

@@ -50,8 +50,8 @@ def curves_plot(held_out: HeldOut) -> Figure:
     figure, (roc, precision) = panels([2.7], 2)
     rivals = (
         ("The model", held_out.scores, BLUE),
-        ("The main motif alone", held_out.first_motif, RED),
-        ("GC and CpG content alone", held_out.composition, GREY),
+        ("Main motif alone", held_out.first_motif, RED),
+        ("GC and CpG alone", held_out.composition, GREY),
     )
     for rank, (name, scores, colour) in enumerate(rivals):
         if scores is None:

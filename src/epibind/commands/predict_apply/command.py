@@ -1,9 +1,11 @@
 """`predict apply`: binding along the genome of cells that have no ChIP data."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from epibind.commands.declaration import Question, command
+from epibind.commands.footprint_train.options import SampleName
 from epibind.commands.options import (
     Accessibility,
     Chroms,
@@ -23,7 +25,7 @@ lazy from epibind.analysis.prediction.applying import Prediction, require_inputs
 lazy from epibind.analysis.prediction.bins import binned_territory
 lazy from epibind.analysis.prediction.model import BindingModel
 lazy from epibind.commands.shared.cuts import load_placed
-lazy from epibind.commands.shared.inputs import as_paths, choose_contigs, load_genome, stem_of
+lazy from epibind.commands.shared.inputs import as_paths, choose_contigs, load_genome
 lazy from epibind.commands.shared.signals import SignalFiles, load_evidence
 lazy from epibind.formats.stored_json import BINDING_MODEL
 lazy from epibind.formats.text import FilePath
@@ -40,6 +42,7 @@ def predict_apply(
     methylation: Methylation | None = None,
     chroms: Chroms | None = None,
     regions: Table | None = None,
+    sample_name: SampleName = None,
     precision: Annotated[float, Range(0.01, 1)] = 0.5,
     report: WithReport = True,
     plot_format: PlotFormat = "svg",
@@ -89,5 +92,5 @@ def predict_apply(
     known.require_coverage(territory)
     known.remark_on_gaps(territory)
     prediction = Prediction.of(model, known, territory, precision)
-    sample = stem_of(as_paths(accessibility)[0]) if accessibility else None
+    sample = sample_name or (Path(as_paths(accessibility)[0]).name if accessibility else None)
     return replace(prediction, sample=sample, threads=threads, scheduler=scheduler)

@@ -44,9 +44,11 @@ def triage(
         p_value: Keep the effects that at most this share of random variants of their kind reach.
 
     Writes:
-        triage.tsv: A row for each gain or loss, with the columns of variants, its `direction`, and
-            the number of its `allele` among those given. With motifs, a row stands for a `family`:
-            `motif` is its most significant one, and `factors` names all that change likewise.
+        triage.tsv: A row for each gain or loss: `chrom`, `start`, `end`, `id`, `ref` and `alt`; its
+            `direction`; `effect`, `effect_p_value`, `change`, `note`, and the other columns of
+            variants (`ref_NAME` and `alt_NAME`); and the number of its `allele` among those given.
+            With motifs, a row stands for a `family`: `motif` is its most significant one, and
+            `factors` names all that change likewise.
     """
 
     models, variants, source = load_variants(

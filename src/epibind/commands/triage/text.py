@@ -11,7 +11,7 @@ _LONGEST_ALLELE = 12
 
 
 def conclusion(triage: Triage) -> Conclusion:
-    alleles = f"{triage.scored:,} allele{'s' * (triage.scored != 1)}"
+    alleles = "1 allele" if triage.scored == 1 else f"{triage.scored:,} alleles"
     rarity = f"1 in {1 / triage.p_value:,.0f}"
     lead = [
         f"Each was scored with {triage.tested}. A change is listed if at most {rarity} random "
@@ -23,7 +23,8 @@ def conclusion(triage: Triage) -> Conclusion:
         note = "A smaller change may still matter: `epibind variants` gives every effect."
         return Conclusion(f"No large change of a site is predicted for {alleles}", lead, [note])
     first = triage.hits.row(0, named=True)
-    change = f"{change_verb(first)} a site of {first.get('family') or first['motif']}"
+    factor, site = first.get("family") or first["motif"], "a site"
+    change = f"{change_verb(first)} a site of {factor}"
     lead.append(f"The clearest is {allele_name(first)}, which {change} {rarity_text(first)}.")
     if triage.motif_count > 1:
         note = (
@@ -32,10 +33,12 @@ def conclusion(triage: Triage) -> Conclusion:
         )
     else:
         expected = triage.scored * triage.p_value
-        note = f"Of as many random variants, about {rounded_text(expected)} would be listed."
+        listed = "fewer than one" if expected < 1 else f"about {rounded_text(expected)}"
+        note = f"Of as many random variants, {listed} would be listed."
+        site = f"a site of {factor}"
     verb = "is" if triage.affected == 1 else "are"
     return Conclusion(
-        f"{triage.affected:,} of {alleles} {verb} predicted to gain or lose a site", lead, [note]
+        f"{triage.affected:,} of {alleles} {verb} predicted to gain or lose {site}", lead, [note]
     )
 
 
