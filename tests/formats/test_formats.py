@@ -16,13 +16,13 @@ from users_files import bgzipped, twobit, write_track
 
 import epibind
 from epibind import InputError
-from epibind.formats import text
 from epibind.formats.background import read_frequencies
 from epibind.formats.intervals import read_intervals
 from epibind.formats.manifest import read_mask
 from epibind.formats.multigps import is_design
 from epibind.formats.pbm import is_pbm_table
 from epibind.formats.sheet import read_sheet
+from epibind.formats.text import line_chunks
 from epibind.genome.alphabet import PLAIN, decode
 from epibind.study import Study
 
@@ -297,12 +297,12 @@ def test_call_peaks_takes_its_motif_prior_from_2bit(cell, write):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_large_file_shows_how_much_of_it_is_read(pack, write, monkeypatch):
-    monkeypatch.setattr(text, "CHUNK_BYTES", 1 << 16)
+    monkeypatch.setattr("epibind.formats.text.CHUNK_BYTES", 1 << 16)
     rows = "".join(
         f"{number}\n" for number in np.random.default_rng(0).integers(10**9, size=300_000)
     )
     shares = []
     with epibind.reporting_to(lambda _, done: shares.append(done)):
-        assert b"".join(text.line_chunks(write("f", pack(rows.encode())), 1 << 16)).decode() == rows
+        assert b"".join(line_chunks(write("f", pack(rows.encode())), 1 << 16)).decode() == rows
     assert shares == sorted(shares)
     assert shares[0] < 0.5 < shares[-1] == 1
