@@ -7,7 +7,7 @@ from simulated_cuts import Chromatin, intervals, write_motifs, write_rows
 
 import epibind
 from epibind.analysis.footprints.accessibility_change import log_deviations
-from epibind.analysis.footprints.contrasts import Contrasts
+from epibind.analysis.footprints.contrasts import Change, Contrasts
 
 
 def write_conditions(cells, folder, conditions, replicates=2):
@@ -157,6 +157,22 @@ def test_contrasts_are_those_of_least_squares():
     assert contrasts.tested[0] == pytest.approx([0.5, -0.5, 0.5, -0.5])
     assert contrasts.residual @ design == pytest.approx(0)
     assert contrasts.freedom == 1
+
+
+def test_two_readings_cost_a_clear_change_no_power():
+    """Where the readings of the replicates' noise differ in sign, that is no unusual scatter."""
+    contrasts = Contrasts.of(np.repeat(np.eye(2), 2, axis=0), [(0, 1)], np.full(4, 50.0))
+    samples = np.random.default_rng(0).normal(size=(2, 4, 800))
+    samples[:, :, 0], samples[0, :, 1], samples[1, :, 1] = [8, 8, 0, 0], [8, 8, 0, 0], [0, 0, 8, 8]
+    readings = [
+        [Change(row @ each, np.full(800, row @ row), np.full(800, 128)) for row in contrasts.rows]
+        for each in samples
+    ]
+    (effects,), (p_values,) = contrasts.test(readings, np.ones(800, bool))
+    assert effects[:2] == pytest.approx([8, 0])
+    assert p_values[0] < 1e-6
+    assert p_values[1] == 1
+    assert p_values[2:].min() > 1e-3
 
 
 @pytest.mark.parametrize("expected", [0.3, 1, 3, 30])

@@ -50,8 +50,20 @@ class Contrasts(NamedTuple):
     def rows(self) -> Array:
         return np.vstack([self.tested, self.residual])
 
-    def p_values(self, changes: Sequence[Change], present: Array) -> Array:
-        """Test each pair's change, given the `changes` of all `rows`, for the `present` motifs."""
+    def test(self, readings: Sequence[Sequence[Change]], present: Array) -> tuple[Array, Array]:
+        """Return by pair and motif the effect and p-value that hold under all readings of the data.
+
+        A reading has the changes of all `rows`. Each is judged by its own replicates' scatter.
+        """
+        effects = np.array(
+            [[change.effect for change in each[: len(self.tested)]] for each in readings]
+        )
+        p_values = np.array([self._p_values(each, present) for each in readings])
+        agreed = np.abs(np.sign(effects).sum(axis=0)) == len(readings)
+        least = np.sign(effects[0]) * np.abs(effects).min(axis=0)
+        return np.where(agreed, least, 0.0), np.where(agreed, p_values.max(axis=0), 1.0)
+
+    def _p_values(self, changes: Sequence[Change], present: Array) -> Array:
         pairs = len(self.tested)
         scatter, freedom = np.ones(len(present)), np.inf
         if self.freedom and present.any():

@@ -120,21 +120,19 @@ def compare_conditions(panel: Panel, motifs: Sequence[Motif], fdr: float) -> Foo
     pairs = list(combinations(range(len(panel.conditions)), 2))
     contrasts = Contrasts.of(panel.design, pairs, quality.depths * np.median(lengths))
     deviations = log_deviations(counts, quality.expected(counts, lengths))
-    changes = {
-        "protection": sums.changes(contrasts.rows),
-        "accessibility": [
-            accessibility_change(weights @ deviations, gc, holders) for weights in contrasts.rows
-        ],
+    openings = [accessibility_change(row @ deviations, gc, holders) for row in contrasts.rows]
+    tests = {
+        "protection": contrasts.test(sums.readings(contrasts.rows), sites > 0),
+        "accessibility": contrasts.test([openings], sites > 0),
     }
-    p_values = {part: contrasts.p_values(changes[part], sites > 0) for part in changes}
     by_label = {target.label: target for target in scanner.targets if isinstance(target, Motif)}
     tables = []
     for index, (a, b) in enumerate(panel.pairs):
         columns: dict[str, Array] = {}
-        for part in changes:
-            columns[part] = (changes[part][index].effect / np.log(2)).round(4) + 0.0
-            columns[f"{part}_p_value"] = p_values[part][index]
-        either = np.minimum(2 * np.min([tests[index] for tests in p_values.values()], axis=0), 1)
+        for part, (effects, p_values) in tests.items():
+            columns[part] = (effects[index] / np.log(2)).round(4) + 0.0
+            columns[f"{part}_p_value"] = p_values[index]
+        either = np.minimum(2 * np.min([columns[f"{part}_p_value"] for part in tests], axis=0), 1)
         overall = {
             "effect": (columns["protection"] + columns["accessibility"]).round(4),
             "p_value": either,

@@ -41,18 +41,12 @@ class ProtectionSums(NamedTuple):
         self.counting[:] += terms.counting
         self.cuts[:] += terms.cuts
 
-    def changes(self, contrasts: Array) -> list[Change]:
-        """Give each contrast's change, as far as it holds under both readings.
+    def readings(self, contrasts: Array) -> list[list[Change]]:
+        """Give each contrast's change with the excess background, and then without it.
 
         Background may be naked DNA, which fills footprints in, or chromatin that has them too.
         """
-        raw, cleaned = (self._changes(odds, contrasts) for odds in self.odds)
-        changes = []
-        for first, second in zip(raw, cleaned, strict=True):
-            weaker = Change(*np.where(np.abs(first.z) <= np.abs(second.z), first, second))
-            agreed = first.effect * second.effect > 0
-            changes.append(weaker._replace(effect=np.where(agreed, weaker.effect, 0.0)))
-        return changes
+        return [self._changes(odds, contrasts) for odds in self.odds]
 
     def _changes(self, odds: Array, contrasts: Array) -> list[Change]:
         sums = odds.sum(axis=-1).clip(0) + 0.5  # half a cut keeps an empty side finite
