@@ -4,6 +4,7 @@ import pytest
 from simulated_reads import LENGTH, nearest, reads_around, write_bed, write_experiment
 
 import epibind
+from epibind.analysis.peaks import regions
 from epibind.formats.intervals import read_intervals
 from epibind.genome.alphabet import PLAIN
 from epibind.genome.source import MemoryGenome
@@ -112,9 +113,9 @@ def test_artefacts_are_not_events(tmp_path, write):
 
 
 def test_the_motif_prior_puts_events_on_their_sites(call):
-    letters = np.random.default_rng(1).choice(list("ACGT"), LENGTH)
-    letters[SITES[:, None] + np.arange(-5, 6)] = list("ATTGCGCAACG")
-    genome = MemoryGenome({"chr1": PLAIN.encode("".join(letters))})
+    letters = np.random.default_rng(1).integers(4, size=LENGTH, dtype=np.uint8)
+    letters[SITES[:, None] + np.arange(-5, 6)] = PLAIN.encode("ATTGCGCAACG")
+    genome = MemoryGenome({"chr1": letters})
     found = [call({"a": (SITES, EVEN / 3)}, genome=genome, motif_prior=on) for on in (False, True)]
     without, with_prior = (nearest(SITES, calls.events["position"])[1] for calls in found)
     assert np.median(without) > 2
@@ -132,8 +133,9 @@ def test_a_knockout_loses_its_events_under_defaults(call):
     assert (calls.events["specific_to"] == "wild").sum() >= 198
 
 
-def test_threads_do_not_change_the_result(call):
-    one, two = (call({"a": (SITES, 10 * EVEN)}, threads=threads).events for threads in (1, 2))
+def test_threads_do_not_change_the_result(call, monkeypatch):
+    monkeypatch.setattr(regions, "_READS_PER_PATCH", 2000)
+    one, two = (call({"a": (SITES, EVEN)}, threads=threads).events for threads in (1, 2))
     assert one.equals(two)
 
 

@@ -9,7 +9,7 @@ import epibind
 from epibind.formats.bigwig import BigWig
 from epibind.runtime.errors import InputError, OptionError
 
-LENGTH = 2_000_000
+LENGTH = 1_300_000
 SITES = np.arange(10_000, LENGTH - 5000, 16_000)
 STRENGTHS = np.random.default_rng(0).integers(60, 250, len(SITES))
 GAINS = np.arange(len(SITES)) % 10 == 0
@@ -23,7 +23,7 @@ def experiment(tmp_path, write):
         rng, rows = np.random.default_rng(1), []
         amplified = (amplicon[0] <= SITES) & (amplicon[1] > SITES)
 
-        def background(changed, count=25_000):
+        def background(changed, count=16_000):
             extra = 3 * count * (amplicon[1] - amplicon[0]) // LENGTH if changed else 0
             return np.append(rng.uniform(0, LENGTH, count), rng.uniform(*amplicon, extra))
 
@@ -60,7 +60,7 @@ def called(calls):
 
 
 @pytest.mark.parametrize("column", ["control", None])
-@pytest.mark.parametrize("amplicon", [(500_000, 1_100_000), (1_010_000, 1_060_000)])
+@pytest.mark.parametrize("amplicon", [(500_000, 900_000), (1_010_000, 1_060_000)])
 def test_copy_number_is_not_differential_binding(experiment, column, amplicon):
     calls = experiment(1 + 3 * GAINS, amplicon, column=column)()
     rows, inside = called(calls), (amplicon[0] <= SITES) & (amplicon[1] > SITES)
