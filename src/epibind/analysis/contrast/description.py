@@ -24,7 +24,10 @@ from epibind.motifs.scanning.overlaps import best_of_each, best_of_overlapping
 from epibind.runtime.jit import Array
 
 _LEAST_FREQUENCY = 0.005
+"""Without a floor, one letter that a matrix lacks would make the divergence infinite."""
+
 _OVERHANG = 2
+"""A matrix that is shifted by this much still holds most of a motif."""
 
 
 @dataclass

@@ -15,7 +15,11 @@ _RADII = 0.5 ** np.arange(2, 7)
 """As in the paper, the radius halves until a move changes a frequency by about 0.01."""
 
 _MOVES_PER_RADIUS = 12
+"""A move changes two columns, so this lets each column of the widest matrix move."""
+
 _PSEUDOCOUNT = 0.8
+"""With under one site in all, no letter is ruled out and few sites still decide."""
+
 _STEP = 0.7
 """A round moves a matrix only this far to its sites' letters, since an excess can swing."""
 

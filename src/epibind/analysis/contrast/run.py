@@ -25,6 +25,7 @@ _ENOUGH_PEAKS = 300
 """A fold change's two ends are its outer fifths or, until those hold this many, its thirds."""
 
 _LEAST_CHANGED = 10
+"""A set of fewer could not have a part held out."""
 
 
 def contrast_sets(

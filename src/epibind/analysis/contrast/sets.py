@@ -13,6 +13,8 @@ from epibind.genome.sequences import Sequences
 from epibind.runtime.jit import Array
 
 _WORD = 16
+"""Unrelated sequences hardly ever share a word this long."""
+
 _SHARED_SHARE = 0.35
 """Copies that differ at one base in 16 share this much of their words."""
 
@@ -23,6 +25,7 @@ _MOST_MATCHED = 10
 """More partners for each sequence would hardly narrow any comparison."""
 
 _TELLING_DIFFERENCE = {"gc": 0.03, "cpg": 0.1, "methylation": 0.1}
+"""From here on, a difference in composition alone shows in the counts of sites."""
 
 
 def duplicate_groups(sequences: Sequences) -> Array:

@@ -12,6 +12,7 @@ from epibind.runtime.jit import Array, kernel
 
 LETTER_BITS = 3
 _HEAD = 6
+"""No matrix is narrower. A run of words is skipped if so many first letters rule it out."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,7 +98,7 @@ def composition_artefact(
         return None
     if _SHORT_RUN.search(excess.sites.outline.consensus):
         return Artefact.SIMPLE_REPEAT
-    return bias and _shuffling_artefact(excess, bias)
+    return None if bias is None else _shuffling_artefact(excess, bias)
 
 
 def _word_counts(sequences: Sequences) -> Array:

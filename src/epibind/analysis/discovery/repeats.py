@@ -15,6 +15,8 @@ from epibind.genome.alu import alu_copies, places_within
 from epibind.runtime.jit import Array, kernel
 
 _LONGEST_UNIT = 4
+"""Longer units are rare, and resemble the direct repeats that dimers bind."""
+
 _REPEATED_LETTERS = 8
 """A run is a repeat if this many letters follow its first unit. That spares the sites of SRF
 (six A), the TATA box and the GC box, and is met by chance once in 65,000 positions."""

@@ -8,6 +8,7 @@ from epibind.runtime.options import Range
 
 NARROWEST = 4
 WIDEST = 50
+"""No factor reads fewer letters, and none is known to read more."""
 
 _ORDER = 3
 """On real peaks it has a lower held-out error than order 2 and than LSlim."""

@@ -16,6 +16,8 @@ from epibind.motifs.motif import Motif
 from epibind.runtime.jit import Array
 
 _MOST_PARTNERS = 8
+"""The pairs grow with the square of this, and each one tested costs power."""
+
 _LEAST_SECOND_SITE = 6
 """A core wider than a known motif's by this much may hold a second site beside it."""
 

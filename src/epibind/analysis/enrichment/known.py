@@ -23,6 +23,7 @@ from epibind.stats.linear import q_values
 KNOWN_Q_VALUE = 0.01
 MOST_LETTERS = 4_000_000
 _MOST_SEQUENCES = 25_000
+"""These bound the time, and the memory of a table of motifs by sequences."""
 
 
 class ComparedSet(NamedTuple):

@@ -15,7 +15,11 @@ CENTRAL_REACH = 30
 
 _GRADES = len(SITE_P_VALUES)
 _USUAL_GRADE = 2
+"""Its p-value is that of `scan`, so counts can be compared."""
+
 _TELLING_P_VALUE = 0.01
+"""Without this much evidence, the best grade would only be the luckiest."""
+
 _REAL_DNA_SCATTER = {0.003: 0.33, 0.03: 0.26, 0.3: 0.14}
 """By the share of shuffles with a site, the standard deviation over motifs of the log fold that
 random windows of the human genome show against their shuffles."""

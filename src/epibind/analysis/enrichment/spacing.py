@@ -21,6 +21,8 @@ from epibind.stats.linear import q_values
 
 SPACING_Q_VALUE = 0.01
 LONGEST_GAP = 60
+"""Factors that touch each other lie within a few turns of the helix."""
+
 SPACING_SCHEMA = {
     "first": pl.String,
     "second": pl.String,

@@ -11,6 +11,7 @@ from epibind.motifs.scoring import Scorer
 from epibind.runtime.jit import Array
 
 _TABLE_ERROR = 1e-3
+"""Look-up tables sum in single precision, so matches within this many bits are scored anew."""
 
 
 class Hits(NamedTuple):

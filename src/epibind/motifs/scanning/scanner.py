@@ -36,6 +36,8 @@ HIT_SCHEMA = {
 }
 LEVEL_SCHEMA = {"level": pl.Float64, "cpgs": pl.Int64}
 _HITS_PER_PARTITION = 100_000
+"""A table of so many takes about 10 MB."""
+
 _MOST_LENIENT = 1e-3
 
 
