@@ -80,7 +80,7 @@ class WindowScorer:
         best = float(tops.sum(axis=(1, 2)).max())
         step = max(best - _LOWEST_USUAL_THRESHOLD, 1) / _FULL
         steps = np.minimum((tops - bits) / step, _FULL).astype(np.uint8)
-        return self._by_word(np.stack(steps, axis=-1)), best, step
+        return self._by_word(np.moveaxis(steps, 0, -1)), best, step
 
     def _by_word(self, entries: Array) -> Array:
         """Give each word a row of whole registers, in the order of the windows that hold it."""
@@ -150,10 +150,10 @@ def _row_sums(words: Array, rows: Array, per_window: int) -> Array:
 
 
 @kernel
-def _bits(packed: int, strand: int) -> float:
+def _bits(packed: np.int64, strand: int) -> np.float32:
     forward = np.int32(packed)
     units = np.int32((packed - forward) >> 32) if strand else forward
-    return np.float32(units) / np.float32(UNITS_PER_BIT)  # type: ignore[return-value]
+    return np.float32(units) / np.float32(UNITS_PER_BIT)
 
 
 @kernel
@@ -199,8 +199,8 @@ def _reaching(
     size: int,
     width: int,
     shortfalls: Array,
-    allowed: int,
-    least: float,
+    allowed: np.uint8,
+    least: np.float32,
 ) -> tuple[Array, Array]:
     windows, found = max(len(letters) - width + 1, 0), 0
     # Only the pages that are written to take up memory.
