@@ -1,6 +1,7 @@
 """What `footprint batch` says and writes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -64,7 +65,9 @@ def _conclusion(batch: FootprintBatch) -> Conclusion:
 
 def _write_study(study: FootprintStudy, batch: FootprintBatch, folder: Path) -> None:
     folder.mkdir()
-    study.keep_record(batch.record)
+    # The folder holds what `footprint train` would write, so its summary says so.
+    parameters = batch.record.parameters | {"motif": study.factor}
+    study.keep_record(replace(batch.record, command="footprint train", parameters=parameters))
     write_result(study, folder, report=False, plot_format="svg")  # the main report adds theirs
 
 
