@@ -32,9 +32,10 @@ def peaks_with(seed, count, words, length=100, **options):
     return with_words(rng, dna(rng, count, length), words, **options)
 
 
-def search(texts, background=None, **options):
+def search(texts, background=None, model="pwm", **options):
+    """The kind of model changes only the scores, and a PWM trains fastest."""
     unbound = None if background is None else regions(background)
-    return discover_motifs(regions(texts), Settings(**options), Library([]), unbound)
+    return discover_motifs(regions(texts), Settings(model, **options), Library([]), unbound)
 
 
 def holds(motif, word):

@@ -23,14 +23,14 @@ def test_a_variable_spacer_is_learned_as_a_dependency():
 
 def test_a_weaker_motif_stays_out_of_the_only_model_that_is_asked_for():
     words = ["TTGCGCAAT"] * 4 + ["AGATAAGGC"]
-    (motif,) = search(peaks_with(2, 900, words), max_motifs=1).motifs
+    (motif,) = search(peaks_with(2, 900, words), model="markov", max_motifs=1).motifs
     rival, neither = (peaks_with(3, 200, [word], 30) for word in (words[-1], "A"))
     assert auroc(motif, rival, neither) < 0.65
 
 
 def test_the_prior_does_not_wipe_out_a_motif_of_few_sites():
     word = "CCGATTAGCTTGAC"
-    (motif,) = search(peaks_with(0, 150, [word], 200, share=0.15, spread=10)).motifs
+    (motif,) = search(peaks_with(0, 150, [word], 200, share=0.15, spread=10), model="markov").motifs
     assert (
         auroc(motif, peaks_with(1, 200, [word], 200, noise=0.1), peaks_with(2, 200, ["A"], 200))
         > 0.96

@@ -43,7 +43,7 @@ def test_a_core_bridges_a_spacer():
 
 def test_several_motifs_are_ranked_and_neither_repeated_nor_blended():
     words = ["TTGCGCAAT"] * 3 + ["AGATAAGGC"] * 2
-    first, second = search(peaks_with(2, 900, words)).motifs
+    first, second = search(peaks_with(2, 900, words), model="markov").motifs
     assert holds(first, words[0])
     assert holds(second, words[-1])
     first_word, other = (
@@ -57,7 +57,7 @@ def test_a_motif_at_the_summits_comes_before_a_commoner_one_that_is_not():
     rng = np.random.default_rng(2)
     texts = with_words(rng, dna(rng, 600, 200), ["AGATAAGGC"], share=0.6)
     texts = with_words(rng, texts, ["TTGCGCAAT"], share=0.25, spread=12)
-    first, second = search(texts, model="pwm").findings
+    first, second = search(texts).findings
     assert holds(first.motif, "TTGCGCAAT")
     assert (first.summary()["central"], second.summary()["central"]) == (True, False)
 
@@ -66,17 +66,17 @@ def test_a_seed_at_the_summits_is_preferred_to_a_commoner_word():
     rng = np.random.default_rng(2)
     texts = with_words(rng, dna(rng, 400, 120), ["AGATAAG"], share=0.9)
     texts = with_words(rng, texts, ["TCGCTTA"], share=0.25, spread=6)
-    assert holds(search(texts, model="pwm", max_motifs=1).motifs[0], "TCGCTTA")
+    assert holds(search(texts, max_motifs=1).motifs[0], "TCGCTTA")
 
 
 def test_a_rare_motif_in_long_peaks_is_found_by_its_place():
     texts = peaks_with(0, 400, ["GACTCTA"], 2000, share=0.13, spread=12)
-    assert holds(search(texts, max_motifs=1, model="pwm").motifs[0], "GACTCTA")
+    assert holds(search(texts, max_motifs=1).motifs[0], "GACTCTA")
 
 
 def test_two_spacings_of_one_dimer_are_one_motif():
     words = ["CGGATCAGTACA"] * 3 + ["CGGATCTTAGTACA"] * 2
-    assert len(search(peaks_with(0, 400, words, 60), model="pwm").motifs) == 1
+    assert len(search(peaks_with(0, 400, words, 60)).motifs) == 1
 
 
 def test_thirty_sequences_are_enough_for_a_clear_motif():
@@ -117,7 +117,7 @@ def test_a_background_hides_what_it_shares_whatever_its_length_and_composition()
 def test_a_short_motif_in_long_sequences_is_no_quirk_of_shuffling():
     rng = np.random.default_rng(0)
     texts = with_words(rng, uneven_dna(rng, 600, 600), ["GATAAG"], share=0.5)
-    assert holds(search(texts, max_motifs=1, model="pwm").motifs[0], "GATAAG")
+    assert holds(search(texts, max_motifs=1).motifs[0], "GATAAG")
 
 
 def uneven_dna(rng, count, length):
@@ -180,14 +180,14 @@ def test_an_imperfect_simple_repeat_is_no_motif():
 def test_faint_columns_beside_the_core_are_kept():
     rng = np.random.default_rng(0)
     words = [rng.choice(list("ACGT"), p=[0.35, 0.22, 0.21, 0.22]) + "CCGATTAG" for _ in range(999)]
-    (motif,) = search(peaks_with(0, 4000, words, 60), model="pwm", max_motifs=1).motifs
+    (motif,) = search(peaks_with(0, 4000, words, 60), max_motifs=1).motifs
     assert motif.width == 9
 
 
 def test_a_misread_clone_is_no_further_motif():
     clone = peaks_with(1, 95, ["CGGATTAGTCCATG"], 20)
     reads = peaks_with(0, 10_000, ["TTGCGCAAT"], 20, share=0.3)
-    (motif,) = search([*reads, *clone], model="pwm").motifs
+    (motif,) = search([*reads, *clone]).motifs
     assert holds(motif, "TTGCGCAAT")
 
 
@@ -200,7 +200,7 @@ def test_a_run_too_short_to_be_hidden_is_no_motif_even_against_real_dna():
 def test_a_repeat_in_a_few_peaks_is_set_aside_and_uses_up_no_motif():
     rng = np.random.default_rng(0)
     texts = with_words(rng, dna(rng, 200, 500), dna(rng, 1, 70), share=0.5, noise=0.1)
-    found = search(with_words(rng, texts, ["TTGCGCAAT"], share=0.35), max_motifs=1, model="pwm")
+    found = search(with_words(rng, texts, ["TTGCGCAAT"], share=0.35), max_motifs=1)
     assert holds(found.motifs[0], "TTGCGCAAT")
     assert "part of a longer repeat" in found.set_aside.values()
 
@@ -209,7 +209,7 @@ def test_threads_do_not_change_the_result():
     texts, stored = peaks_with(7, 1500, ["GATTACCG"], 400), []
     for threads in (1, 2):
         with workers(threads):
-            stored.append(search(texts, max_motifs=1).motifs[0].to_dict())
+            stored.append(search(texts, model="markov", max_motifs=1).motifs[0].to_dict())
     assert stored[0] == stored[1]
 
 
@@ -219,7 +219,9 @@ def test_threads_do_not_change_the_result():
 def test_real_small_sets(name, factor, real_data):
     peaks = read_intervals(real_data / f"hg19/peaks/{name}.conservative.narrowPeak.gz")
     peaks = peaks.filter(pl.col("start") < 31_000_000, chrom="chr20")
-    found = epibind.discover(peaks, genome=real_data / "hg19/chr20.fa.gz", factor=factor)
+    found = epibind.discover(
+        peaks, genome=real_data / "hg19/chr20.fa.gz", factor=factor, model="pwm", max_motifs=1
+    )
     assert found.context.factor.rank == 1
     # A model that had learned chance matches by heart would put a site in most peaks.
     assert 0.1 < found.findings[0].support.peak_share < 0.5

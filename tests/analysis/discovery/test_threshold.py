@@ -5,6 +5,7 @@ from planted_sets import dna
 from scipy.stats import chi2_contingency
 
 from epibind.analysis.discovery.threshold import SITE_FDR, SiteThreshold, clearest_excess
+from epibind.genome.alu import ALU
 
 
 def test_the_clearest_excess_is_that_of_the_largest_g_statistic():
@@ -59,6 +60,14 @@ def test_one_threshold_gives_the_counts_the_logo_and_the_sites():
     assert held_out["peaks_with_site"] / held_out["peaks"] == pytest.approx(
         summary["peak_share"], abs=0.04
     )
+
+
+def test_a_site_within_alu_is_listed():
+    word, rng = "CCGATTAGCTTG", np.random.default_rng(5)
+    within = [f"{side}{ALU[:45]}{word}{ALU[57:100]}{side[::-1]}" for side in dna(rng, 30, 50)]
+    found = search([*within, *peaks_with(0, 200, [word], 200, spread=10)], max_motifs=1)
+    assert "Alu" in found.set_aside
+    assert len(found.sites) == 230
 
 
 def test_a_shorter_background_is_counted_as_if_it_were_as_long():

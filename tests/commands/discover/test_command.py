@@ -3,14 +3,16 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from planted_peaks import holds, peaks_with
+from planted_peaks import holds, peaks_with, with_words
 from planted_sets import dna
 
 import epibind
 from epibind.commands.discover.text import conclusion
+from epibind.commands.shared.known_text import context_sentences
 from epibind.runtime.errors import OptionError
 
 AP1 = "ATGACTCAT"
+QUICK = {"max_motifs": 1, "library": "jaspar:CREB1,FOSL2"}
 
 
 def words_of(found):
@@ -22,14 +24,14 @@ def words_of(found):
 )
 def test_each_kind_of_negatives(negatives, named, cell):
     peaks = cell.peaks.head(200)
-    found = epibind.discover(peaks, genome=cell.genome, negatives=negatives, max_motifs=1)
+    found = epibind.discover(peaks, genome=cell.genome, negatives=negatives, **QUICK)
     assert holds(found.motifs[0], "TGACGTCA")
     assert named in found.negatives
 
 
 def test_sequences_may_draw_their_negatives_from_a_genome(cell):
     texts = peaks_with(0, 100, [AP1])
-    assert "genomic windows" in epibind.discover(texts, genome=cell.genome).negatives
+    assert "genomic windows" in epibind.discover(texts, genome=cell.genome, **QUICK).negatives
     with pytest.raises(OptionError, match="from a --genome"):
         epibind.discover(texts, negatives="gc")
 
@@ -53,9 +55,30 @@ def test_a_dependency_is_drawn_where_there_is_one():
     assert "motif1_dependencies" in found.report().figures
 
 
+@pytest.mark.parametrize(("factor", "count"), [("MA0139.2", 60), ("CEBPB", 150), ("MAX", 600)])
+def test_no_dependency_is_drawn_for_sites_of_independent_letters(factor, count):
+    matrix, rng = epibind.load_motifs(f"jaspar:{factor}")[0].frequencies, np.random.default_rng(0)
+    words = ["".join(rng.choice(list("ACGT"), p=row) for row in matrix) for _ in range(count)]
+    texts = [with_words(rng, dna(rng, 1, 80), [word], spread=8)[0] for word in words]
+    assert "motif1_dependencies" not in epibind.discover(texts, **QUICK).report().figures
+
+
+def test_only_a_spacing_of_a_discovered_motif_leads():
+    rng = np.random.default_rng(0)
+    pairs = [f"AGATAAGG{spacer}{AP1}" for spacer in dna(rng, 40, 30)]
+    texts = [
+        *peaks_with(1, 60, pairs),
+        *peaks_with(2, 200, [AP1]),
+        *peaks_with(3, 200, ["AGATAAGG"]),
+    ]
+    found = epibind.discover(texts, model="pwm", library="jaspar:GATA2,FOSL2")
+    assert "prefer a gap" in words_of(found)
+    assert "prefer a gap" not in " ".join(context_sentences(found.context, discovered=[]))
+
+
 def test_summits_that_were_moved_onto_the_motif_are_no_evidence(cell):
     moved = cell.peaks.head(200).with_columns(name=pl.format("peak{}_on_motif", pl.int_range(200)))
-    found = epibind.discover(moved, genome=cell.genome, max_motifs=1)
+    found = epibind.discover(moved, genome=cell.genome, **QUICK)
     assert found.summary()["motifs"][0]["central"] is None
     assert found.known_motifs["centrality"].count() == 0
     assert "gathers" not in words_of(found)
@@ -87,7 +110,7 @@ def test_options_of_the_model_reach_it():
     texts = ["MH" + text for text in peaks_with(0, 100, ["TGACGTCATT"])]
 
     def model(**options):
-        return epibind.discover(texts, alphabet="methyl", max_motifs=1, **options).motifs[0].model
+        return epibind.discover(texts, alphabet="methyl", **QUICK | options).motifs[0].model
 
     assert model(order=1).terms.shape[1:] == (1, 4, 4)
     assert model(model="lslim", distance=2, methylation_model="letters").terms.shape[1:] == (
@@ -112,7 +135,7 @@ def test_length_and_genes_reach_the_peaks(cell, write):
     gtf = write(
         "g.gtf", f'chr1\tx\tgene\t{summit}\t{summit + 900}\t.\t+\t.\tgene_id "g"; gene_name "G";\n'
     )
-    found = epibind.discover(cell.peaks.head(100), genome=cell.genome, length=60, gtf=gtf)
+    found = epibind.discover(cell.peaks.head(100), genome=cell.genome, length=60, gtf=gtf, **QUICK)
     assert set(found.peaks.sequences.lengths) == {60}
     assert found.nearest_genes.select("gene", "class").row(0) == ("G", "promoter")
 

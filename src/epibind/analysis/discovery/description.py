@@ -79,8 +79,10 @@ class SiteCaller:
 
     peaks: Regions
     searched: Examples
-    """The same peaks as the search saw them: without repeats, and with room to overhang."""
+    """The same peaks as the search saw them, with room to overhang."""
     negatives: Examples
+    repeats: list[Array] | None
+    """Their places in both, if the negatives are shuffles and so lack the peaks' repeats."""
     library: Library
     methylated_share: float | None
     methylation: MethylationAnalysis | None
@@ -89,9 +91,11 @@ class SiteCaller:
     """Those of each finding, in `peaks`."""
 
     def add(self, model: FinalModel) -> None:
-        both = self.searched, self.negatives
+        both = [self.searched, self.negatives]
+        if self.repeats is not None and not model.central:
+            both = [part.erased(places) for part, places in zip(both, self.repeats, strict=True)]
         best, by_chance = (Sites.best_scoring(model.matrix, part) for part in both)
-        length_ratio = _searchable_length(self.searched) / _searchable_length(self.negatives)
+        length_ratio = _searchable_length(both[0]) / _searchable_length(both[1])
         threshold = SiteThreshold.of(best.evidence, by_chance.evidence, length_ratio)
         if not model.enriched:
             threshold = SiteThreshold(np.inf, 0.0)

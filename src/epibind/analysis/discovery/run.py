@@ -155,13 +155,12 @@ def _described(
     search: Search,
     methylation: MethylationAnalysis | None,
 ) -> SiteCaller:
-    searched, negatives = (
-        part.erased(search.repeat_places(part)) for part in (data.every_peak, data.tested.negatives)
-    )
+    both = data.every_peak, data.tested.negatives
     caller = SiteCaller(
         peaks=evidence.peaks,
-        searched=searched,
-        negatives=negatives,
+        searched=data.every_peak,
+        negatives=data.tested.negatives,
+        repeats=None if data.natural else [search.repeat_places(part) for part in both],
         library=evidence.library,
         methylated_share=data.methylated_share,
         methylation=methylation,

@@ -10,6 +10,7 @@ import polars as pl
 
 from epibind.analysis.enrichment.strata import Stratified, binomial_tail, composition_features
 from epibind.genome.alphabet import N
+from epibind.genome.alu import without_alu
 from epibind.genome.sequences import Sequences
 from epibind.motifs.background import Background
 from epibind.motifs.motif import Motif, plain_frequencies
@@ -55,7 +56,11 @@ _LEAST_FOLD = 1.25
 """Sites crowd about summits, so the shortest gaps are a little commoner than their neighbours."""
 
 _PALINDROME_SIMILARITY = 0.9
+"""A motif this like its other strand gives its sites a strand only by chance."""
+
 _WORTH_CHECKING = 1e-4
+"""Among hundreds of gaps, one with a larger p-value could not be significant."""
+
 _FLANK = 20
 _COPY_IDENTITY = 0.65
 """Unrelated DNA agrees at about 0.3 of its bases, and copies of a repeat at 0.75 or more."""
@@ -133,7 +138,7 @@ class Spacing:
 
 def find_spacing(motifs: Sequence[Motif], sequences: Sequences) -> Spacing:
     """Test every two motifs, and each with itself. The motifs' names must differ."""
-    sequences = sequences.unmethylated()
+    sequences = without_alu(sequences.unmethylated())  # its copies would share every spacing
     background = Background.of(sequences, None)
     sites = [MotifSites.of(motif, sequences, background) for motif in motifs]
     gc = composition_features(sequences)[:, 0]

@@ -47,7 +47,8 @@ def _headline(found: Discovery) -> str:
 
 
 def _lead(found: Discovery) -> list[str]:
-    context = known_text.context_sentences(found.context) if found.context else []
+    discovered = [motif.name for motif in found.motifs]
+    context = known_text.context_sentences(found.context, discovered) if found.context else []
     if not found.findings:
         return [
             f"No pattern passed the test (p ≤ {found.settings.p_value:g}) in these "

@@ -127,9 +127,14 @@ def class_sentence(genes: PeakGenes) -> str:
     return sentence + (f" {unplaced:,} lie on contigs without genes." if unplaced else "")
 
 
-def context_sentences(context: MotifContext) -> list[str]:
-    """Give the sentences that belong in a report's lead, after those on the main motif."""
+def context_sentences(context: MotifContext, discovered: Sequence[str]) -> list[str]:
+    """Give the sentences that belong in a report's lead, after those on the main motif.
+
+    Two known motifs at a set gap are often just pieces of a discovered one, so they do not lead.
+    """
     sentences = [factor_sentence(context.factor, context.known)] if context.factor else []
     sentences += known_sentences(context.known)
-    sentences += map(spacing_sentence, context.spacing.table.head(1).to_dicts())
+    rows = context.spacing.table.to_dicts()
+    telling = [row for row in rows if {row["first"], row["second"]} & {*discovered}]
+    sentences += map(spacing_sentence, telling[:1])
     return sentences + ([class_sentence(context.genes)] if context.genes else [])
