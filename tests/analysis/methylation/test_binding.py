@@ -10,7 +10,7 @@ from epibind.analysis.methylation.binding import MethylationAnalysis
 from epibind.analysis.simulate.methylation import cpg_levels
 from epibind.commands.discover import methylation_text
 from epibind.commands.discover.methylation_report import methylation_figures
-from epibind.genome.alphabet import PLAIN, cpg_starts, reverse_complement
+from epibind.genome.alphabet import PLAIN, M, cpg_starts, reverse_complement
 from epibind.genome.methylome import CpGs, MethylatedGenome, Methylome
 from epibind.genome.regions import Regions
 from epibind.genome.signal import Steps
@@ -200,6 +200,8 @@ def test_real_cebpb_prefers_methylated_sites_and_so_does_its_model(real_data):
     plain, methylated = found.motifs[0].scorer().score_sites(sites)
     assert found.findings[0].methylation_effect == "promotes"
     assert methylated > plain + 1
+    marked = found.motifs[0].frequencies[4, M]
+    assert marked == pytest.approx(found.methylation.filter(position=4)["bound_level"][0], abs=0.05)
 
 
 def test_real_nrf1_is_not_called_indifferent(real_data):

@@ -67,7 +67,7 @@ class MethylationEffect:
     bound_by_level: pl.DataFrame | None
     """At the first deciding position: level, bound, unbound, and the `share` bound."""
     by_distance: list[list[Array]]
-    """Its `levels_by_distance`, in bound sites and in any unbound matches."""
+    """Its `levels_by_distance`, in bound sites and in unbound matches, if there are both."""
     peaks: int
     measured_peaks: int
     """Those with a measured CpG."""
@@ -183,10 +183,9 @@ class MethylationAnalysis:
             calls = dict.fromkeys(site, Verdict.UNDETERMINED)
             judgement = Judgement(Verdict.UNDETERMINED, calls, judgement.deciding)
         by_level, by_distance = None, []
-        if judgement.deciding and (main := judgement.deciding[0]).own:
+        if judgement.deciding and (main := judgement.deciding[0]).total:
             by_distance = [levels_by_distance(each, main.position) for each in readings]
-            if main.total:
-                by_level = bound_by_level(groups, readings, main.position)
+            by_level = bound_by_level(groups, readings, main.position)
         around = [_regional_level(each) for each in readings]
         slopes = supported_slopes(positions, judgement, totals)
         if self._for_prediction and not slopes:
@@ -229,6 +228,8 @@ class MethylationAnalysis:
         if alphabet_of(motif.model) == METHYL:
             return motif
         plain, measured = plain_frequencies(motif.frequencies), np.isfinite(levels).sum(axis=0)
+        if not motif.learned:  # its logo is not of these sites
+            cpg_shares = plain[:-1, C] * plain[1:, G]
         marked = cpg_shares * np.nansum(levels, axis=0) / np.maximum(measured, 1)
         moved = np.column_stack([np.append(marked, 0), np.append(0, marked)])
         moved = np.minimum(moved, plain[:, [C, G]])

@@ -61,7 +61,7 @@ class Rivalry:
 class Flanks:
     """The bound sites that have measured CpGs just beside them."""
 
-    site_level: float
+    site_levels: Array
     levels: Array
     """For each site, the mean level beside it."""
 
@@ -111,7 +111,7 @@ def against_flanks(readings: Readings, position: int, cpg_share: float) -> Posit
     flanks = readings.ring_sums[paired, 0] / counts[paired]
     ratio = log_odds_ratio(levels[paired], np.ones(len(flanks)), flanks, counts[paired])
     own = Estimate(ratio.value / np.log(2), ratio.error / np.log(2))
-    return replace(counted, own=own, flanks=Flanks(float(levels[paired].mean()), flanks))
+    return replace(counted, own=own, flanks=Flanks(levels[paired], flanks))
 
 
 def joint_totals(cases: Cases, positions: list[int]) -> dict[int, Estimate]:

@@ -121,7 +121,7 @@ def _attracts_alone(effect: PositionEffect) -> bool:
     """Binding does not methylate, so it is enough that the neighbour does not show as much."""
     assert effect.own is not None
     if effect.flanks is not None:  # else it may be the flanks that the factor wants unmethylated
-        return effect.flanks.site_level > 0.5
+        return bool(effect.flanks.site_levels.mean() > 0.5)
     if (rivalry := effect.rivalry) is None:
         return True
     neighbour = rivalry.neighbour

@@ -27,7 +27,7 @@ _HALF_PAGE = 4.4
 def methylation_figures(effect: MethylationEffect) -> dict[str, Plot]:
     """Name each figure after its motif's id."""
     figures = {"methylation": _main_plot(effect) if effect.shown else logo_plot(effect.motif)}
-    if effect.by_distance and not effect.judgement.is_blind:
+    if effect.by_distance:
         figures["surroundings"] = _surroundings_plot(effect)
     if effect.bound_by_level is not None:
         figures["bound_by_level"] = _share_plot(effect)
@@ -61,7 +61,7 @@ def _main_plot(effect: MethylationEffect) -> Figure:
 
 def _draw_levels(axes: Axes, positions: list[PositionEffect]) -> None:
     groups = {
-        "Bound sites": (PURPLE, -_APART, [each.bound_levels for each in positions]),
+        "Bound sites": (PURPLE, -_APART, [_site_levels(each) for each in positions]),
         "Unbound matches": (GREY, _APART, [each.unbound_levels for each in positions]),
         "CpGs just beside": (GREY, _APART, [_flank_levels(each) for each in positions]),
     }
@@ -69,7 +69,7 @@ def _draw_levels(axes: Axes, positions: list[PositionEffect]) -> None:
     for label, (colour, shift, levels) in groups.items():
         _draw_means(axes, centres + shift, levels, fmt="o", color=colour, label=label)
     for centre, each in zip(centres, positions, strict=True):
-        count = f"{len(each.bound_levels):,}"
+        count = f"{len(_site_levels(each)):,}"
         axes.text(centre, 1.1, count, color=PURPLE, fontsize=7.5, horizontalalignment="center")
     axes.text(
         1.01, 1.03, "Bound sites with this CpG", color=PURPLE, size=7.5, transform=axes.transAxes
@@ -88,6 +88,11 @@ def _draw_means(axes: Axes, places: Array, levels: list[Array], **style: Any) ->
 def _label_levels(axes: Axes, label: str) -> None:
     axes.set(ylabel=label, ylim=(-0.07, 1.07), yticks=[0, 0.5, 1])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _site_levels(position: PositionEffect) -> Array:
+    """Beside flanks, show only the sites that have some: lone CpGs are the most methylated."""
+    return position.bound_levels if position.flanks is None else position.flanks.site_levels
 
 
 def _flank_levels(position: PositionEffect) -> Array:
@@ -119,7 +124,7 @@ def _surroundings_plot(effect: MethylationEffect) -> Figure:
     figure, (axes,) = panels([1.7], width=_HALF_PAGE)
     styles = [(PURPLE, "Bound sites"), (GREY, "Unbound matches")]
     places = np.arange(1 + len(RINGS))
-    for levels, (colour, label) in zip(effect.by_distance, styles, strict=False):
+    for levels, (colour, label) in zip(effect.by_distance, styles, strict=True):
         _draw_means(axes, places, levels, fmt="o-", color=colour, label=label)
     rings = [f"{inner + 1}-{outer}" for inner, outer in pairwise((0, *RINGS))]
     names = [f"Position {effect.judgement.deciding[0].position}", *rings]

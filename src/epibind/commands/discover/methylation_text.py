@@ -112,11 +112,11 @@ def _levels(position: PositionEffect) -> str:
         f"{len(bound):,} bound sites"
     )
     if (flanks := position.flanks) is not None:
-        if f"{flanks.site_level:.0%}" == f"{bound.mean():.0%}":
+        if f"{flanks.site_levels.mean():.0%}" == f"{bound.mean():.0%}":
             return f"{start}, and the CpGs just beside it are {flanks.levels.mean():.0%}."
         return (
             f"{start}; in the {len(flanks.levels):,} that have CpGs just beside them, it is "
-            f"{flanks.site_level:.0%} and those are {flanks.levels.mean():.0%}."
+            f"{flanks.site_levels.mean():.0%} and those are {flanks.levels.mean():.0%}."
         )
     if not len(unbound):
         return f"{start}."
@@ -135,9 +135,8 @@ def _own_part(position: PositionEffect, effect: MethylationEffect) -> str:
     allowed = (
         "the methylation and accessibility" if effect.with_accessibility else "the methylation"
     )
-    return (
-        f"Allowing for {allowed} around it, full methylation {change} the odds of binding {fold}."
-    )
+    where = "around it and at the other CpGs" if len(effect.judgement.deciding) > 1 else "around it"
+    return f"Allowing for {allowed} {where}, full methylation {change} the odds of binding {fold}."
 
 
 def _why_no_cause(effect: MethylationEffect) -> str:
