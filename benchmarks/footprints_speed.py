@@ -1,6 +1,6 @@
 """The time of `footprint correct` beside TOBIAS, on real yeast ATAC reads.
 
-Usage: python benchmarks/footprints_speed.py DATA TOBIAS, the folder with yeast/ and that command.
+Usage: python benchmarks/footprints_speed.py DATA [TOBIAS], the folder with yeast/ and that command.
 """
 
 # ruff: noqa: E501
@@ -49,15 +49,18 @@ def write_timed_inputs(data, scratch):
     )
 
 
-def main(data, tobias, scratch):
+def main(scratch, data, tobias=None):
     apart(write_timed_inputs, data, scratch)
     bam, fasta, peaks = (scratch / name for name in TIMED_INPUTS)
     signal = scratch / "reads_corrected.bw"
     costs = {
         "`footprint correct`": measure(*EPIBIND, "footprint", "correct", bam, "--genome", fasta, "--regions", peaks, "-o", scratch / "ours", "-q", "--threads", 1, repeats=3),
-        "TOBIAS ATACorrect": measure(tobias, "ATACorrect", "-b", bam, "-g", fasta, "-p", peaks, "--outdir", scratch, "--cores", 1),
-        "TOBIAS ScoreBigwig": measure(tobias, "ScoreBigwig", "-s", signal, "-r", peaks, "-o", scratch / "scores.bw", "--cores", 1),
     }  # fmt: skip
+    if tobias:
+        costs |= {
+            "TOBIAS ATACorrect": measure(tobias, "ATACorrect", "-b", bam, "-g", fasta, "-p", peaks, "--outdir", scratch, "--cores", 1),
+            "TOBIAS ScoreBigwig": measure(tobias, "ScoreBigwig", "-s", signal, "-r", peaks, "-o", scratch / "scores.bw", "--cores", 1),
+        }  # fmt: skip
     rows = [
         (name, f"{cost.wall:.1f} s", f"{cost.megabytes:.0f} MB") for name, cost in costs.items()
     ]
@@ -66,4 +69,4 @@ def main(data, tobias, scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), sys.argv[2], Path(temporary))
+        main(Path(temporary), Path(sys.argv[1]), *sys.argv[2:])
