@@ -14,3 +14,17 @@ def test_mutated_copies_are_masked_and_other_dna_is_not():
     shares = [np.mean(masked[row] == N) for row in range(4)]
     assert min(shares[::2]) > 0.9
     assert shares[1::2] == [0, 0]
+
+
+def test_old_copies_are_masked_too():
+    rng = np.random.default_rng(1)
+    copies = [
+        "".join(
+            rng.choice([other for other in "ACGT" if other != letter]) if changed else letter
+            for letter, changed in zip(ALU, rng.random(len(ALU)) < 0.2, strict=True)
+        )
+        for _ in range(30)
+    ]
+    old, random = (without_alu(Sequences.from_text(each)) for each in (copies, dna(rng, 300, 300)))
+    assert np.mean(old.letters == N) > 0.92
+    assert np.mean(random.letters == N) < 0.01

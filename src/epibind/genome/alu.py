@@ -15,11 +15,12 @@ ALU = (
     "CCAACATGGTGAAACCCCGTCTCTACTAAAAATACAAAAATTAGCCGGGCGTGGTGGCGCGCGCCTGTAATCCCAGCTACTCGGGAGGCTGAG"
     "GCAGGAGAATCGCTTGAACCCGGGAGGCGGAGGTTGCAGTGAGCCGAGATCGCGCCACTGCACTCCAGCCTGGGCGACAGAGCGAGACTCCGTCTC"
 )
-_WORD = 12
-"""Random DNA holds a word of Alu once in 30,000 bases, and a copy of Alu at a quarter of them."""
+_WORD = 13
+"""Random DNA holds a word of Alu, give or take one letter, once in 3,000 bases. Even an old copy,
+with a fifth of its letters changed, holds one at a quarter of them."""
 
 _GAP, _SPAN = 60, 30
-"""A copy has an intact word within every such gap. Neither chance nor a site gives such a span."""
+"""A copy has such a word within every such gap. Neither chance nor a site gives such a span."""
 
 
 def without_alu(sequences: Sequences) -> Sequences:
@@ -48,10 +49,11 @@ def places_within(starts: Array, ends: Array) -> Array:
 
 @cache
 def _alu_words() -> Array:
-    """Give a bit for each word, which is set if Alu has it on either strand."""
+    """Give a bit for each word, set if Alu has it on either strand but for one letter at most."""
     consensus = PLAIN.encode(ALU)
     windows = sliding_window_view([consensus, reverse_complement(consensus)], _WORD, axis=1)
-    words = (windows @ 4 ** np.arange(_WORD)).ravel()
+    changes = np.outer(4 ** np.arange(_WORD), np.arange(4))
+    words = ((windows @ 4 ** np.arange(_WORD))[..., None, None] ^ changes).ravel()
     bits = np.zeros(4**_WORD // 8, np.uint8)
     np.bitwise_or.at(bits, words // 8, 1 << words % 8)
     return bits
