@@ -17,7 +17,9 @@ from epibind.stats.folds import evenly_spaced
 _MOST_SEQUENCES = 3000
 """Discovery takes most of the time, and more sequences hardly improve the model."""
 
-_ORDER = 3
+_ORDER = 2
+"""The motifs are weighed on peaks that they were fitted to. A higher order flatters itself there,
+and takes weight from the words."""
 
 
 def find_motifs(
