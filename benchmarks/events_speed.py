@@ -4,6 +4,7 @@ Usage: python benchmarks/events_speed.py SIMULATION MACS3 OLD. SIMULATION is a f
 takes them, and the others are the paths of MACS3's command and of release 0.2.0's.
 """
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -37,9 +38,14 @@ def main(simulation, macs3, old, scratch):
         """Each program has a cache of its own, which is empty at its first run."""
         name = Path(program[0]).name
         words = ["call-peaks", reads, "--genome", sizes, "-o", scratch / name, "--threads", 1, "-q"]
-        cache = str(scratch / f"{name}.kernels")
-        return measure(*program, *words, *options, repeats=repeats, NUMBA_CACHE_DIR=cache).wall
+        fresh = {"NUMBA_CACHE_DIR": str(scratch / f"{name}.kernels")}
+        if program == EPIBIND:
+            fresh["PYTHONPATH"] = str(scratch / "src")
+        return measure(*program, *words, *options, repeats=repeats, **fresh).wall
 
+    # A copy of the package, since an empty cache takes over the kernels that lie beside it.
+    source = Path(__file__).parents[1] / "src"
+    shutil.copytree(source, scratch / "src", ignore=shutil.ignore_patterns("*.nb[ic]"))
     apart(write_deep_reads, scratch)
     given, sizes = (
         (write_sheet(simulation, scratch), simulation / "genome.sizes"),
