@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,7 @@ from epibind.analysis.contrast.sets import duplicate_groups
 from epibind.analysis.contrast.settings import ContrastSettings
 from epibind.analysis.contrast.testing import excess_log_p_value, searched_outcome
 from epibind.analysis.contrast.words import Words
+from epibind.commands.contrast.text import lead
 from epibind.formats.genes import read_expression, read_gene_list
 from epibind.formats.gtf import read_genes
 from epibind.genome.alphabet import METHYL, PLAIN, N, decode, reverse_complement
@@ -134,6 +136,8 @@ def test_erasing_leaves_the_second_motif_and_no_shifted_copy():
     assert is_site(found.motifs[1], second)
     assert found.table["significant"].to_list() == [True, True, False]
     assert "shuffles" in found.negatives
+    assert SITE in lead(found)[1] or flipped(SITE) in lead(found)[1]
+    assert lead(replace(found, findings=found.findings[::-1])) == lead(found)
 
 
 def test_a_floor_above_the_best_motifs_bits_still_gives_motifs():

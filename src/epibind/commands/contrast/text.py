@@ -48,8 +48,14 @@ def headline(found: Contrast) -> str:
     return sentence[0].upper() + sentence[1:]
 
 
+def _by_significance(found: Contrast) -> list[ContrastFinding]:
+    """List the significant motifs, surest first. The search's order may follow mere composition."""
+    significant = (each for each in found.findings if each.significant)
+    return sorted(significant, key=lambda each: each.p_value)
+
+
 def _best_motif(found: Contrast) -> str | None:
-    if first := next((each for each in found.findings if each.significant), None):
+    if first := next(iter(_by_significance(found)), None):
         if first.identity:
             return f"a motif like that of {family_phrase(first.identity)}"
         return f"{first.motif.consensus}, which is not in the library,"
@@ -60,7 +66,7 @@ def _best_motif(found: Contrast) -> str | None:
 def lead(found: Contrast) -> list[str]:
     sentences = [_comparison(found)]
     for part, name in directions(found):
-        if significant := [each for each in part.findings if each.significant]:
+        if significant := _by_significance(part):
             sentences.append(enrichment_sentence(significant[0], name))
         if significant[1:]:
             sentences.append(f"Also significant: {'; '.join(map(name_of, significant[1:]))}.")
