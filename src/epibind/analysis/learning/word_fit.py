@@ -119,16 +119,15 @@ def _fit_svm(
         stop_if_abandoned()
         gradient = coefficients + loss_slopes(scores)[0]
         pull = times_kernel(gradient)
-        if (size := gradient @ pull) <= 1e-9:
+        if (size := float(gradient @ pull)) <= 1e-9:
             break
         momentum = max(float((gradient - last) @ pull / last_size), 0.0)
         direction, change = momentum * direction - gradient, momentum * change - pull
         last, last_size, step = gradient, size, 0.0
         for _ in range(4):  # Newton's method along the direction
             slope, curvature = loss_slopes(scores + step * change)
-            step -= ((coefficients + step * direction + slope) @ change) / (
-                direction @ change + curvature @ change**2
-            )
+            descent = (coefficients + step * direction + slope) @ change
+            step -= float(descent / (direction @ change + curvature @ change**2))
         coefficients, scores = coefficients + step * direction, scores + step * change
     return coefficients
 

@@ -25,12 +25,12 @@ _ALLELES = ("REF", "ALT")
 
 def triage_report(triage: Triage) -> Report:
     named = [(f"change{rank}", picture) for rank, picture in enumerate(triage.pictures, 1)]
-    figures = {
-        name: contribution_plot(picture, picture.contributions)
-        if picture.contributions is not None
-        else site_plot(picture, picture.motif)
-        for name, picture in named
-    }
+    figures = {}
+    for name, picture in named:
+        if picture.contributions is not None:
+            figures[name] = contribution_plot(picture, picture.contributions)
+        elif picture.motif is not None:
+            figures[name] = site_plot(picture, picture.motif)
     others = triage.variants.with_row_index("allele").join(
         triage.hits, "allele", "anti", maintain_order="left"
     )
