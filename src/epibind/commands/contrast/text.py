@@ -23,7 +23,8 @@ def set_names(found: Contrast) -> tuple[str, str]:
     if found.genes:
         return "the chosen genes' promoters", "the other promoters"
     paths = [path_of(found.record.inputs.get(side)) for side in ("foreground", "background")]
-    ours, theirs = (stem_of(path) if path else None for path in paths)
+    # The record names data that came from memory by their type, as <DataFrame>.
+    ours, theirs = (stem_of(path) if path and str(path)[0] != "<" else None for path in paths)
     if ours == theirs:
         return "the foreground", "the background"
     return ours or "the foreground", theirs or "the background"
