@@ -1,9 +1,10 @@
 """Start-up, first runs and the demo's study, beside release 0.2.0.
 
 Usage: python benchmarks/first_runs.py FOLDER OLD, where OLD is the path of that release's command.
-A first run is given an empty cache of kernels.
+A first run is of a copy of the package that holds no compiled kernels.
 """
 
+import compileall
 import os
 import shutil
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 
 from tables import publish
 from timing import EPIBIND, measure, scratch_folder
+
+import epibind
 
 GENOME = "--genome genome.fa"
 FIRST_RUNS = {
@@ -29,9 +32,14 @@ def first_and_later(program, line):
     with tempfile.TemporaryDirectory() as folder:
         output = f"{folder}/out{'.parquet' if line.startswith('scan') else ''}"
         words = [*program, *line.split(), "-q", "-o", output]
-        return [
-            f"{measure(*words, NUMBA_CACHE_DIR=f'{folder}/kernels').wall:.1f}" for _ in range(2)
-        ]
+        unkept = shutil.ignore_patterns("*.nb[ic]")
+        compileall.compile_dir(
+            shutil.copytree(epibind.__path__[0], f"{folder}/epibind", ignore=unkept), quiet=1
+        )
+        fresh = {"NUMBA_CACHE_DIR": f"{folder}/kernels"} | (
+            {"PYTHONPATH": folder} if program is EPIBIND else {}
+        )
+        return [f"{measure(*words, **fresh).wall:.1f}" for _ in range(2)]
 
 
 def main(old):

@@ -1,4 +1,6 @@
 import multiprocessing
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -66,7 +68,24 @@ def _try_a_command(queue):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_raises_where_it_would_hang():
+    epibind.score("jaspar:CTCF", ["ACGT" * 20])
     context = multiprocessing.get_context("fork")
     child = context.Process(target=_try_a_command, args=(queue := context.Queue(),), daemon=True)
     child.start()
     assert "spawn" in queue.get(timeout=60)
+
+
+def test_a_default_pool_works_in_a_script_that_imports_polars(write):
+    script = """
+import multiprocessing, polars, epibind
+
+def width(name):
+    return epibind.load_motifs(name)[0].width
+
+if __name__ == "__main__":
+    print(multiprocessing.Pool(1).apply(width, ["jaspar:MA0139"]))
+"""
+    done = subprocess.run(
+        [sys.executable, write("pool.py", script)], capture_output=True, text=True, timeout=120
+    )
+    assert done.stdout == "15\n", done.stderr

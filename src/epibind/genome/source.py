@@ -19,7 +19,7 @@ from epibind.runtime.progress import tracked
 CHUNK = 1 << 21
 """The letters that one partition of a genome holds."""
 
-_WORTH_READING_ACROSS = 1 << 16
+_WORTH_READING_ACROSS = 1 << 14
 """A shorter gap between two windows takes less time to read than another call would."""
 
 
