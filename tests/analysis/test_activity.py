@@ -13,7 +13,7 @@ from epibind.formats.fasta import write_genome
 from epibind.genome.alphabet import cpg_starts
 from epibind.genome.source import MemoryGenome
 from epibind.stats.design import Design
-from epibind.stats.linear import Contrast, q_values
+from epibind.stats.linear import LinearContrast, q_values
 
 SAMPLES = [f"s{number}" for number in range(60)]
 CASES = np.arange(60) % 2
@@ -99,7 +99,7 @@ def test_contrasts_and_q_values_equal_textbook_ones():
     design, responses = np.column_stack([np.ones(20), rng.random((20, 3))]), rng.random((5, 20))
     weights, residuals, *_ = np.linalg.lstsq(design, responses.T)
     redundant = np.column_stack([design[:, :3], 1 - design[:, 1]])
-    effects, variances = Contrast("x", design[:, 3], redundant).fit(responses)
+    effects, variances = LinearContrast("x", design[:, 3], redundant).fit(responses)
     np.testing.assert_allclose(effects, weights[3])
     np.testing.assert_allclose(variances, residuals / 16 * np.linalg.inv(design.T @ design)[3, 3])
     p_values = rng.random(30) ** 3

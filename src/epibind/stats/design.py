@@ -10,7 +10,7 @@ import polars as pl
 
 from epibind.runtime.errors import InputError, OptionError
 from epibind.runtime.jit import Array
-from epibind.stats.linear import Contrast
+from epibind.stats.linear import LinearContrast
 
 _GROUP_NAMES = ("condition", "group")
 _LABELS = ("replicate", "pair", "donor", "patient", "subject", "batch", "plate", "slide")
@@ -54,13 +54,13 @@ class Design:
     def covariates(self) -> list[Array]:
         return [values for column in self.table[:, 2:] for values in _columns(column).values()]
 
-    def contrasts(self, fractions: Array | None = None) -> list[Contrast]:
+    def contrasts(self, fractions: Array | None = None) -> list[LinearContrast]:
         """Return a trait's slope, or each group against the reference."""
         tested = _columns(self.tested)
         fixed = [np.ones(len(self.table)), *([] if fractions is None else fractions.T)]
         fixed += self.covariates
         contrasts = [
-            Contrast(
+            LinearContrast(
                 name,
                 values,
                 np.column_stack([*fixed, *(v for n, v in tested.items() if n != name)]),

@@ -9,7 +9,7 @@ from epibind.runtime.jit import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
+class LinearContrast:
     """One column of a design, given the others, which may depend on one another."""
 
     name: str

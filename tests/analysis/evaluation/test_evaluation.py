@@ -151,6 +151,14 @@ def test_a_regional_trait_is_not_credited_but_a_variable_spacer_is(tmp_path):
     assert (found["methylation_matched"], found["dependencies"]) == ("no", "yes")
 
 
+def test_a_second_motif_is_no_dependency(tmp_path):
+    cell = simulate_cell_type(sites=1600, effect="none", words=("RTGACTCAYN", "NAGATAAGRN"))
+    write_narrowpeak(cell.peaks, tmp_path / "peaks.bed")
+    (tmp_path / "sheet.csv").write_text("condition,peaks\nliver,peaks.bed\n")
+    result = epibind.evaluate(tmp_path / "sheet.csv", genome=cell.genome, folds=4)
+    assert result.verdicts.filter(question="dependencies")["within"].item() == "no"
+
+
 def test_finished_folds_are_reused_and_one_cell_type_has_no_across(inhibited, run, monkeypatch):
     sheet, genome, result = inhibited
     out, trained = sheet.parent / "out", []

@@ -22,7 +22,7 @@ from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
 from epibind.runtime.results import Result
 from epibind.stats.design import Design
-from epibind.stats.linear import Contrast
+from epibind.stats.linear import LinearContrast
 
 MEANING = (
     "hypomethylation at the motif: the mean, over its sites, of one minus the methylation level"
@@ -126,7 +126,7 @@ def cohort_activity(
 
 
 def _first_pass(
-    levels: CohortLevels, links: Links, contrasts: list[Contrast], probes: Array
+    levels: CohortLevels, links: Links, contrasts: list[LinearContrast], probes: Array
 ) -> tuple[Array, Array]:
     """Sum a block into each motif's mean level, and fit each probe's mean, effects and variances."""
     values = levels.read(probes)

@@ -14,7 +14,7 @@ lazy from scipy.special import stdtr
 
 from epibind.runtime.jit import Array
 from epibind.stats.enrichment import LEAST_P_VALUE
-from epibind.stats.linear import Contrast, q_values
+from epibind.stats.linear import LinearContrast, q_values
 
 FDR = 0.05
 _MOST_LEADERS = 30
@@ -33,7 +33,7 @@ class Evidence:
     groups: Array
 
 
-def compare_factors(evidence: Evidence, contrast: Contrast, scatter: float) -> pl.DataFrame:
+def compare_factors(evidence: Evidence, contrast: LinearContrast, scatter: float) -> pl.DataFrame:
     """`scatter` is the variance of the true effect between probes, whatever binds near them."""
     leaders: list[int] = []
     groups = evidence.groups
@@ -66,7 +66,7 @@ def compare_factors(evidence: Evidence, contrast: Contrast, scatter: float) -> p
 
 
 def _adjusted(
-    evidence: Evidence, contrast: Contrast, scatter: float, given: list[int]
+    evidence: Evidence, contrast: LinearContrast, scatter: float, given: list[int]
 ) -> tuple[Array, Array]:
     """Regress the probes on each factor and the given ones; return its effect and error."""
     gram = evidence.with_motifs

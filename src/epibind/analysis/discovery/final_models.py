@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,11 +50,7 @@ def trained_models(
         # Only a position prior, or real negatives, would keep the model off the repeats.
         if not (candidate.central or data.trained_natural):
             sets = sets.erased(search.repeat_places)
-        rivals = [
-            *search.candidates[:rank],
-            *filter(candidate.vies_with, search.candidates[rank + 1 :]),
-        ]
-        sets = sets.changed(partial(_without_rivals, candidate=candidate, rivals=rivals))
+        sets = without_rivals(sets, search.candidates, rank)
         candidate = _facing_its_match(candidate, library)
         held_out = [candidate.unseen_fold]
         fit = promoted(candidate.pwm, candidate.sites, settings, data.methylated_share)
@@ -71,12 +66,16 @@ def trained_models(
         )
 
 
-def _without_rivals(part: Examples, candidate: Candidate, rivals: list[Candidate]) -> Examples:
-    """Hide the rivals' matches, or a model with dependencies would learn those motifs too."""
-    if not rivals:
-        return part
-    hidden = np.concatenate([rival.eraser.places(part) for rival in rivals])
-    return part.erased(hidden[~np.isin(hidden, candidate.eraser.places(part))])
+def without_rivals(sets: TwoSets, candidates: list[Candidate], rank: int) -> TwoSets:
+    """Hide other motifs' matches, or a model with dependencies would learn those motifs too."""
+    candidate = candidates[rank]
+    rivals = [*candidates[:rank], *filter(candidate.vies_with, candidates[rank + 1 :])]
+
+    def hidden_in(part: Examples) -> Examples:
+        hidden = np.concatenate([rival.eraser.places(part) for rival in rivals])
+        return part.erased(hidden[~np.isin(hidden, candidate.eraser.places(part))])
+
+    return sets.changed(hidden_in) if rivals else sets
 
 
 def _facing_its_match(candidate: Candidate, library: Library) -> Candidate:

@@ -8,7 +8,12 @@ import polars as pl
 
 from epibind.analysis.discovery.description import SiteCaller, motif_of
 from epibind.analysis.discovery.examples import Examples
-from epibind.analysis.discovery.final_models import FinalModel, given_models, trained_models
+from epibind.analysis.discovery.final_models import (
+    FinalModel,
+    given_models,
+    trained_models,
+    without_rivals,
+)
 from epibind.analysis.discovery.preparation import Prepared, prepare
 from epibind.analysis.discovery.refinement import promoted, refined
 from epibind.analysis.discovery.result import Discovery, were_moved
@@ -119,11 +124,15 @@ def first_motif_in_each_form(
     )
     data = prepare(peaks, settings, np.random.default_rng(seed), background=background)
     search = Search(data, settings)
-    if (pwm := search.best_guess()) is None:
+    whole = search.sets
+    search.run(_LEAST_SOUGHT)
+    if (pwm := search.candidates[0].pwm if search.candidates else search.best_guess()) is None:
         return []
     sets = data.tested.erased(search.repeat_places)
+    if search.candidates:
+        sets = without_rivals(sets, search.candidates, rank=0)
     forms = [("plain", sets.changed(Examples.unmethylated), None)]
-    sites, motifs = Excess.of(pwm, search.sets).sites, []
+    sites, motifs = Excess.of(pwm, whole).sites, []
     site_letters = replace(sites, sequences=sets.peaks.sequences).letters()
     for alphabet, examples, share in (
         [*forms, ("methyl", sets, data.methylated_share)] if data.methylated_share else forms
