@@ -47,8 +47,9 @@ _host: ContextVar[Axes | None] = ContextVar("host", default=None)
 class Plot:
     """A figure that is drawn only when it is asked for, in whatever form."""
 
-    def __init__(self, draw: Callable[[], Figure]) -> None:
-        self._draw = draw
+    def __init__(self, draw: Callable[[], Figure], write: Callable[[], str] | None = None) -> None:
+        """`write` is a quicker way to the same picture as SVG."""
+        self._draw, self._write = draw, write
 
     def __call__(self, ax: Axes | None = None) -> Figure:
         """Return a new Matplotlib figure or, given axes, draw in their place."""
@@ -64,6 +65,8 @@ class Plot:
 
     @cached_property
     def svg(self) -> str:
+        if self._write:
+            return self._write()
         text = io.StringIO()
         with _our_style():
             canvas = FigureCanvasSVG(self._draw())

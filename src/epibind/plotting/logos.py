@@ -1,6 +1,6 @@
 """Sequence logos and dependency logos."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -18,10 +18,12 @@ from matplotlib.textpath import TextPath
 from epibind.genome.alphabet import COMPLEMENT, LETTERS
 from epibind.motifs.dependencies import partition_sites
 from epibind.motifs.motif import Motif, column_bits, count_letters, plain_frequencies
-from epibind.plotting.figure import BLUE, GREY, RED, panels, plot
+from epibind.plotting.figure import BLUE, GREY, RED, Plot, panels, plot
 from epibind.runtime.jit import Array
 
 COLOURS = ("#109648", "#255c99", "#f0a81c", "#d62839", "#7b2cbf", "#6f4e37")
+_LETTER_WIDTH = 0.94
+_NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 _Letter = tuple[Any, Any, float, float]
 """A letter's code, position, bottom and height."""
 
@@ -46,27 +48,60 @@ def draw_letters(axes: Axes, letters: Iterable[_Letter], width: float, colour: s
 
 
 def draw_logo(axes: Axes, frequencies: Array) -> None:
+    draw_letters(axes, _stacked(frequencies), _LETTER_WIDTH, None)
+    axes.set(xlim=(-0.5, len(frequencies) - 0.5), ylim=(0, 2))
+
+
+def _stacked(frequencies: Array) -> Iterator[_Letter]:
     """M and H take their share of the height of C and G, so methylation adds no bits."""
     heights = frequencies * column_bits(plain_frequencies(frequencies))[:, None]
-    letters = []
     for position, column in enumerate(heights):
         order = np.argsort(column)
         for code, top in zip(order, column[order].cumsum(), strict=True):
             if column[code] > 0.008:
-                letters.append((code, position, top - column[code], column[code]))
-    draw_letters(axes, letters, 0.94, None)
-    axes.set(xlim=(-0.5, len(frequencies) - 0.5), ylim=(0, 2))
+                yield code, position, top - column[code], column[code]
 
 
-@plot
-def small_logo(motif: Motif, reverse: bool = False) -> Figure:
-    figure, (axes,) = panels([0.55], width=0.14 * motif.width, left=0, right=0, bottom=0, top=0)
-    axes.set_axis_off()
+def small_logo(motif: Motif, reverse: bool = False) -> Plot:
+    """A report holds dozens of these, so their SVG is written without Matplotlib's axes."""
     frequencies = motif.frequencies
-    draw_logo(
-        axes, frequencies[::-1, COMPLEMENT[: motif.alphabet.size]] if reverse else frequencies
+    if reverse:
+        frequencies = frequencies[::-1, COMPLEMENT[: motif.alphabet.size]]
+    width, height = 0.14 * motif.width, 0.55
+
+    def draw() -> Figure:
+        figure, (axes,) = panels([height], width=width, left=0, right=0, bottom=0, top=0)
+        axes.set_axis_off()
+        draw_logo(axes, frequencies)
+        return figure
+
+    def write() -> str:
+        glyphs = (
+            f'<path id="l{code}" fill="{COLOURS[code]}" d="{_outline(code)}"/>'
+            for code in range(motif.alphabet.size)
+        )
+        letters = (
+            f'<use xlink:href="#l{code}" transform="matrix({_LETTER_WIDTH} 0 0 {-tall:.3f} '
+            f'{at} {2 - bottom:.3f})"/>'
+            for code, at, bottom, tall in _stacked(frequencies)
+        )
+        size = (
+            f'width="{72 * width:.1f}pt" height="{72 * height:.1f}pt" viewBox="0 0 {motif.width} 2"'
+        )
+        body = f"<defs>{''.join(glyphs)}</defs>{''.join(letters)}"
+        return f'<svg {_NAMESPACES} {size} preserveAspectRatio="none">{body}</svg>'
+
+    return Plot(draw, write)
+
+
+@cache
+def _outline(code: int) -> str:
+    """Give a letter's glyph as SVG path data."""
+    verbs = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
+    return "".join(
+        verbs[verb] + " ".join(f"{value:.3f}" for value in points) if verb in verbs else "Z"
+        for points, verb in _glyph(code).iter_segments(simplify=False)
     )
-    return figure
 
 
 @plot
