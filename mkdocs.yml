@@ -19,6 +19,7 @@ nav:
       - Cells without ChIP data: predict.md
   - What it recognises:
       - Motifs: discover.md
+      - Known motifs, spacing and genes: known-motifs.md
       - A model of the whole sequence: learn.md
       - Differences between sets: contrast.md
       - Variants: variants.md
