@@ -109,6 +109,15 @@ def folder(tmp_path_factory):
     return folder
 
 
+def results(folder):
+    """A worker names the files in its remarks by their whole paths."""
+    files = contents(folder)
+    for name in [name for name in files if name.endswith("summary.json")]:
+        files[name] = summary = json.loads(files[name])
+        summary["remarks"] = {note.replace(f"{Path.cwd()}/", "") for note in summary["remarks"]}
+    return files
+
+
 @pytest.fixture
 def here(folder, monkeypatch):
     """Every path that a test gives is relative."""
@@ -130,7 +139,7 @@ def test_a_command_writes_the_same_files_as_it_does_locally(command, dask, here,
     for out, options in ((f"{name}1", ()), (f"{name}2", ("--scheduler", dask.address))):
         status, _, errors = run(*command.format(out).split(), "--genome", "genome.fa.gz", *options)
         assert status == 0, errors
-    assert contents(here / f"{name}1") == contents(here / f"{name}2") != {}
+    assert results(here / f"{name}1") == results(here / f"{name}2") != {}
     assert sum(dask.tasks_done().values()) > before + 3
 
 
@@ -184,13 +193,7 @@ def test_a_sheet_gives_the_same_files_when_a_worker_is_killed_midway(dask, here,
     with epibind.reporting_to(kill_a_busy_worker):
         discover(output=tmp_path / "cluster", scheduler=dask.address)
     discover(output=tmp_path / "local")
-    # A worker names the files in its remarks by their whole paths.
-    remote, local = contents(tmp_path / "cluster"), contents(tmp_path / "local")
-    for files in (remote, local):
-        for name in [name for name in files if name.endswith("summary.json")]:
-            files[name] = summary = json.loads(files[name])
-            summary["remarks"] = {note.replace(f"{Path.cwd()}/", "") for note in summary["remarks"]}
-    assert remote == local
+    assert results(tmp_path / "cluster") == results(tmp_path / "local")
     assert len(dask.tasks_done()) == len(busy_when_killed) == 1
 
 
