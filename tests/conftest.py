@@ -12,11 +12,16 @@ from epibind.commands.shared.outputs import report_of
 from epibind.formats.calls import write_bismark
 from epibind.formats.fasta import write_genome
 from epibind.formats.intervals import write_narrowpeak
+from epibind.runtime import parallel
 from epibind.runtime.record import Record
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 _shown = set()
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # The test processes fill the cores already. Tests of threads ask for them by number.
+    parallel.usable_cores = lambda: 1
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,8 @@ lazy import sys
 from epibind.commands.declaration import Question, command
 lazy from epibind.commands.demo.command import demo
 lazy from epibind.runtime.errors import EpibindError
-lazy from epibind.runtime.progress import tracked
+lazy from epibind.runtime.progress import reporting_to, tracked
+lazy from epibind.runtime.record import Record, recording
 
 _GENOME = "--genome genome.fa"
 _METHYLATED = f"{_GENOME} --methylation study/methylome/liver/methylome.parquet"
@@ -36,7 +37,8 @@ def compile() -> None:
     """Compile all commands' kernels now, which their first runs would otherwise wait for."""
 
     with tempfile.TemporaryDirectory(prefix="epibind-") as folder:
-        demo(folder, reads=True, report=False)
+        with recording(Record("compile", is_aside=True)), reporting_to(None):
+            demo(folder, reads=True, report=False)
         for line in tracked(EXERCISES, "Compiling", len(EXERCISES)):
             words = [sys.executable, "-m", "epibind", *shlex.split(line), "--quiet"]
             done = subprocess.run(words, cwd=f"{folder}/simulated", capture_output=True, text=True)
