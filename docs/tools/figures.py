@@ -26,7 +26,7 @@ def results():
     yield "discover", epibind.discover(peaks, **plain)
     yield "call-peaks", epibind.call_peaks("chip.bed.gz", **plain)
     yield "learn", epibind.learn(peaks, **plain)
-    yield "variants", epibind.triage("jaspar:CREB1", "variants.vcf", **plain)
+    yield "variants", epibind.triage(found.motifs[:1], "variants.vcf", p_value=0.01, **methylated)
     yield "contrast", epibind.contrast(peaks, **plain)
     yield "evaluate", epibind.explain(found.motifs, "cells.csv", **plain)
     yield (

@@ -11,6 +11,7 @@ import epibind
 from epibind import InputError
 from epibind.analysis.simulate.cell_type import simulate_cell_type
 from epibind.formats.calls import write_bismark
+from epibind.formats.fasta import write_genome
 from epibind.formats.intervals import write_narrowpeak
 
 SHEET = """condition,factor,peaks,methylation
@@ -20,11 +21,13 @@ lung,CREB1,lung.narrowPeak,lung.cov
 
 
 @pytest.fixture(scope="module")
-def finished(cell_files, tmp_path_factory):
-    folder = shutil.copytree(cell_files, tmp_path_factory.mktemp("study") / "inputs")
-    lung = simulate_cell_type(sites=1500, seed=1)
-    write_bismark(lung.calls, folder / "lung.cov")
-    write_narrowpeak(lung.peaks, folder / "lung.narrowPeak")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    for seed, (calls, peaks) in enumerate((("calls", "peaks"), ("lung", "lung"))):
+        cell = simulate_cell_type(sites=600, seed=seed)
+        write_bismark(cell.calls, folder / f"{calls}.cov")
+        write_narrowpeak(cell.peaks, folder / f"{peaks}.narrowPeak")
+    write_genome(cell.genome, folder / "genome.fa.gz")
     (folder / "sheet.csv").write_text(SHEET)
     epibind.run(folder / "sheet.csv", genome=folder / "genome.fa.gz", output=folder / "out")
     return folder

@@ -32,7 +32,7 @@ def start(*arguments, file_limit=None, **options):
 
 @pytest.fixture
 def long_scan(cell_files):
-    return "scan", "jaspar:vertebrates", "--genome", cell_files / "genome.fa.gz", "--p-value", 0.01
+    return "scan", "jaspar:nematodes", "--genome", cell_files / "genome.fa.gz", "--p-value", 0.05
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -32,7 +32,9 @@ PAGES = [
 @pytest.fixture(scope="module")
 def simulated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
-    epibind.demo(folder, reads=True, report=False)
+    with pytest.MonkeyPatch.context() as patch:  # the tutorial runs at the full size
+        patch.setattr("epibind.commands.demo.files._SITES", 600)
+        epibind.demo(folder, reads=True, report=False)
     return folder / "simulated"
 
 

@@ -36,7 +36,7 @@ def test_each_family_gets_one_row_and_a_picture(tmp_path):
 
 def test_no_hit_is_no_proof_of_no_effect():
     report = epibind.triage(LIBRARY, CHANGES[0], genome=GENOME, motif="CTCF").report()
-    assert "No large change of a site is predicted for 1 allele" in report.html()
+    assert "stands out from chance in 1 allele" in report.html()
 
 
 def test_a_model_shows_both_alleles_contributions():

@@ -28,7 +28,7 @@ lung,,ATAC-seq,other_atac.bed.gz,
 lung,,WGBS,,other_methylation.cov.gz
 """
 _NOTICE = "Simulated by epibind demo, which replaces these files when it runs again.\n"
-_VARIANTS, _DONORS = 12, 6
+_SITES, _VARIANTS, _DONORS = 3000, 12, 6
 
 
 def require_room(folder: Path) -> None:
@@ -41,18 +41,19 @@ def require_room(folder: Path) -> None:
 
 
 def write_simulation(folder: Path, with_reads: bool, seed: int) -> None:
-    cell = simulate_cell_type(genome_seed=seed, seed=seed)
+    cell = simulate_cell_type(sites=_SITES, genome_seed=seed, seed=seed)
     (folder / "README.txt").write_text(_NOTICE)
     write_genome(cell.genome, folder / "genome.fa")
     write_bismark(cell.calls, folder / "methylation.cov.gz")
     write_narrowpeak(cell.peaks, folder / "peaks.narrowPeak")
     if not with_reads:
         return
-    other = simulate_cell_type(genome_seed=seed, seed=seed + 1)
+    other = simulate_cell_type(sites=_SITES, genome_seed=seed, seed=seed + 1)
+    fragments = 400 * _SITES // 3
     write_table(chip_reads(cell, seed=seed), folder / "chip.bed.gz")
     write_table(chip_reads(other, seed=seed + 1), folder / "other_chip.bed.gz")
-    write_table(atac_fragments(cell, seed=seed), folder / "atac.bed.gz")
-    write_table(atac_fragments(other, 200_000, seed + 1), folder / "other_atac.bed.gz")
+    write_table(atac_fragments(cell, fragments, seed), folder / "atac.bed.gz")
+    write_table(atac_fragments(other, fragments // 2, seed + 1), folder / "other_atac.bed.gz")
     write_bismark(other.calls, folder / "other_methylation.cov.gz")
     for name in ("other_peaks", "other_truth"):  # as ChIP data, and to check a prediction by
         write_narrowpeak(other.peaks, folder / f"{name}.narrowPeak")

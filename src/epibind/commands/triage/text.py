@@ -20,8 +20,11 @@ def conclusion(triage: Triage) -> Conclusion:
     if not triage.scored:
         return Conclusion("No allele could be scored")
     if not triage.affected:
-        note = "A smaller change may still matter: `epibind variants` gives every effect."
-        return Conclusion(f"No large change of a site is predicted for {alleles}", lead, [note])
+        note = (
+            "A lesser change may still matter, and so may the loss of a short site, which many "
+            "random variants cause too. `epibind variants` gives every effect."
+        )
+        return Conclusion(f"No change of a site stands out from chance in {alleles}", lead, [note])
     first = triage.hits.row(0, named=True)
     factor, site = first.get("family") or first["motif"], "a site"
     change = f"{change_verb(first)} a site of {factor}"
