@@ -54,10 +54,15 @@ def main(folder):
     cost = measure(*EPIBIND, "learn", folder / "peaks.bed", genome, "-q", "-o", folder / "large")
     rows.append(row(f"`learn`, {PEAKS:,} peaks of 500 bp", cost))
     given = folder / "FOXA1/model.json", genome, "-q", "-o", folder / "out.tsv"
-    costs = [measure(*EPIBIND, "score", given[0], folder / f"{name}.bed", *given[1:])
+    costs = [measure(*EPIBIND, "score", given[0], folder / f"{name}.bed", *given[1:], "--threads=1")
              for name in ("one", "one", "all")]  # fmt: skip
     rate = MEGABASES / (costs[2].cpu - costs[1].cpu)
-    rows.append(row(f"`score`, {MEGABASES} Mb: {rate:.0f} Mb per CPU s after start-up", costs[2]))
+    rows.append(
+        row(
+            f"`score`, {MEGABASES} Mb on one thread: {rate:.0f} Mb per CPU s after start-up",
+            costs[2],
+        )
+    )
     cost = measure(*EPIBIND, "variants", given[0], folder / "variants.vcf", *given[1:])
     rows.append(row(f"`variants`, {VARIANTS:,} with a model", cost))
     publish("learning-speed", ["", "Seconds", "CPU seconds", "GB"], rows)

@@ -19,13 +19,14 @@ _MOST_POINTS = 3000
 
 
 def explanation_report(result: Explanation) -> Report:
-    plots = {"logo": small_logo(result.models[0])}
+    plots = {}
     for measure in MEASURES:
         if not result.peaks[f"{measure}_change"].abs().sum():
             continue
         if not result.peaks["signal_change"].is_null().all():
             plots[f"{measure}_common"] = _common_peaks(result.peaks, measure)
         plots[f"{measure}_unique"] = _unique_peaks(result.peaks, measure)
+    plots["logo"] = small_logo(result.models[0])
     return Report("explain/report.html", plots, {"result": result, "text": text})
 
 
