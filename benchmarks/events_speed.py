@@ -45,7 +45,7 @@ def main(simulation, macs3, old, scratch):
 
     # A copy of the package, since an empty cache takes over the kernels that lie beside it.
     source = Path(__file__).parents[1] / "src"
-    shutil.copytree(source, scratch / "src", ignore=shutil.ignore_patterns("*.nb[ic]"))
+    shutil.copytree(source, scratch / "src", ignore=shutil.ignore_patterns("*.nbc"))
     apart(write_deep_reads, scratch)
     given, sizes = (
         (write_sheet(simulation, scratch), simulation / "genome.sizes"),

@@ -32,7 +32,7 @@ def first_and_later(program, line):
     with tempfile.TemporaryDirectory() as folder:
         output = f"{folder}/out{'.parquet' if line.startswith('scan') else ''}"
         words = [*program, *line.split(), "-q", "-o", output]
-        unkept = shutil.ignore_patterns("*.nb[ic]")
+        unkept = shutil.ignore_patterns("*.nbc")
         compileall.compile_dir(
             shutil.copytree(epibind.__path__[0], f"{folder}/epibind", ignore=unkept), quiet=1
         )

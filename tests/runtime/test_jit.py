@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from epibind.runtime.jit import _private_folder
+from epibind.runtime.kernel_cache import _private_folder
 
 MODULE = """
 from epibind.runtime.jit import kernel

@@ -50,7 +50,8 @@ class Additive:
         return cls(float(weights[0]), knots, heights)
 
     def log_odds(self, features: Array) -> Array:
-        return self.intercept + _summed(features, self.knots, self.heights)
+        knots, heights = np.ascontiguousarray(self.knots), np.ascontiguousarray(self.heights)
+        return self.intercept + _summed(features, knots, heights)
 
     def part(self, columns: Array) -> Self:
         """Keep the functions of some features, without the intercept."""

@@ -46,7 +46,8 @@ class Words:
 
     def near(self, table: Array, least: float) -> Nearby:
         """The words whose score, by a table of positions and letters, is above `least`."""
-        rows, letters = _above(self.codes, self._heads, table, least)
+        best_tail = float(table[_HEAD:].max(axis=1).sum())
+        rows, letters = _above(self.codes, self._heads, table, best_tail, least)
         if self.owners is None:
             return Nearby(letters, self.weights[rows], rows, one_site=False)
         order = np.argsort(self.owners[rows], kind="stable")
@@ -128,15 +129,15 @@ def _merged(labelled: Array, ratio: float) -> tuple[Array, Array]:
 
 
 @kernel
-def _above(codes: Array, heads: Array, table: Array, least: float) -> tuple[Array, Array]:
+def _above(
+    codes: Array, heads: Array, table: Array, best_tail: float, least: float
+) -> tuple[Array, Array]:
     width = len(table)
     triples = np.zeros((6, 512))  # by each three letters, from the word's end
-    best_tail = 0.0
     for position in range(width):
         block, place = divmod(width - 1 - position, 3)
         for code in range(512):
             triples[block, code] += table[position, min(code >> 3 * place & 7, table.shape[1] - 1)]
-        best_tail += table[position].max() * (position >= _HEAD)
     rows, count = np.empty(len(codes) + 1, np.int32), 0
     for run in range(len(heads) - 1):
         head = 0.0

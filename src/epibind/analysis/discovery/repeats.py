@@ -94,7 +94,7 @@ def _tandem_runs(letters: Array) -> Array:
                 unit = 1
                 for letter in letters[at : at + period]:
                     unit = 4 * unit + letter
-                runs[count] = at - repeated, at + period, unit
+                runs[count, 0], runs[count, 1], runs[count, 2] = at - repeated, at + period, unit
                 count += 1
             repeated = (repeated + 1) * repeats
     return runs[:count]

@@ -273,7 +273,10 @@ def _add_calls(
         if slot + 2 < len(cpgs) and cpgs[slot] <= position < cpgs[slot + 2]:
             slot += cpgs[slot + 1] <= position
         else:
-            slot = max(np.searchsorted(cpgs, position + 1) - 1, 0)
+            slot, beyond = 0, len(cpgs)  # np.searchsorted takes a second to compile
+            while beyond - slot > 1:
+                middle = (slot + beyond) // 2
+                slot, beyond = (middle, beyond) if cpgs[middle] <= position else (slot, middle)
         on_g = position - cpgs[slot]
         if (on_g == 0 and strands[row] >= 0) or (on_g == 1 and strands[row] <= 0):
             if strands_seen[slot] & (1 << on_g) and not may_repeat:
