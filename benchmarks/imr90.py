@@ -60,7 +60,6 @@ def main(data, scratch):
         for factor, sites, bound, *areas in table.rows()
         if None not in areas
     ]
-    print(tables)
     publish(
         "methyl-score", ["Factor", "Sites (bound)", "Motif score", "Methyl-score", "Trained"], rows
     )

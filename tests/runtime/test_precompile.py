@@ -19,7 +19,9 @@ ROWS = [json.loads(row) for row in listed_kernels()]
 
 def test_listed_kernels_exist_and_take_such_arguments():
     for name, arguments, _ in ROWS:
-        assert len(inspect.signature(resolve_name(name).py_func).parameters) == len(arguments), REMEDY
+        assert len(inspect.signature(resolve_name(name).py_func).parameters) == len(arguments), (
+            REMEDY
+        )
         assert [described(type_of(each)) for each in arguments] == arguments
 
 

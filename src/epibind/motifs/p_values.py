@@ -126,5 +126,5 @@ def _sample(
             bits += np.log2(max(tilted[letter, 3], 1e-18))
             sites[sample, at] = letter
             contexts[at + 1] = (contexts[at] * size + letter) % contexts_size
-        scores[sample], weights[sample] = bits, _TILTS / ratios.sum()
+        scores[sample], weights[sample] = bits, _TILTS / sum(ratios)
     return sites, scores, weights

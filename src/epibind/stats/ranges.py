@@ -10,7 +10,9 @@ _SUMMED_DIRECTLY = 10
 
 def range_statistics(values: Array, first: Array, last: Array, statistic: str) -> Array:
     """NaN for an empty range."""
-    return _statistics(values, first, last, STATISTICS.index(statistic))
+    if statistic == "mean":
+        return _means(values, first, last)
+    return _order_statistics(values, first, last, STATISTICS.index(statistic))
 
 
 def expand_ranges(first: Array, last: Array) -> tuple[Array, Array]:
@@ -44,18 +46,20 @@ def _direct_sums(values: Array, reach: int) -> Array:
 
 
 @kernel
-def _statistics(values: Array, first: Array, last: Array, which: int) -> Array:
+def _means(values: Array, first: Array, last: Array) -> Array:
+    means = np.empty(len(first))
+    for row in range(len(first)):
+        within = values[first[row] : last[row]]
+        means[row] = sum(within, 0.0) / len(within)
+    return means
+
+
+@kernel
+def _order_statistics(values: Array, first: Array, last: Array, which: int) -> Array:
     results = np.full(len(first), np.nan)
     for row in range(len(first)):
         within = values[first[row] : last[row]]
-        if len(within) == 0:
-            continue
-        if which == 0:
-            total = 0.0
-            for value in within:
-                total += value
-            results[row] = total / len(within)
-        else:
+        if len(within):
             results[row] = (
                 np.median(within) if which == 1 else within.min() if which == 2 else within.max()
             )

@@ -81,7 +81,7 @@ def _descend(
     edges, hopes = np.zeros((width + 1, size + 1), np.int64), np.zeros((width, size))
     path, heads, ends = np.full(width, -1), np.zeros(size, np.int64), np.zeros(size, np.int64)
     scores, sums = np.zeros(width + 1), np.zeros(width + 1)
-    most_gain, most_bits = gains.max(), bits.max()
+    most_gain, most_bits = max(gains), max(bits)
     depth, taken, edges[0, size] = 0, 0, len(all_codes)
     while depth >= 0 and taken <= steps:
         left = width - 1 - depth

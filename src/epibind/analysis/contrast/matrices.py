@@ -55,16 +55,18 @@ class Space:
 @kernel
 def _sharpened(matrix: Array, plain: Array, floor: float) -> Array:
     width, size = matrix.shape
-    pooled, raised = np.zeros((width, 4)), np.zeros((width, 4))
+    pooled, odds, raised = np.zeros((width, 4)), np.zeros((width, 4)), np.zeros((width, 4))
     for position in range(width):
         for letter in range(size):
             pooled[position, UNMETHYLATED[letter]] += matrix[position, letter]
-    odds = np.log2(np.maximum(pooled, LEAST_PROBABILITY) / plain)
+        for letter in range(4):
+            share = max(pooled[position, letter], LEAST_PROBABILITY)
+            odds[position, letter] = np.log2(share / plain[letter])
     low, high, power = 1.0, np.inf, 1.0
     for _ in range(30):
         bits = 0.0
         for position in range(width):
-            top, total, mean = odds[position].max(), 0.0, 0.0
+            top, total, mean = max(odds[position]), 0.0, 0.0
             for letter in range(4):
                 lift = power * (odds[position, letter] - top)
                 raised[position, letter] = plain[letter] * np.exp2(lift)

@@ -229,7 +229,7 @@ def _tally(
                 for index in range(tables.shape[1]):
                     word = codes[places[cut] + starts[strand, index]]
                     tallies[0, strand, index, word] += share * weights[cut]
-        scale = total / max(rates.sum(), 1e-30)
+        scale = total / max(sum(rates.ravel()), 1e-30)
         for strand in range(2):
             for index in range(tables.shape[1]):
                 tally, words = tallies[1, strand, index], codes[origin + starts[strand, index] :]

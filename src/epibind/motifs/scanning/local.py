@@ -22,10 +22,10 @@ def local_corrections(
         for at in range(len(around) - 1):
             pairs[UNMETHYLATED[around[at]], UNMETHYLATED[around[at + 1]]] += 1
         for letter in range(4):
-            singles[letter] = pairs[letter, :4].sum() + pairs[:4, 3 - letter].sum()
+            singles[letter] = sum(pairs[letter, :4]) + sum(pairs[:4, 3 - letter])
         site = letters[starts[hit] : starts[hit] + widths[hit]]
         before = UNMETHYLATED[site[0]]
-        ratio = frequencies[before] * singles.sum() / singles[before]
+        ratio = frequencies[before] * sum(singles) / singles[before]
         for letter in site[1:]:
             plain = UNMETHYLATED[letter]
             ratio *= (
