@@ -52,7 +52,7 @@ EXERCISES = (
     f"determinants peaks.narrowPeak other_peaks.narrowPeak --motifs jaspar:CREB1 {GENOME} -o determinants",
     f"footprint correct atac.bed.gz {GENOME} -o tracks",
     f"predict train --peaks peaks.narrowPeak --motifs jaspar:CREB1 {GENOME} --accessibility atac.bed.gz -o predictor",
-    f"predict train --peaks peaks.narrowPeak --motifs {MOTIFS} {METHYLATED} -o by_motif",
+    f"predict train --peaks peaks.narrowPeak --motifs jaspar: {METHYLATED} -o short_motif",
     f"predict train --peaks peaks.narrowPeak --motifs jaspar:CREB1 {GENOME} --accessibility atac.bed.gz --setup catchitt -o catchitt",
     f"evaluate cells.csv {GENOME} --folds 2 -o evaluation",
     f"explain {MOTIFS} cells.csv {GENOME} -o explanation",

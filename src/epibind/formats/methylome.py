@@ -112,15 +112,9 @@ class StoredCalls:
 
 
 def _contig_runs(batch: pl.DataFrame) -> Iterator[tuple[str, CpGs]]:
-    first = 0
+    position, level = batch["position"].to_numpy(), batch["level"].to_numpy()
+    depth = None if batch["depth"].has_nulls() else batch["depth"].to_numpy()
+    last = 0
     for count, chrom in batch["chrom"].rle().struct.unnest().iter_rows():
-        position, level, depth = batch.slice(first, count)["position", "level", "depth"]
-        yield (
-            chrom,
-            CpGs(
-                position.to_numpy(),
-                level.to_numpy(),
-                None if depth.has_nulls() else depth.to_numpy(),
-            ),
-        )
-        first += count
+        rows = slice(last, last := last + count)
+        yield chrom, CpGs(position[rows], level[rows], None if depth is None else depth[rows])

@@ -88,14 +88,14 @@ class Methylome(Result, package="methylome"):
         contigs = self.contigs.values()
         counts = [len(cpgs.position) for cpgs in contigs]
         chroms = pl.Series(list(self.contigs), dtype=pl.Enum(list(self.contigs)))
-        depths = [pl.Series(cpgs.depth) for cpgs in contigs if cpgs.depth is not None]
+        depths = [cpgs.depth for cpgs in contigs if cpgs.depth is not None]
         return pl.DataFrame(
             {
                 "chrom": chroms.gather(np.repeat(np.arange(len(counts), dtype=np.uint32), counts)),
-                "position": pl.concat([pl.Series(cpgs.position) for cpgs in contigs]),
-                "level": pl.concat([pl.Series(cpgs.level) for cpgs in contigs]),
+                "position": np.concatenate([cpgs.position for cpgs in contigs]),
+                "level": np.concatenate([cpgs.level for cpgs in contigs]),
             }
-        ).with_columns(depth=pl.concat(depths) if depths else pl.lit(None, pl.Int32))
+        ).with_columns(depth=np.concatenate(depths) if depths else pl.lit(None, pl.Int32))
 
     def measured(self, chrom: str, start: int = 0, end: int | None = None) -> tuple[Array, Array]:
         """Give positions and levels of the CpGs of enough depth whose C lies in a stretch."""
