@@ -52,7 +52,7 @@ EXERCISES = (
     f"determinants peaks.narrowPeak other_peaks.narrowPeak --motifs jaspar:CREB1 {GENOME} -o determinants",
     f"footprint correct atac.bed.gz {GENOME} -o tracks",
     f"predict train --peaks peaks.narrowPeak --motifs jaspar:CREB1 {GENOME} --accessibility atac.bed.gz -o predictor",
-    f"predict train --peaks peaks.narrowPeak --motifs jaspar: {METHYLATED} -o short_motif",
+    f"predict train --peaks peaks.narrowPeak --motifs short.jaspar {METHYLATED} -o short_motif",
     f"predict train --peaks peaks.narrowPeak --motifs jaspar:CREB1 {GENOME} --accessibility atac.bed.gz --setup catchitt -o catchitt",
     f"evaluate cells.csv {GENOME} --folds 2 -o evaluation",
     f"explain {MOTIFS} cells.csv {GENOME} -o explanation",
@@ -70,6 +70,7 @@ outermost = ["demo"]
 def write_further_inputs():
     Path("cells.csv").write_text(CELLS)
     Path("chips.csv").write_text("condition,reads\na,chip.bed.gz\nb,other_chip.bed.gz\n")
+    Path("short.jaspar").write_text(">short\nA 9 0 0 0\nC 0 9 0 0\nG 0 0 9 0\nT 0 0 0 9\n")
     Path("pbm.txt").write_text("8-mer\tE-score\nTGACGTCA\t0.49\nGACGTCAT\t0.45\n")
     reads = pl.read_csv("chip.bed.gz", separator="\t", has_header=False)
     fragments = reads.select(chrom=pl.nth(0), start=pl.nth(1), end=pl.nth(1) + 200)

@@ -32,6 +32,11 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+def spare_cores() -> int:
+    """Count the cores that the running job may use, besides this thread's."""
+    return max(min(_active.get()[1], usable_cores()) - 1, 0)
+
+
 @contextmanager
 def workers(
     threads: int | None = None, executor: Executor | None = None, *, scheduler: str | None = None

@@ -13,7 +13,7 @@ from epibind.commands.shared.outputs import STANDARD_OUTPUT, file_names_of, publ
 from epibind.runtime.atomic import check_destination
 from epibind.runtime.errors import OptionError
 from epibind.runtime.options import Destination, Input
-from epibind.runtime.parallel import meanwhile, usable_cores, workers
+from epibind.runtime.parallel import meanwhile, spare_cores, workers
 from epibind.runtime.precompile import compiling_ahead
 from epibind.runtime.record import Record, current_record, origins, recording
 from epibind.runtime.results import Result
@@ -37,8 +37,7 @@ def execute(command: Command, arguments: dict[str, Any]) -> Any:
         stack.enter_context(writing_to(folder))
         stack.enter_context(workers(arguments.get("threads"), scheduler=arguments.get("scheduler")))
         if not record.is_aside:
-            cores = min(arguments.get("threads") or usable_cores(), usable_cores())
-            stack.enter_context(compiling_ahead(command.name, cores - 1))
+            stack.enter_context(compiling_ahead(command.name, spare_cores()))
         draws = folder is not None and arguments["report"]
         # Matplotlib takes a third of a second to load, which the work hides.
         with meanwhile(lambda: draws and import_module("epibind.plotting.figure")):
