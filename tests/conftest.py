@@ -24,6 +24,13 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     parallel.usable_cores = lambda: 1
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_data" in item.fixturenames:
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("EPIBIND_DATA", Path(__file__).parents[2] / "shared" / "data"))

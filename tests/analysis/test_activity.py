@@ -195,6 +195,7 @@ def test_a_trait_with_a_covariate(cohort):
     assert result.tests["effect"][0] < 0
 
 
+@pytest.mark.slow
 def test_permuted_labels_and_global_shifts_give_no_factor(cohort):
     rng = np.random.default_rng(2)
     planted = cohort.betas(shift=np.outer(cohort.near(MOTIFS[0].label).any(axis=1), CASES))

@@ -49,6 +49,7 @@ def those(statuses, wanted):
     return {folder for folder, status in statuses.items() if status == wanted}
 
 
+@pytest.mark.slow
 def test_the_report_leads_with_the_findings(finished):
     summary = json.loads((finished / "out/summary.json").read_text())
     assert [step["name"] for step in summary["steps"]] == [
@@ -69,6 +70,7 @@ def test_the_report_leads_with_the_findings(finished):
     assert all((finished / "out" / track.get("path")).is_file() for track in tracks)
 
 
+@pytest.mark.slow
 def test_a_steps_command_line_gives_its_tables(finished, run, tmp_path):
     steps = json.loads((finished / "out/summary.json").read_text())["steps"]
     for step in (
@@ -87,6 +89,7 @@ def test_a_steps_command_line_gives_its_tables(finished, run, tmp_path):
             )
 
 
+@pytest.mark.slow
 def test_only_what_depends_on_a_change_runs_again(study):
     assert set(again().values()) == {"reused"}
     peaks = study / "lung.narrowPeak"
@@ -96,6 +99,7 @@ def test_only_what_depends_on_a_change_runs_again(study):
     assert those(again(seed=1, dry_run=True), "reused") == {"methylome/lung", "methylome/+dox"}
 
 
+@pytest.mark.slow
 def test_a_failed_step_stops_only_those_that_need_it(study, run):
     with (study / "lung.cov").open("a") as calls:
         calls.write("chr1\tlate\tdamage\t1\t1\t1\n")
@@ -113,6 +117,7 @@ def test_a_failed_step_stops_only_those_that_need_it(study, run):
     assert all(step["reason"] for step in steps if step["status"] != "reused")
 
 
+@pytest.mark.slow
 def test_a_dry_run_says_what_would_be_done_and_writes_nothing(study, run):
     status, _, message = run(
         "run", "sheet.csv", "--genome", "genome.fa.gz", "-o", "new", "--dry-run"
@@ -123,6 +128,7 @@ def test_a_dry_run_says_what_would_be_done_and_writes_nothing(study, run):
     assert not (study / "new").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "fault"),
     [

@@ -96,6 +96,7 @@ def fits(name, pattern):
     return fnmatch(name, re.sub("[A-Z]{2,}", "*", pattern))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES)
 def test_a_pages_examples_run(page, simulated, follow, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(simulated, tmp_path / "here"))

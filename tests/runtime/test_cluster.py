@@ -125,6 +125,7 @@ def here(folder, monkeypatch):
     return Path()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -143,6 +144,7 @@ def test_a_command_writes_the_same_files_as_it_does_locally(command, dask, here,
     assert sum(dask.tasks_done().values()) > before + 3
 
 
+@pytest.mark.slow
 def test_a_scan_in_python_uses_the_cluster_when_its_hits_are_asked_for(dask, here):
     scan = partial(epibind.scan, "jaspar:CREB1", genome="genome.fa.gz")
     found, before = scan(scheduler=dask.address), sum(dask.tasks_done().values())
@@ -154,6 +156,7 @@ def total_of(genome):
     return os.getpid(), int(genome.contigs["a"].sum())
 
 
+@pytest.mark.slow
 def test_a_broadcast_object_is_sent_once(dask, monkeypatch):
     genome, sizes = broadcast(MemoryGenome({"a": np.ones(1_000_000, np.uint8)})), []
     monkeypatch.setattr(payloads.Payload, "_keep", spying(payloads.Payload._keep, sizes))
@@ -167,6 +170,7 @@ def spying(keep, sizes):
     return lambda payload, buffer: sizes.append(buffer.raw().nbytes) or keep(payload, buffer)
 
 
+@pytest.mark.slow
 def test_a_workers_error_is_the_usual_one(dask, here, run):
     (here / "bad.bed").write_text((here / "a.bed").read_text() + "chr1\t9\t5\t.\t0\t+\n")
     arguments = "bad.bed", "--genome", "genome.fa.gz", "-o", "out", "--scheduler", dask.address
@@ -175,6 +179,7 @@ def test_a_workers_error_is_the_usual_one(dask, here, run):
     assert not (here / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_sheet_gives_the_same_files_when_a_worker_is_killed_midway(dask, here, tmp_path):
     rows = "".join(f"F{n},liver,few.bed,data/inhibits.cov.gz\n" for n in range(5))
     (here / "many.csv").write_text("factor,condition,peaks,methylation\n" + rows)
@@ -197,6 +202,7 @@ def test_a_sheet_gives_the_same_files_when_a_worker_is_killed_midway(dask, here,
     assert len(dask.tasks_done()) == len(busy_when_killed) == 1
 
 
+@pytest.mark.slow
 def test_no_worker_and_then_no_scheduler(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
     with running_dask(tmp_path, 0) as dask:
@@ -213,6 +219,7 @@ def test_no_worker_and_then_no_scheduler(tmp_path, monkeypatch):
                 next(results)
 
 
+@pytest.mark.slow
 def test_a_worker_without_epibind_is_named_as_the_cause(tmp_path):
     with running_dask(tmp_path, 0) as dask:
         (tmp_path / "epibind.py").write_text("raise ImportError('No module named epibind')")
@@ -221,11 +228,13 @@ def test_a_worker_without_epibind_is_named_as_the_cause(tmp_path):
             epibind.scan("jaspar:CTCF", genome="never read", scheduler=dask.address)
 
 
+@pytest.mark.slow
 def test_a_single_data_set_has_nothing_to_spread(dask, here, run):
     status, _, errors = run("discover", "few.bed", "-o", "out", "--scheduler", dask.address)
     assert (status, "data sets of a sheet" in errors) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_studys_steps_give_the_same_tables_as_they_do_locally(dask, here):
     Path("study.csv").write_text(
         "condition,factor,peaks,methylation\nliver,CREB1,few.bed,data/inhibits.cov.gz\n"

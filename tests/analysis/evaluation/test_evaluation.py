@@ -138,6 +138,7 @@ def test_planted_inhibition_is_credited_and_dependencies_are_not(inhibited):
     assert (result.areas["auc_pr"] > 1.5 * result.areas["random_auc_pr"]).all()
 
 
+@pytest.mark.slow
 def test_a_regional_trait_is_not_credited_but_a_variable_spacer_is(tmp_path):
     sheet, genome = two_cell_types(
         tmp_path, sites=1600, effect="none", closed_binding=0, words=(CRE, "RTGASTCAY")
@@ -151,6 +152,7 @@ def test_a_regional_trait_is_not_credited_but_a_variable_spacer_is(tmp_path):
     assert (found["methylation_matched"], found["dependencies"]) == ("no", "yes")
 
 
+@pytest.mark.slow
 def test_a_second_motif_is_no_dependency(tmp_path):
     cell = simulate_cell_type(sites=1600, effect="none", words=("RTGACTCAYN", "NAGATAAGRN"))
     write_narrowpeak(cell.peaks, tmp_path / "peaks.bed")
@@ -159,6 +161,7 @@ def test_a_second_motif_is_no_dependency(tmp_path):
     assert result.verdicts.filter(question="dependencies")["within"].item() == "no"
 
 
+@pytest.mark.slow
 def test_finished_folds_are_reused_and_one_cell_type_has_no_across(inhibited, run, monkeypatch):
     sheet, genome, result = inhibited
     out, trained = sheet.parent / "out", []

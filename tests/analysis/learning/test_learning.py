@@ -124,6 +124,7 @@ def test_real_peaks_are_told_apart_better_than_by_ls_gkm(real_data):
     assert auroc(epibind.learn(train, background=background).model, *tests) > 0.904
 
 
+@pytest.mark.slow
 def test_hard_negatives_leave_the_words_a_say_beside_a_strong_motif(real_data):
     peaks = real_data / "hg19/peaks/HepG2.CTCF.conservative.narrowPeak.gz"
     learned = epibind.learn(peaks, genome=real_data / "hg19/chr20.fa.gz")

@@ -63,6 +63,7 @@ def test_a_precision_out_of_reach_calls_no_peak(cells, trained, tmp_path):
     assert replace(prediction, precision=offered).threshold < 1
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("without_words")
 def test_the_precision_holds_in_shallow_and_noisy_samples(tmp_path):
     """Only accessibility tells these sites apart, so noise in it must raise the threshold."""

@@ -36,6 +36,7 @@ def in_chromosomes(cell, count=6):
     return genome, peaks
 
 
+@pytest.mark.slow
 def test_a_held_out_chromosome_s_peaks_cannot_touch_its_scores(cell, monkeypatch):
     """Neither through the words nor through a motif, in the classifier's features or its own."""
     genome, peaks = in_chromosomes(cell, 4)
