@@ -297,6 +297,7 @@ def test_the_trained_score_learns_a_preference_for_methylation_and_carries_over(
         epibind.methyl_score(sites.with_columns(name=pl.lit("CTCF")), **options)
 
 
+@pytest.mark.slow
 def test_a_sheet_compares_cell_types_platforms_annotations_and_classes(tmp_path, write, run):
     cells = [cell_files_for(tmp_path, seed, seed=seed) for seed in range(3)]
     tables = [

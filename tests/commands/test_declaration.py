@@ -67,6 +67,7 @@ def test_a_command_line_gives_back_its_arguments(command, run, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_the_summary_records_every_option(cell_files, tmp_path):
     epibind.discover(
         cell_files / "peaks.narrowPeak",

@@ -49,7 +49,6 @@ def those(statuses, wanted):
     return {folder for folder, status in statuses.items() if status == wanted}
 
 
-@pytest.mark.slow
 def test_the_report_leads_with_the_findings(finished):
     summary = json.loads((finished / "out/summary.json").read_text())
     assert [step["name"] for step in summary["steps"]] == [
@@ -117,7 +116,6 @@ def test_a_failed_step_stops_only_those_that_need_it(study, run):
     assert all(step["reason"] for step in steps if step["status"] != "reused")
 
 
-@pytest.mark.slow
 def test_a_dry_run_says_what_would_be_done_and_writes_nothing(study, run):
     status, _, message = run(
         "run", "sheet.csv", "--genome", "genome.fa.gz", "-o", "new", "--dry-run"
@@ -128,7 +126,6 @@ def test_a_dry_run_says_what_would_be_done_and_writes_nothing(study, run):
     assert not (study / "new").exists()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "fault"),
     [

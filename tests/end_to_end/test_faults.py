@@ -59,6 +59,7 @@ def test_a_closed_pipe_ends_the_command_quietly(long_scan):
     assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["sites.tsv", "sites.bed.gz", "sites.parquet", "tracks/corrected.bigwig"]
 )
@@ -90,6 +91,7 @@ def test_a_full_disk_gives_one_error_and_keeps_the_earlier_result(long_scan, cel
     assert earlier.read_text() == "earlier"
 
 
+@pytest.mark.slow
 def test_it_runs_quietly_without_a_home(tmp_path):
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "MPL"))

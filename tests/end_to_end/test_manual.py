@@ -104,6 +104,7 @@ def test_a_pages_examples_run(page, simulated, follow, tmp_path, monkeypatch):
     assert len(list(Path.cwd().iterdir())) > len(list(simulated.iterdir()))
 
 
+@pytest.mark.slow
 def test_the_tutorial_gives_what_it_promises(follow, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     follow("tutorial.md")

@@ -94,6 +94,7 @@ def test_convolution_agrees_with_listing_every_word():
         assert tail.p_values_of(score) == pytest.approx(chances[scores >= score].sum(), rel=3e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", MODEL_KINDS)
 @pytest.mark.parametrize("share", [None, 0.05])
 def test_hits_in_background_sequence_number_as_expected(kind, share):

@@ -251,6 +251,7 @@ def test_a_studys_steps_give_the_same_tables_as_they_do_locally(dask, here):
     assert sum(dask.tasks_done().values()) >= before + 3
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_and_a_missing_extra(here, run, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:

@@ -27,6 +27,7 @@ def test_work_in_flight_is_bounded():
     assert next(partitions) < 10
 
 
+@pytest.mark.slow
 def test_partitions_survive_a_spawned_process_pool(cell, cell_files):
     options = {"genome": cell_files / "genome.fa.gz", "methylation": cell_files / "calls.cov"}
     serial = epibind.discover(cell.peaks, max_motifs=1, threads=1, **options)

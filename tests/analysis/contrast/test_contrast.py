@@ -148,6 +148,7 @@ def test_a_floor_above_the_best_motifs_bits_still_gives_motifs():
     assert found.table["bits"].min() >= 1.9
 
 
+@pytest.mark.slow
 def test_null_sets_of_unequal_lengths_give_nothing_significant():
     for seed in range(5):
         rng = np.random.default_rng(seed)

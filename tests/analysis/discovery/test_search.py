@@ -95,6 +95,7 @@ def test_a_known_motif_is_found_in_fewer_peaks_than_an_unknown_one_needs():
     assert "CTCF" in epibind.discover(texts).findings[0].identity.members
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_random_sequence_has_no_motif(seed, cell):
     rng = np.random.default_rng(seed)

@@ -110,6 +110,7 @@ def test_a_gain_in_every_fold_is_not_called_inconsistent():
     assert "Dependencies give no consistent gain." in text.factor_sentences(result)["TF"]
 
 
+@pytest.mark.slow
 def test_folds_keep_overlaps_together_and_matching_hides_the_region(inhibited):
     sheet, genome, _ = inhibited
     genome = epibind.load_genome(genome)
@@ -128,6 +129,7 @@ def test_folds_keep_overlaps_together_and_matching_hides_the_region(inhibited):
     assert Curve.of(levels[bound], levels[~bound]).auroc == pytest.approx(0.5, abs=0.01)
 
 
+@pytest.mark.slow
 def test_planted_inhibition_is_credited_and_dependencies_are_not(inhibited):
     *_, result = inhibited
     assert verdicts(result)["methylation"] == verdicts(result)["methylation_matched"] == "yes"
@@ -188,6 +190,7 @@ def test_finished_folds_are_reused_and_one_cell_type_has_no_across(inhibited, ru
     assert (one.parent / "one" / "models" / "T_F.a.pwm_plain.json").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -204,6 +207,7 @@ def test_a_bad_sheet_is_named(content, message, inhibited):
         epibind.evaluate(sheet.with_name("bad.csv"), genome=genome)
 
 
+@pytest.mark.slow
 def test_explain_finds_planted_inhibition_with_averaged_fold_models(inhibited):
     sheet, genome, _ = inhibited
     models = sheet.parent / "out" / "models" / "TF.a.lslim_methyl.json"
@@ -225,6 +229,7 @@ def test_explain_finds_planted_inhibition_with_averaged_fold_models(inhibited):
     assert "goes with binding differences" in (sheet.parent / "why" / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_explain_is_quiet_when_binding_ignores_methylation(inhibited, tmp_path):
     sheet, genome = two_cell_types(
         tmp_path, first_seed=2, sites=SITES, effect="none", closed_binding=1
@@ -233,6 +238,7 @@ def test_explain_is_quiet_when_binding_ignores_methylation(inhibited, tmp_path):
     assert result.tests.filter(measure="score")["p_value"].min() > 0.01
 
 
+@pytest.mark.slow
 def test_coverage_gaps_do_not_pose_as_differences(inhibited, tmp_path):
     calls = simulate_cell_type(sites=SITES).calls.filter(pl.col("position") // 50_000 % 2 == 0)
     sheet, genome = two_cell_types(tmp_path, lambda cell: replace(cell, calls=calls), sites=SITES)

@@ -55,6 +55,7 @@ def test_planted_changes_rank_first(tmp_path, run):
     assert "<i>" not in (tmp_path / "out/report.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replicates", [1, 2])
 def test_replicates_do_not_differ(tmp_path, replicates):
     cells = Chromatin(7)
@@ -102,6 +103,7 @@ def write_sheet(cells, folder, header, samples):
     return write_motifs(folder / "motifs.jaspar"), folder / "sheet.csv"
 
 
+@pytest.mark.slow
 def test_a_paired_design_finds_what_donors_hide(tmp_path):
     cells = Chromatin(10)
     alpha = cells.names == "ALPHA"
@@ -120,6 +122,7 @@ def test_a_paired_design_finds_what_donors_hide(tmp_path):
         epibind.footprint_diff(*files, design="batch", **given)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("naked", [True, False], ids=["naked DNA", "closed chromatin"])
 def test_samples_of_uneven_quality_do_not_differ(tmp_path, naked):
     """ALPHA's regions are the strong ones, and GAMMA is bound: background flattens both."""

@@ -308,6 +308,7 @@ def test_whatever_is_left_out_is_counted(cells, bound, reads, study):
     assert len(epibind.footprint_score(study.model, cells.sites(), **given)) == 593
 
 
+@pytest.mark.slow
 def test_a_batch_trains_each_motif_as_if_alone(cells, bound, tmp_path, run):
     alpha = cells.names == "ALPHA"
     names = np.where(np.arange(600) < 3, "<b>/rare", cells.names)

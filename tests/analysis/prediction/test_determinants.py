@@ -19,6 +19,7 @@ def test_words_are_counted_with_their_reverse_complements():
     }
 
 
+@pytest.mark.slow
 def test_a_planted_determinant_is_found_and_shuffled_labels_give_chance(cells, tmp_path, run):
     folder, (cell, given), _ = cells
     (folder / "tracks.csv").write_text("sample,reads\n=own,a.bed\nother,b.bed\n")

@@ -57,6 +57,7 @@ def test_a_held_out_chromosome_s_peaks_cannot_touch_its_scores(cell, monkeypatch
     assert same == [True, False, False, False]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("without_words")
 def test_a_motif_counted_from_random_peaks_teaches_nothing(cell):
     summits = np.sort(np.random.default_rng(1).integers(500, 299_000, 28))
@@ -74,6 +75,7 @@ def test_a_motif_counted_from_random_peaks_teaches_nothing(cell):
     assert areas[1] == areas[2] == pytest.approx(0.5, abs=0.15)
 
 
+@pytest.mark.slow
 def test_the_saved_model_has_not_memorised_its_peaks(cell):
     summits = np.sort(np.random.default_rng(1).integers(500, 299_000, 150))
     regions = intervals(np.array([0]), 300_000)
@@ -100,6 +102,7 @@ def test_the_saved_model_has_not_memorised_its_peaks(cell):
     assert abs(scores["as applied"]) < 0.3 < 1 < scores["fit to all"]
 
 
+@pytest.mark.slow
 def test_without_motifs_the_sequence_is_learned_from_the_peaks(cell):
     genome, peaks = in_chromosomes(cell)
     result = epibind.predict_train(
@@ -164,6 +167,7 @@ def test_folds_are_whole_chromosomes_and_what_is_left_out_is_counted(cell):
     assert "not trained on: 1 (c5)" in said
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("without_words")
 def test_each_option_reaches_the_training(cell):
     given = {
@@ -187,6 +191,7 @@ def test_each_option_reaches_the_training(cell):
     assert len(set(areas)) == len(changes)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("without_words")
 def test_sampling_a_large_genome_changes_little(cells, monkeypatch):
     cell, given = cells[1]
@@ -202,6 +207,7 @@ def test_sampling_a_large_genome_changes_little(cells, monkeypatch):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("without_words")
 def test_a_motif_that_reads_methylation_carries_over_better_than_a_plain_one(tmp_path):
     """Only its methylation decides whether a site is bound, and no accessibility gives that away."""
@@ -219,6 +225,7 @@ def test_a_motif_that_reads_methylation_carries_over_better_than_a_plain_one(tmp
     assert "Does a motif that reads methylation carry over better?" in result.report().html()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("without_words")
 @pytest.mark.parametrize(("setup", "names"), [("summits", "ab"), ("catchitt", "a")])
 def test_the_commands_train_on_a_sheet_and_predict(cells, tmp_path, run, setup, names):
