@@ -100,7 +100,10 @@ def write_table(times):
         for job, (command, *_) in JOBS.items()
         if job != "methylome-b"
     ]  # fmt: skip
-    publish("whole-genomes", ["Command", "3 Mb", "300 Mb", "3 Gb", "300 Mb in 100,000 contigs", "GB at 3 Gb", "Times faster than 0.2.0, 3 Gb", "Gain from a second thread, 300 Mb"], rows)  # fmt: skip
+    header = ["Command", "3 Mb", "300 Mb", "3 Gb", "300 Mb in 100,000 contigs", "GB at 3 Gb", "Times faster than 0.2.0, 3 Gb", "Gain from a second thread, 300 Mb"]  # fmt: skip
+    timed = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    header, *rows = zip(*timed, strict=True)
+    publish("whole-genomes", header, rows)
 
 
 def main(scratch, chosen):
