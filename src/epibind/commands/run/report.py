@@ -119,6 +119,7 @@ def _family_plot(profiles: list[SensitivityProfile]) -> Figure:
 @plot
 def _comparison_plot(verdicts: list[dict[str, str]]) -> Figure:
     """Mark which factors each refinement of the model helps (the paper's Figure 3)."""
+    verdicts = [row for row in verdicts if row["question"] in QUESTION_NAMES]
     factors = list(dict.fromkeys(row["factor"] for row in verdicts))
     questions = [
         name for name in QUESTION_NAMES if any(row["question"] == name for row in verdicts)
