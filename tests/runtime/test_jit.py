@@ -46,6 +46,8 @@ def test_kernels_of_a_read_only_installation_are_used_and_kept(tmp_path):
     assert [hits(READ_ONLY + USE, "first") for _ in range(2)] == [["4", "0"], ["4", "1"]]
     assert hits(USE, "build") == ["4", "0"]
     assert hits(READ_ONLY + USE, "second") == ["4", "1"]
+    (tmp_path / "twice.py").write_text(MODULE.replace("2 *", "30 *"))
+    assert hits(READ_ONLY + USE, "first") == ["60", "0"]  # no stale code, from either folder
 
 
 def test_a_folder_that_others_can_write_is_not_trusted(tmp_path, monkeypatch):

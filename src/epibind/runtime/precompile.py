@@ -43,7 +43,7 @@ def compiling_ahead(command: str, spare_cores: int) -> Iterator[None]:
     compilers: list[subprocess.Popen[str]] = []
 
     def start() -> None:
-        rows = listed_kernels(command)[:0:-1]
+        rows = listed_kernels(command)[:0:-1]  # this process is at the first already
         count = min(spare_cores, MOST_COMPILERS, len(rows))
         compilers.extend(compiler_of(rows[first::count]) for first in range(count))
 
