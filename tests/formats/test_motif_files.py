@@ -9,6 +9,7 @@ from reference import random_motif
 
 import epibind
 from epibind import InputError
+from epibind.formats.motifs import jaspar
 from epibind.formats.motifs.meme import write_meme
 from epibind.formats.motifs.stored import write_stored
 from epibind.genome.alphabet import METHYL
@@ -102,6 +103,14 @@ def test_files_of_format_version_1_still_open():
     methylome = epibind.load_methylome(STORED / "methylome-1.parquet")
     assert [list(row) for row in methylome.table.head(3).rows()] == expected["first_cpgs"]
     assert (len(methylome), methylome.mixture.cutoff) == (expected["cpgs"], methylome.cutoff)
+
+
+@pytest.mark.parametrize("path", sorted(jaspar.FOLDER.glob("*.gz")), ids=lambda path: path.name)
+def test_bundled_jaspar_reads_as_a_users_copy_would(path):
+    bundled = epibind.load_motifs(f"jaspar:{path.name.partition('.')[0]}")
+    assert [each.to_dict() for each in bundled] == [
+        each.to_dict() for each in epibind.load_motifs(path)
+    ]
 
 
 def test_jaspar_by_name_id_and_group():

@@ -17,6 +17,7 @@ from epibind.motifs import p_values
 from epibind.motifs.background import Background
 from epibind.motifs.models import MODEL_KINDS
 from epibind.motifs.motif import Motif
+from epibind.motifs.scanning import pwm_lanes
 
 SKEWED = np.array([0.3, 0.2, 0.2, 0.3])
 
@@ -66,9 +67,9 @@ def test_a_library_gives_the_hits_and_p_values_of_brute_force(seed, p_value, ske
     assert places == sorted(places)
 
 
-def test_the_index_loses_no_hit_of_real_matrices():
-    motifs = epibind.load_motifs("jaspar:vertebrates")[::12]
-    letters = np.random.default_rng(0).integers(0, 4, 2_500_000).astype(np.uint8)
+def test_the_filters_lose_no_hit_of_real_matrices():
+    motifs = epibind.load_motifs("jaspar:vertebrates")[::2]
+    letters = np.random.default_rng(0).integers(0, 4, 400_000).astype(np.uint8)
     letters[::5000] = 6
     counts = dict(
         epibind.scan(motifs, genome=MemoryGenome({"c": letters}))
@@ -84,6 +85,23 @@ def test_the_index_loses_no_hit_of_real_matrices():
             <= counts.get(motif.label, 0)
             <= (scores >= threshold - 1e-4).sum()
         )
+
+
+@pytest.mark.parametrize("width", [1, 8, 9, 33, 100])
+def test_a_site_is_found_at_every_place_about_a_tiles_edge(width):
+    rng = np.random.default_rng(width)
+    site = rng.integers(0, 4, width).astype(np.uint8)
+    motif = Motif.from_counts("m", "m", 50 * np.eye(4)[site])
+    letters = np.full(70 * pwm_lanes._TILE, 6, np.uint8)
+    places = [
+        0,
+        *(tile * pwm_lanes._TILE + 8 - tile for tile in range(1, 69)),
+        len(letters) - width,
+    ]
+    for place in places:
+        letters[place : place + width] = site
+    hits = epibind.scan(motif, genome=MemoryGenome({"c": letters}), p_value=max(0.25**width, 1e-30))
+    assert hits.table.filter(strand="+")["start"].to_list() == places
 
 
 def test_convolution_agrees_with_listing_every_word():

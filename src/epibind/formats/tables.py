@@ -132,13 +132,28 @@ def _as_bed6(sites: pl.DataFrame) -> pl.DataFrame:
 
 
 def _as_text(batch: pl.DataFrame, kind: str) -> pl.DataFrame:
-    text = pl.col(pl.String).replace("", None).str.replace_many(["\t", "\n", "\r"], [" "] * 3)
-    if kind == "bed":
-        return batch.with_columns(text)
-    headers = pl.Series(batch.columns).str.replace(_FORMULA, "'$1")  # samples name columns
-    return batch.with_columns(text.str.replace(_FORMULA, "'$1")).rename(
-        dict(zip(batch.columns, headers, strict=True))
-    )
+    headers = pl.Series(batch.columns)
+    if kind != "bed":
+        headers = headers.str.replace(_FORMULA, "'$1")  # samples name columns
+    columns = (_mended(column, kind) if _may_be_unsafe(column) else column for column in batch)
+    return pl.DataFrame([column.alias(name) for column, name in zip(columns, headers, strict=True)])
+
+
+def _mended(column: pl.Series, kind: str) -> pl.Series:
+    text = column.alias("").replace("", None).str.replace_many(["\t", "\n", "\r"], [" "] * 3)
+    return text if kind == "bed" else text.str.replace(_FORMULA, "'$1")
+
+
+def _may_be_unsafe(column: pl.Series) -> bool:
+    """Mending every cell would take five times as long as writing it."""
+    if column.dtype != pl.String:
+        return False
+    column = column.alias("")  # Polars takes some names for patterns
+    joined = column.str.join("").item()
+    if any(mark in joined for mark in "\t\n\r=@"):
+        return True
+    empty_or_signed = column.filter(column < ".").unique()
+    return empty_or_signed.str.contains(f"^$|{_FORMULA}").any()
 
 
 def _write_parquet(

@@ -15,7 +15,7 @@ def pwm_bits(scorer: Scorer) -> Array:
 
 
 def deficits_of(bits: Array) -> Array:
-    return bits.max(axis=1, keepdims=True) - bits
+    return bits.max(axis=-1, keepdims=True) - bits
 
 
 @kernel

@@ -46,7 +46,7 @@ def link_motifs(
     around = probes.select("chrom", start=(position - reach).clip(0), end=position + 2 + reach)
     territory = Territory.of_genome(genome, around, None)
     numbered = [replace(motif, id=str(index), name="") for index, motif in enumerate(motifs)]
-    scanner = Scanner.of_motifs(numbered, Background(), p_value, territory.size)
+    scanner = Scanner.of_motifs(numbered, Background(), p_value)
     spans = {chrom: slice(rows[0], rows[-1] + 1) for chrom, rows in by_contig(probes)}
     positions, shares = probes["position"].to_numpy(), replicate_shares(probes)
     parts, in_promoters = (

@@ -51,7 +51,7 @@ def _better_neighbour(matrix: Array, nearby: Nearby, space: Space, radius: float
     columns = matrix[:, None, None] + amounts * (letter[None] - letter[:, None])
     rows, scores = nearby.best(log_odds)
     changes = space.log_odds(columns) - log_odds[:, None, None]
-    gains = _gains(nearby.letters[rows], nearby.weights[rows], scores, changes).ravel()
+    gains = _gains(nearby.letters, rows, nearby.weights[rows], scores, changes).ravel()
     columns, positions = columns.reshape(-1, size), np.arange(width).repeat(size**2)
     bits = space.bits(matrix)
     added = space.bits(columns) - bits[positions]
@@ -63,24 +63,33 @@ def _better_neighbour(matrix: Array, nearby: Nearby, space: Space, radius: float
     return moved if gain > 1e-6 and space.allows(moved) else None
 
 
-@kernel
-def _gains(letters: Array, weights: Array, scores: Array, changes: Array) -> Array:
+def _gains(letters: Array, rows: Array, weights: Array, scores: Array, changes: Array) -> Array:
     """Give the change in Equation 4 by position, giving letter and receiving letter."""
-    width, size = changes.shape[:2]
-    gains = np.zeros((width, size, size))
-    for row in range(len(letters)):
-        score, weight = scores[row], weights[row]
-        before = max(score, 0.0)
-        for at in range(width):
-            letter = letters[row, at]
-            receiver = 1 if letter == 0 else 0  # any other letter will do
-            lost = weight * (max(score + changes[at, letter, receiver, letter], 0.0) - before)
-            for other in range(size):
-                won = max(score + changes[at, other, letter, letter], 0.0) - before
-                gains[at, other, letter] += weight * won
-                if other != letter:
-                    gains[at, letter, other] += lost
+    own = np.arange(changes.shape[1])
+    # By a word's letter: what it gains from each giver, or, from itself, loses to any other.
+    shifts = changes[:, own, own[:, None], own[:, None]]
+    shifts[:, own, own] = changes[:, own, (own == 0).astype(int), own]
+    sums = _shifted_sums(letters, rows, weights, scores, np.ascontiguousarray(shifts))
+    gains = sums.swapaxes(1, 2) + sums[:, own, own, None]
+    gains[:, own, own] = 0
     return gains
+
+
+@kernel
+def _shifted_sums(
+    letters: Array, rows: Array, weights: Array, scores: Array, shifts: Array
+) -> Array:
+    width, size, _ = shifts.shape
+    sums = np.zeros(shifts.shape)
+    for at, row in enumerate(rows):
+        score, weight = scores[at], weights[at]
+        before = max(score, 0.0)
+        for position in range(width):
+            letter = letters[np.uint64(row), position]
+            for giver in range(size):
+                after = max(score + shifts[position, letter, giver], 0.0)
+                sums[position, letter, giver] += weight * (after - before)
+    return sums
 
 
 def support(matrix: Array, words: Words, space: Space) -> float:

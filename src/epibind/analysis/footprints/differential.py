@@ -59,9 +59,7 @@ class Panel:
         return list(combinations(self.conditions, 2))
 
     def scanner(self, motifs: Sequence[Motif]) -> Scanner:
-        return Scanner.of_motifs(
-            motifs, Background(), self.p_value, self.territory.size, lenient=True
-        )
+        return Scanner.of_motifs(motifs, Background(), self.p_value, lenient=True)
 
     def partitions(self) -> list[pl.DataFrame]:
         pieces = self.territory.pieces(_PIECE).with_row_index("number")

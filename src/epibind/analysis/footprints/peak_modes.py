@@ -102,5 +102,5 @@ def _relaxed_matches(
     counts = count_letters(examples.sites.letters[examples.start][:, MOTIF], 4) + 0.01
     territory = Territory.of_genome(genome, peaks, None)
     motifs = [Motif.from_counts("sites", "", counts)]
-    scanner = Scanner.of_motifs(motifs, Background(), RELAXED_P_VALUE, territory.size)
+    scanner = Scanner.of_motifs(motifs, Background(), RELAXED_P_VALUE)
     return [batch.select(_PLACE) for batch in scanner.batches(territory)]

@@ -38,9 +38,7 @@ def bound_and_unbound(
     for regions in (near, pieces[evenly_spaced(len(pieces), _PIECES)]["chrom", "start", "end"]):
         territory = Territory.of_genome(genome, regions, None)
         background = Background.of(territory.sample(), UNIFORM)
-        scanner = Scanner.of_motifs(
-            [motif], background, DEFAULT_P_VALUE, territory.size, lenient=True
-        )
+        scanner = Scanner.of_motifs([motif], background, DEFAULT_P_VALUE, lenient=True)
         hits = pl.concat(scanner.batches(territory))
         centre = (start + end) // 2
         sets.append(hits.select("chrom", start=centre, end=centre + 1).unique(maintain_order=True))

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
+from epibind.formats.motifs.jaspar import FOLDER
 from epibind.genome.contigs import canonical
 from epibind.motifs.comparison import Library
 from epibind.motifs.families import Lineage, factor_key, factor_name
 from epibind.motifs.motif import Motif
 
-_TABLE = Path(__file__).parent / "jaspar2024" / "families.tsv"
+_TABLE = FOLDER / "families.tsv"
 _GROUP_BY_CONTIG = {
     **dict.fromkeys(["2l", "2r", "3l", "3r"], "insects"),
     **dict.fromkeys(["pt", "pltd", "chloroplast"], "plants"),

@@ -87,7 +87,7 @@ class Scan(Result, package="scan"):
     def _scanner_at(self, p_value: float) -> Scanner:
         if isinstance(self.motifs, EScores):
             return Scanner.of_pbm(self.motifs, self.background, self.e_score)
-        return Scanner.of_motifs(self.motifs, self.background, p_value, self.territory.size)
+        return Scanner.of_motifs(self.motifs, self.background, p_value)
 
     def _hits(self) -> Iterator[pl.DataFrame]:
         if self.top:

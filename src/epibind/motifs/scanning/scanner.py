@@ -17,7 +17,7 @@ from epibind.motifs.p_values import score_tail
 from epibind.motifs.scanning import local
 from epibind.motifs.scanning.finders import Finder, Hits, ModelFinder
 from epibind.motifs.scanning.pbm import EScores, PbmFinder
-from epibind.motifs.scanning.pwm_index import PwmIndex
+from epibind.motifs.scanning.pwm_lanes import PwmLanes
 from epibind.motifs.scanning.territory import Territory
 from epibind.motifs.words import is_plain_pwm
 from epibind.runtime.jit import Array
@@ -58,7 +58,6 @@ class Scanner:
         motifs: Sequence[Motif],
         background: Background,
         p_value: float,
-        letters: int,
         lenient: bool = False,
     ) -> Self:
         """If `lenient`, a motif too short for the p-value takes its best words, up to p = 0.001."""
@@ -73,7 +72,7 @@ class Scanner:
         models = [model for model in models if model.threshold < np.inf]
         finders: list[Finder] = [model for model in models if not is_plain_pwm(model.scorer)]
         if pwms := [model for model in models if is_plain_pwm(model.scorer)]:
-            finders.append(PwmIndex(pwms, letters))
+            finders.append(PwmLanes(pwms))
         return cls(motifs, finders, background, 2 * p_value * len(models), unreachable)
 
     @classmethod
