@@ -17,8 +17,9 @@ from epibind.formats.factor_classes import read_classes
 from epibind.formats.fasta import write_genome
 from epibind.formats.manifest import read_manifest
 from epibind.formats.matrix import MatrixFile
+from epibind.genome.cpgs import CpGs, CpGTable
 from epibind.genome.intervals import overlaps_any
-from epibind.genome.methylome import CpGs, Methylome
+from epibind.genome.methylome import Methylome
 from epibind.stats.curves import Curve
 from epibind.stats.delong import auroc_difference
 
@@ -83,7 +84,7 @@ def test_both_equations_equal_brute_force(seed, statistic, window, label):
     regions = pl.DataFrame(
         {"chrom": "1", "start": [50, 100, 250], "end": [150, 200, 270], "name": ["A", "B", "A"]}
     )
-    methylome = Methylome({"chr1": cpgs}, 0.5)
+    methylome = Methylome(CpGTable.of({"chr1": cpgs}), 0.5)
     table = epibind.methyl_score(
         sites,
         methylation=methylome,
@@ -131,7 +132,10 @@ def test_shores_and_shelves_follow_from_islands():
         ("Island", "shore", "shelf", "Open Sea"), (0.9, 0.8, 0.7, 0.6), strict=True
     ):
         table = epibind.methyl_score(
-            site, methylation=Methylome({"1": cpgs}, 0.5), annotation=label, islands=island
+            site,
+            methylation=Methylome(CpGTable.of({"1": cpgs}), 0.5),
+            annotation=label,
+            islands=island,
         )
         assert table["methyl_score"].to_list() == [expected]
 

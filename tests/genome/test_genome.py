@@ -2,6 +2,7 @@ import gzip
 import itertools
 import os
 import pickle
+import textwrap
 from collections import Counter
 
 import numpy as np
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from reference import fasta, random_dna
 
 from epibind import InputError
-from epibind.formats.genome import IndexedFasta, open_genome
+from epibind.formats.genome import DecodedFasta, open_genome
 from epibind.genome.alphabet import METHYL, N, decode
 from epibind.genome.background import Tiles, gc_strata, match_strata, sample_genome
 from epibind.genome.intervals import overlap_groups, overlaps_any
@@ -99,13 +100,43 @@ def test_every_form_of_genome_gives_the_same_letters(form, contigs, write, tmp_p
         pysam.faidx(str(path))
     before = set(tmp_path.iterdir())
     genome = open_genome(path)
-    assert isinstance(genome, IndexedFasta) == (form in ("indexed", "bgzip"))
+    assert isinstance(genome, DecodedFasta) != (form in ("indexed", "bgzip"))
     windows = table([("chrM", -2, 20), ("chr1", 149_990, 12), ("chrZ", 0, 3), ("chr1", 5, 10)])
     fetched = fetch_windows(pickle.loads(pickle.dumps(genome)), windows)
     first = contigs["chr1"].upper()
     expected = ["NNACGTNNNNACGTNNNNNN", first[-10:] + "NN", "NNN", first[5:15]]
     assert [decode(fetched[row]) for row in range(4)] == expected
     assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("seed", range(3))
+def test_any_windows_of_an_indexed_file_read_as_from_memory(write, newline, seed):
+    rng, text = np.random.default_rng(seed), ""
+    texts = {f"c{at}": random_dna(rng, rng.choice([1, 7, 60, 61, 40_000])) for at in range(30)}
+    for name, letters in texts.items():
+        text += newline.join([f">{name}", *textwrap.wrap(letters, rng.choice([1, 7, 60])), ""])
+    pysam.faidx(str(path := write("g.fa", text.encode())))
+    genome = open_genome(path)
+    assert not isinstance(genome, DecodedFasta)
+    starts = rng.choice([-5, 0, 1, 6, 7, 59, 60, 39_990], 200)
+    windows = table(
+        zip(rng.choice(list(texts), 200), starts, rng.integers(0, 99, 200), strict=True)
+    )
+    expected = [
+        ("N" * 5 + texts[chrom]).ljust(end + 5, "N")[start + 5 : end + 5]
+        for chrom, start, end in windows["chrom", "start", "end"].rows()
+    ]
+    fetched = fetch_windows(genome, windows)
+    assert [decode(fetched[row]) for row in range(200)] == expected
+
+
+def test_a_genome_that_is_cut_short_while_open_is_refused(write):
+    pysam.faidx(str(path := write("g.fa", ">a\nACGT\nACGT\n")))
+    genome = open_genome(path)
+    write("g.fa", ">a\nACGT\n")
+    with pytest.raises(InputError, match="damaged"):
+        genome.fetch("a", 0, 8)
 
 
 def test_a_stale_index_is_not_trusted(write):

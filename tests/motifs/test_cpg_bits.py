@@ -8,7 +8,8 @@ from reference import all_windows, random_dna, random_motif
 
 from epibind.formats.motifs.stored import read_stored
 from epibind.genome.alphabet import METHYL, PLAIN, cpg_starts, reverse_complement
-from epibind.genome.methylome import CpGs, MethylatedGenome, Methylome
+from epibind.genome.cpgs import CpGs, CpGTable
+from epibind.genome.methylome import MethylatedGenome, Methylome
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import MemoryGenome, fetch_windows
 from epibind.motifs.background import Background
@@ -26,7 +27,7 @@ def partly_measured(rng, length):
     cpgs = np.flatnonzero(cpg_starts(letters))
     cpgs = cpgs[rng.random(len(cpgs)) < 0.7].astype(np.int32)
     levels = (rng.integers(0, 51, len(cpgs)) / 50).astype(np.float32)
-    methylome = Methylome({"c": CpGs(cpgs, levels, None)}, 0.5)
+    methylome = Methylome(CpGTable.of({"c": CpGs(cpgs, levels, None)}), 0.5)
     genome = MethylatedGenome(MemoryGenome({"c": letters}), methylome)
     return text, genome, dict(zip(cpgs.tolist(), levels.tolist(), strict=True))
 

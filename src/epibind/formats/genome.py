@@ -20,6 +20,7 @@ from epibind.formats.fasta import (
     record_name,
     translation_of,
 )
+from epibind.formats.flat_text import FlatText, damaged
 from epibind.formats.text import FilePath, existing_file, is_gzip
 from epibind.formats.twobit import TwoBit, is_twobit
 from epibind.genome.alphabet import METHYL, PLAIN, Alphabet, G, H, M, N
@@ -28,6 +29,8 @@ from epibind.runtime.atomic import discard, temporary
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import announce
+
+_ONE_LINE = 1 << 40
 
 
 class RepeatedContig(InputError):
@@ -39,7 +42,7 @@ def open_genome(path: FilePath, alphabet: Alphabet = PLAIN) -> Genome:
     file = existing_file(path)
     if is_twobit(file):
         return TwoBit.open(file, alphabet)
-    genome = IndexedFasta.open(file, alphabet) or DecodedFasta.open(file, alphabet)
+    genome = _by_its_index(file, alphabet) or DecodedFasta.open(file, alphabet)
     return ForwardMarked(genome) if alphabet == METHYL and _lacks_h(genome) else genome
 
 
@@ -48,84 +51,91 @@ def is_genome(path: FilePath) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class DecodedFasta:
-    """A FASTA file without a usable index, decoded once into a temporary file of letters."""
+class IndexedFasta(FlatText):
+    """An uncompressed FASTA file, laid out as its .fai index says."""
 
-    path: Path
-    letters: str
-    offsets: dict[str, int]
     lengths: dict[str, int]
     alphabet: Alphabet
+
+
+@dataclass(frozen=True, eq=False)
+class DecodedFasta(IndexedFasta):
+    """A FASTA file without a usable index, decoded once into a temporary file of letters."""
+
+    origin: Path
 
     @classmethod
     def open(cls, path: Path, alphabet: Alphabet) -> DecodedFasta:
         announce("Reading the genome")
-        translation = translation_of(alphabet)
+        translation, lengths = translation_of(alphabet), dict[str, int]()
+        layouts: dict[str, tuple[int, int, int]] = {}
         with tempfile.NamedTemporaryFile(prefix="epibind-genome-", delete=False) as file:
-            genome = cls(path.absolute(), file.name, {}, {}, alphabet)
-            temporary.add(Path(file.name))
-            weakref.finalize(genome, discard, Path(file.name))
+            letters = Path(file.name)
+            genome = cls(letters, layouts, bytes(range(256)), lengths, alphabet, path.absolute())
+            temporary.add(letters)
+            weakref.finalize(genome, discard, letters)
             for header, text in fasta_pieces(path):
                 if header is not None:
                     chrom = record_name(header)
-                    if chrom in genome.lengths:
+                    if chrom in lengths:
                         raise RepeatedContig(f"two contigs are named {chrom!r}. Rename one.", path)
-                    genome.offsets[chrom], genome.lengths[chrom] = file.tell(), 0
-                genome.lengths[chrom] += file.write(text.translate(translation, b" \t\n"))
+                    layouts[chrom], lengths[chrom] = (file.tell(), _ONE_LINE, _ONE_LINE), 0
+                lengths[chrom] += file.write(text.translate(translation, b" \t\n"))
         return genome
 
-    def fetch(self, chrom: str, start: int, end: int) -> Array:
-        letters = np.empty(end - start, np.uint8)
-        with Path(self.letters).open("rb") as file:
-            file.seek(self.offsets[chrom] + start)
-            file.readinto(letters.data)
-        return letters
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return _decoded_here, (self.path, self.letters, self.offsets, self.lengths, self.alphabet)
+        return _decoded_here, tuple(vars(self).values())
 
 
 def _decoded_here(*fields: Any) -> DecodedFasta:
     """A worker on a machine that cannot see the temporary file makes its own."""
     genome = DecodedFasta(*fields)
-    if Path(genome.letters).exists():
+    if genome.path.exists():
         return genome
-    return _local_copy(genome.letters, genome.path, genome.alphabet)
+    return _local_copy(genome.path, genome.origin, genome.alphabet)
 
 
 @lru_cache(1)
-def _local_copy(of_letters: str, path: Path, alphabet: Alphabet) -> DecodedFasta:
+def _local_copy(of_letters: Path, path: Path, alphabet: Alphabet) -> DecodedFasta:
     """Kept, since a worker may be sent one genome several times in a run."""
     return DecodedFasta.open(path, alphabet)
 
 
-class IndexedFasta:
-    """Random access through the file's own .fai (and .gzi) index."""
+def _by_its_index(path: Path, alphabet: Alphabet) -> Genome | None:
+    """None unless the index is there, and describes the file as it is now."""
+    indices = [Path(f"{path}.{kind}") for kind in (["fai", "gzi"] if is_gzip(path) else ["fai"])]
+    # Copying a folder leaves its files' times slightly out of order.
+    oldest = path.stat().st_mtime - 60
+    if not all(index.is_file() and index.stat().st_mtime >= oldest for index in indices):
+        return None
+    lengths, layouts = {}, {}
+    try:
+        for line in indices[0].read_text().splitlines():
+            name, length, offset, per_line, line_bytes = line.split("\t")[:5]
+            lengths[name], layouts[name] = (
+                int(length),
+                (int(offset), int(per_line), int(line_bytes)),
+            )
+        if not (lengths and _ends_the_file(path, name, lengths[name], *layouts[name])):
+            return None
+    except ValueError, IndexError, OSError, EOFError, ZeroDivisionError:
+        return None
+    if not all(0 < layouts[name][1] <= layouts[name][2] for name in lengths if lengths[name]):
+        return None
+    if is_gzip(path):
+        return BgzipFasta(path.absolute(), lengths, alphabet)
+    return IndexedFasta(path.absolute(), layouts, translation_of(alphabet), lengths, alphabet)
+
+
+class BgzipFasta:
+    """Random access through the file's own .fai and .gzi indices."""
 
     def __init__(self, path: Path, lengths: dict[str, int], alphabet: Alphabet) -> None:
-        self.path, self.lengths, self.alphabet = path.absolute(), lengths, alphabet
+        self.path, self.lengths, self.alphabet = path, lengths, alphabet
         self._translation = translation_of(alphabet)
         self._per_thread = threading.local()
 
-    @classmethod
-    def open(cls, path: Path, alphabet: Alphabet) -> IndexedFasta | None:
-        """None unless the index is there, and describes the file as it is now."""
-        indices = [
-            Path(f"{path}.{kind}") for kind in (["fai", "gzi"] if is_gzip(path) else ["fai"])
-        ]
-        # Copying a folder leaves its files' times slightly out of order.
-        oldest = path.stat().st_mtime - 60
-        if not all(index.is_file() and index.stat().st_mtime >= oldest for index in indices):
-            return None
-        try:
-            rows = [line.split("\t") for line in indices[0].read_text().splitlines()]
-            fits = _index_fits(path, [(row[0], *map(int, row[1:5])) for row in rows])
-        except ValueError, IndexError, OSError, EOFError, ZeroDivisionError:
-            return None
-        return cls(path, {row[0]: int(row[1]) for row in rows}, alphabet) if fits else None
-
     def fetch(self, chrom: str, start: int, end: int) -> Array:
-
         try:
             if not hasattr(self._per_thread, "file"):
                 self._per_thread.file = pysam.FastaFile(str(self.path))
@@ -134,9 +144,7 @@ class IndexedFasta:
         except OSError, ValueError:
             letters = np.empty(0, np.uint8)
         if len(letters) != end - start:
-            raise InputError(
-                "the file is damaged, or its index is stale. Index it again.", self.path
-            )
+            raise damaged(self.path)
         return letters
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -171,9 +179,10 @@ def _lacks_h(genome: Genome) -> bool:
     return False
 
 
-def _index_fits(path: Path, rows: list[tuple[Any, ...]]) -> bool:
+def _ends_the_file(
+    path: Path, name: str, length: int, offset: int, per_line: int, line_bytes: int
+) -> bool:
     """Whether the file's last contig is where the index puts it, and ends the file."""
-    name, length, offset, per_line, line_bytes = rows[-1]
     end = offset + (length - 1) // per_line * line_bytes + (length - 1) % per_line + 1
     tail = _read_at(path, end - 1, 4096)
     header = _read_at(path, max(offset - 4096, 0), min(offset, 4096)).rstrip(b"\r\n")

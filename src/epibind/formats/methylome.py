@@ -4,8 +4,6 @@ import io
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,12 +12,14 @@ import polars as pl
 
 from epibind.formats.tables import parquet_batches
 from epibind.formats.text import FilePath, is_parquet
-from epibind.genome.methylome import CpGs, Methylome
+from epibind.genome.cpgs import CpGs, CpGTable
+from epibind.genome.methylome import Methylome
 from epibind.runtime.errors import InputError
 from epibind.stats.betamix import BetaMixture
 
 FORMAT_VERSION = 1
 _KEY = "epibind.methylome"
+_NOT_WHOLE = "this is not a whole epibind methylome. Build it again with `epibind methylome`."
 
 
 def is_stored_methylome(path: FilePath) -> bool:
@@ -56,23 +56,15 @@ def _description(path: FilePath) -> dict[str, Any]:
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError("a newer epibind wrote this methylome. Upgrade epibind.", path)
     except KeyError, pl.exceptions.PolarsError:
-        raise InputError(
-            "this is not a whole epibind methylome. Build it again with `epibind methylome`.", path
-        ) from None
+        raise InputError(_NOT_WHOLE, path) from None
     return stored
 
 
 def read_methylome(path: FilePath) -> Methylome:
     stored = _description(path)
-    runs = (run for batch in parquet_batches(path) for run in _contig_runs(batch))
-    contigs = {}
-    for chrom, parts in groupby(runs, key=itemgetter(0)):
-        position, level, depth = zip(*(cpgs for _, cpgs in parts), strict=True)
-        depths = None if depth[0] is None else np.concatenate(depth)
-        contigs[chrom] = CpGs(np.concatenate(position), np.concatenate(level), depths)
     mixture = stored["mixture"]
     return Methylome(
-        contigs,
+        _cpg_table(path),
         stored["cutoff"],
         stored["min_depth"],
         stored["genome_lengths"],
@@ -111,10 +103,20 @@ class StoredCalls:
             )
 
 
-def _contig_runs(batch: pl.DataFrame) -> Iterator[tuple[str, CpGs]]:
-    position, level = batch["position"].to_numpy(), batch["level"].to_numpy()
-    depth = None if batch["depth"].has_nulls() else batch["depth"].to_numpy()
-    last = 0
-    for count, chrom in batch["chrom"].rle().struct.unnest().iter_rows():
-        rows = slice(last, last := last + count)
-        yield chrom, CpGs(position[rows], level[rows], None if depth is None else depth[rows])
+def _cpg_table(path: FilePath) -> CpGTable:
+    """Read a column at a time, since each is copied once."""
+    try:
+        with Path(path).open("rb") as file:
+            stored = pl.scan_parquet(file)
+            columns = (stored.select(name).collect()[name] for name in ("chrom", *CpGs._fields))
+            counts, names = next(columns).rle().struct.unnest()
+            position, level, depth = (
+                None if each.has_nulls() else each.to_numpy() for each in columns
+            )
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException:
+        raise InputError(_NOT_WHOLE, path) from None
+    if position is None or level is None:
+        raise InputError(_NOT_WHOLE, path)
+    numbers = {name: number for number, name in enumerate(names.to_list())}
+    bounds = np.append(0, counts.cast(pl.Int64).cum_sum())
+    return CpGTable(numbers, bounds, CpGs(position, level, depth))

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from epibind.genome.contigs import canonical
-from epibind.genome.intervals import overlap_counts
-from epibind.genome.methylome import CpGs, Methylome
+from epibind.genome.contigs import ContigNames
+from epibind.genome.intervals import overlaps_any
+from epibind.genome.methylome import Methylome
 from epibind.runtime.jit import Array
 
 _ISLAND_REACH = {"island": 0, "shore": 2000, "shelf": 4000}
@@ -66,22 +66,16 @@ class Annotation:
 
     def only(self, methylome: Methylome, label: str) -> Methylome:
         """The CpGs whose primary label is this one."""
-        spans = [
-            {
-                canonical(str(chrom)): rows
-                for (chrom,), rows in table.partition_by("chrom", as_dict=True).items()
-            }
-            for table in self.intervals.values()
-        ]
+        names = ContigNames(methylome.contigs)
+        intervals = {name: names.renamed(table) for name, table in self.intervals.items()}
 
-        def keep(chrom: str, cpgs: CpGs) -> Array:
-            labelled, kept = np.zeros(len(cpgs.position), bool), np.zeros(len(cpgs.position), bool)
-            for name, by_contig in zip(self.intervals, spans, strict=True):
-                if (rows := by_contig.get(canonical(chrom))) is not None:
-                    targets = rows["start"].to_numpy(), rows["end"].to_numpy()
-                    inside = overlap_counts((cpgs.position, cpgs.position + 1), targets) > 0
-                    kept |= inside & ~labelled & (name == label)
-                    labelled |= inside
+        def keep(chroms: pl.Series, positions: Array) -> Array:
+            cpgs = pl.DataFrame({"chrom": chroms, "start": positions, "end": positions + 1})
+            labelled, kept = np.zeros(len(cpgs), bool), np.zeros(len(cpgs), bool)
+            for name, table in intervals.items():
+                inside = overlaps_any(cpgs, table)
+                kept |= inside & ~labelled & (name == label)
+                labelled |= inside
             return kept | (~labelled & (label == self.elsewhere))
 
-        return methylome.restricted(keep)
+        return methylome.restricted(keep, "Choosing CpGs")

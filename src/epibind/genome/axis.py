@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from epibind.genome.contigs import contig_numbers
 from epibind.runtime.jit import Array
 
 STRETCH_BITS = 32
@@ -50,5 +51,5 @@ class GenomeAxis:
 
     def places(self, chroms: pl.Series, positions: Array) -> Array:
         """Return the places of positions, clipped to their contigs, which must be the genome's."""
-        contigs = chroms.cast(pl.Enum(self.names)).to_physical().to_numpy()
+        contigs = contig_numbers(chroms, self.numbers)
         return np.minimum(self.starts[contigs] + np.maximum(positions, 0), self.ends[contigs])

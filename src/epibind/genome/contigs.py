@@ -1,11 +1,14 @@
 """Contig names that differ only by convention: chr1 and 1, chrM and MT."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from epibind.runtime.errors import GenomeMismatch
+from epibind.runtime.jit import Array
 
 
 def canonical(name: str) -> str:
@@ -19,7 +22,10 @@ class ContigNames:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = dict.fromkeys(names)
-        self._by_canonical = {canonical(name): name for name in reversed(self._names)}
+
+    @cached_property
+    def _by_canonical(self) -> dict[str, str]:
+        return {canonical(name): name for name in reversed(self._names)}
 
     def resolve(self, name: str) -> str | None:
         return name if name in self._names else self._by_canonical.get(canonical(name))
@@ -45,6 +51,15 @@ class ContigNames:
         found = self.mapping(table["chrom"].unique())
         changed = {name: chrom for name, chrom in found.items() if name != chrom}
         return table.with_columns(pl.col("chrom").replace(changed)) if changed else table
+
+
+def contig_numbers(chroms: pl.Series, numbers: Mapping[str, int]) -> Array:
+    """Look up each row's contig; -1 where it has no number."""
+    runs = chroms.rle().struct.unnest().with_columns(pl.col("value").cast(pl.String).fill_null(""))
+    distinct = runs["value"].unique()
+    found = np.array([numbers.get(name, -1) for name in distinct.to_list()], np.int64)
+    kinds = runs["value"].cast(pl.Enum(distinct)).to_physical().to_numpy()
+    return found[kinds].repeat(runs["len"].to_numpy())
 
 
 def first_few(names: Iterable[str], count: int = 3) -> str:

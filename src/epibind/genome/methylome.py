@@ -1,51 +1,35 @@
 """A cell type's CpG methylation, laid over its genome as sequence is fetched."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from epibind.genome.alphabet import METHYL, Alphabet, C, G, H, M, N, cpg_starts
 from epibind.genome.contigs import ContigNames
-from epibind.genome.intervals import by_contig
+from epibind.genome.cpgs import CpGs, CpGTable, in_parts
 from epibind.genome.sequences import encode_levels
-from epibind.genome.source import Genome, fetch_windows, fingerprint
+from epibind.genome.source import Genome, Stretches, fetch_windows, fingerprint
 from epibind.runtime.errors import GenomeMismatch
 from epibind.runtime.jit import Array
 from epibind.runtime.progress import tracked
 from epibind.runtime.results import Result
 from epibind.stats.betamix import BetaMixture, count_levels
-from epibind.stats.ranges import range_statistics
+from epibind.stats.ranges import expand_ranges, range_statistics
 
 LEAST_SHARE_ON_CPG = 0.8
 """Calls for the right genome miss its CpGs only at the sample's own variants."""
 
-_LAST = np.iinfo(np.int32).max
+_BATCH = 1 << 20
 
 
-class CpGs(NamedTuple):
-    """One contig's measured CpGs, sorted, with both strands pooled at the forward C."""
-
-    position: Array
-    level: Array
-    depth: Array | None
-
-
-def overlapping_cpgs(positions: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Find each window's first CpG that shares a base with it, and the one after the last."""
-    limits = np.minimum(np.maximum([starts - 1, ends], -1), _LAST).astype(positions.dtype)
-    first, last = positions.searchsorted(limits)
-    return first, last
-
-
-def level_counts(contigs: Collection[CpGs]) -> Array:
+def level_counts(cpgs: CpGs) -> Array:
     """Count the levels of well-covered CpGs, if there are enough: few reads give few levels."""
     for least in (10, 5, 1):
-        levels = (c.level if c.depth is None else c.level[c.depth >= least] for c in contigs)
-        counts = count_levels(np.concatenate([np.zeros(0, np.float32), *levels]))
+        counts = count_levels(cpgs.level if cpgs.depth is None else cpgs.level[cpgs.depth >= least])
         if counts.sum() >= 1000:
             break
     return counts
@@ -53,7 +37,7 @@ def level_counts(contigs: Collection[CpGs]) -> Array:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Methylome(Result, package="methylome"):
-    contigs: Mapping[str, CpGs]
+    contigs: CpGTable
     cutoff: float
     """A CpG reads MH when its level is at least this."""
     min_depth: int = 1
@@ -68,7 +52,7 @@ class Methylome(Result, package="methylome"):
     """Any sequencing counts as wgbs; the other platform is array."""
 
     def __len__(self) -> int:
-        return sum(len(cpgs.position) for cpgs in self.contigs.values())
+        return len(self.contigs.cpgs.position)
 
     def __repr__(self) -> str:
         return f"<Methylome of {len(self):,} CpGs, methylated from {self.cutoff:g}>"
@@ -76,7 +60,7 @@ class Methylome(Result, package="methylome"):
     @cached_property
     def histogram(self) -> Array:
         """Well-covered CpGs in 20 equal bins of level."""
-        counts = level_counts(self.contigs.values())
+        counts = level_counts(self.contigs.cpgs)
         return np.add.reduceat(counts, np.arange(20) * (len(counts) // 20))
 
     def is_methylated(self, levels: Array) -> Array:
@@ -85,39 +69,29 @@ class Methylome(Result, package="methylome"):
     @property
     def table(self) -> pl.DataFrame:
         """The columns chrom, position, level and depth (null where the calls gave none)."""
-        contigs = self.contigs.values()
-        counts = [len(cpgs.position) for cpgs in contigs]
-        chroms = pl.Series(list(self.contigs), dtype=pl.Enum(list(self.contigs)))
-        depths = [cpgs.depth for cpgs in contigs if cpgs.depth is not None]
-        return pl.DataFrame(
-            {
-                "chrom": chroms.gather(np.repeat(np.arange(len(counts), dtype=np.uint32), counts)),
-                "position": np.concatenate([cpgs.position for cpgs in contigs]),
-                "level": np.concatenate([cpgs.level for cpgs in contigs]),
-            }
-        ).with_columns(depth=np.concatenate(depths) if depths else pl.lit(None, pl.Int32))
+        position, level, depth = self.contigs.cpgs
+        columns = {"chrom": self.contigs.chroms, "position": position, "level": level}
+        depths = pl.lit(None, pl.Int32) if depth is None else pl.Series(depth)
+        return pl.DataFrame(columns).with_columns(depth=depths)
 
-    def measured(self, chrom: str, start: int = 0, end: int | None = None) -> tuple[Array, Array]:
-        """Give positions and levels of the CpGs of enough depth whose C lies in a stretch."""
-        if chrom not in self.contigs:
-            return np.empty(0, np.int32), np.empty(0, np.float32)
-        position, level, depth = self.contigs[chrom]
-        limits = [min(max(at, -1), _LAST) for at in (start, _LAST if end is None else end)]
-        rows = slice(*position.searchsorted(np.array(limits, position.dtype)).tolist())
-        if depth is None or self.min_depth <= 1:
-            return position[rows], level[rows]
-        deep = depth[rows] >= self.min_depth
-        return position[rows][deep], level[rows][deep]
+    def is_measured(self, rows: Array | slice = slice(None)) -> Array:
+        """Say which of these rows of the table have enough reads."""
+        position, _, depth = self.contigs.cpgs
+        return (
+            np.ones(len(position[rows]), bool) if depth is None else depth[rows] >= self.min_depth
+        )
+
+    def measured(self, chroms: pl.Series, starts: Array, ends: Array) -> tuple[CpGs, Array]:
+        """Give the measured CpGs whose C lies in each stretch, and beside each its stretch."""
+        rows, owners = expand_ranges(*self.contigs.rows(chroms, starts, ends))
+        kept = self.is_measured(rows)
+        return self.contigs.cpgs.take(rows[kept]), owners[kept]
 
     def levels_at(self, chroms: pl.Series, positions: Array) -> Array:
         """Give the level of the CpG starting at each position; NaN where none is measured."""
         levels = np.full(len(positions), np.nan)
-        for chrom, rows in by_contig(chroms.to_frame("chrom")):
-            known, known_levels = self.measured(chrom)
-            if len(known):
-                wanted = positions[rows].astype(known.dtype)
-                found = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-                levels[rows] = np.where(known[found] == wanted, known_levels[found], np.nan)
+        cpgs, owners = self.measured(chroms, positions, positions + 1)
+        levels[owners] = cpgs.level
         return levels
 
     def summarise(
@@ -128,38 +102,29 @@ class Methylome(Result, package="methylome"):
         The statistic is NaN where there is none.
         """
         counts, values = np.zeros(len(windows), np.int32), np.full(len(windows), np.nan)
-        starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
-        for chrom, rows in by_contig(windows):
-            lows, highs = starts[rows] - reach, ends[rows] + reach
-            positions, levels = self.measured(chrom, lows.min() - 1, highs.max())
-            first, last = overlapping_cpgs(positions, lows, highs)
-            counts[rows], values[rows] = (
-                last - first,
-                range_statistics(levels, first, last, statistic),
-            )
+        firsts, lasts = self.contigs.overlapping(windows, reach)
+        for rows, span in in_parts(firsts, lasts):
+            kept = self.is_measured(span)
+            before = np.append(0, kept.cumsum())
+            first, last = before[firsts[rows] - span.start], before[lasts[rows] - span.start]
+            counts[rows] = last - first
+            levels = self.contigs.cpgs.level[span][kept]
+            values[rows] = range_statistics(levels, first, last, statistic)
         return counts, values
 
     def covers(self, windows: pl.DataFrame) -> Array:
         """Say whether each window overlaps a CpG with any call, without reading the levels."""
-        covered = np.zeros(len(windows), bool)
-        starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
-        for chrom, rows in by_contig(windows):
-            if chrom in self.contigs:
-                positions = self.contigs[chrom].position
-                covered[rows] = np.less(*overlapping_cpgs(positions, starts[rows], ends[rows]))
-        return covered
+        return np.less(*self.contigs.overlapping(windows))
 
     def mean_levels(self, windows: pl.DataFrame) -> Array:
         return self.summarise(windows)[1]
 
-    def restricted(self, keep: Callable[[str, CpGs], Array], step: str = "Choosing CpGs") -> Self:
-        """Keep only the CpGs that `keep` marks on each contig."""
-        contigs = {}
-        for chrom, cpgs in tracked(self.contigs.items(), step, len(self.contigs)):
-            kept = keep(chrom, cpgs)
-            depth = None if cpgs.depth is None else cpgs.depth[kept]
-            contigs[chrom] = CpGs(cpgs.position[kept], cpgs.level[kept], depth)
-        return replace(self, contigs=contigs)
+    def restricted(self, keep: Callable[[pl.Series, Array], Array], step: str) -> Self:
+        """Keep only the CpGs that `keep` marks, given some of their contigs and positions."""
+        chroms, positions = self.contigs.chroms, self.contigs.cpgs.position
+        parts = [slice(at, at + _BATCH) for at in range(0, len(positions) + 1, _BATCH)]
+        kept = [keep(chroms[rows], positions[rows]) for rows in tracked(parts, step, len(parts))]
+        return replace(self, contigs=self.contigs.only(np.concatenate(kept)))
 
     def with_depth(self, least: int) -> Self:
         """Treat CpGs of fewer reads as unmeasured. Levels that came without reads all count."""
@@ -168,18 +133,15 @@ class Methylome(Result, package="methylome"):
     def shared_with(self, other: Methylome, cutoff: float) -> Methylome:
         """Keep only the CpGs that both measure, under a given cut-off."""
 
-        def is_shared(chrom: str, cpgs: CpGs) -> Array:
-            theirs = np.append(other.measured(chrom)[0], np.int32(_LAST))
-            return theirs[theirs.searchsorted(cpgs.position)] == cpgs.position
+        def is_shared(chroms: pl.Series, positions: Array) -> Array:
+            return ~np.isnan(other.levels_at(chroms, positions))
 
         return replace(self.restricted(is_shared, "Finding the shared CpGs"), cutoff=cutoff)
 
     def matched_to(self, genome: Genome, path: str | None = None) -> Self:
         """Take the genome's contig names, once this methylome is shown to fit that genome."""
         shared = ContigNames(genome.lengths).shared(self.contigs, path)
-        matched = replace(
-            self, contigs={alias: self.contigs[name] for name, alias in shared.items()}
-        )
+        matched = replace(self, contigs=self.contigs.renamed(shared))
         if self.genome_fingerprint != fingerprint(genome):
             remedy = "Give the genome that it was built with, or build it again for this one."
             for name, alias in shared.items():
@@ -223,18 +185,24 @@ class MethylatedGenome:
         return self.plain.lengths
 
     def fetch(self, chrom: str, start: int, end: int) -> Array:
-        return self.fetch_with_levels(chrom, start, end)[0]
-
-    def fetch_with_levels(self, chrom: str, start: int, end: int) -> tuple[Array, Array]:
         letters = self.plain.fetch(chrom, start, end)
-        positions, levels = self.methylome.measured(chrom, start - 1, end)
-        methylated = positions[self.methylome.is_methylated(levels)] - start
-        for at, plain, marked in ((methylated, C, M), (methylated + 1, G, H)):
-            at = at[(at >= 0) & (at < len(letters))]
+        self.mark(letters, Stretches([chrom], *np.array([[start], [end], [0]])))
+        return letters
+
+    def mark(self, letters: Array, stretches: Stretches) -> Array:
+        chroms, starts, ends, targets = stretches
+        cpgs, owners = self.methylome.measured(pl.Series(chroms, dtype=pl.String), starts - 1, ends)
+        places = cpgs.position + (targets - starts)[owners]
+        has_c, has_g = cpgs.position >= starts[owners], cpgs.position + 1 < ends[owners]
+        methylated = self.methylome.is_methylated(cpgs.level)
+        for at, plain, marked in (
+            (places[methylated & has_c], C, M),
+            (places[methylated & has_g] + 1, G, H),
+        ):
             letters[at[letters[at] == plain]] = marked
-        codes, inside = np.zeros(len(letters), np.uint8), positions >= start
-        codes[positions[inside] - start] = encode_levels(levels[inside])
-        return letters, codes
+        codes = np.zeros(len(letters), np.uint8)
+        codes[places[has_c]] = encode_levels(cpgs.level[has_c])
+        return codes
 
 
 def with_methylome(genome: Genome, methylome: Methylome | None) -> Genome:

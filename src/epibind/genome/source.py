@@ -2,9 +2,9 @@
 
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Protocol, cast, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import polars as pl
@@ -36,10 +36,29 @@ class Genome(Protocol):
         ...
 
 
+class Stretches(NamedTuple):
+    """Stretches that lie within their contigs and are not empty, and where each is to go."""
+
+    chroms: list[str]
+    starts: Array
+    ends: Array
+    targets: Array
+
+
+@runtime_checkable
+class BulkGenome(Protocol):
+    def fill(self, letters: Array, stretches: Stretches) -> None:
+        """Put many stretches' letters at their targets, in far less time than `fetch` would."""
+        ...
+
+
 @runtime_checkable
 class GenomeWithLevels(Protocol):
-    def fetch_with_levels(self, chrom: str, start: int, end: int) -> tuple[Array, Array]:
-        """Give the letters of `Genome.fetch`, and their `Sequences.level_codes`."""
+    @property
+    def plain(self) -> Genome: ...
+
+    def mark(self, letters: Array, stretches: Stretches) -> Array:
+        """Write M and H into the plain stretches, and give their `Sequences.level_codes`."""
         ...
 
 
@@ -104,35 +123,44 @@ def _fetch_sorted(genome: Genome, partition: tuple[list[str], Array, Array, Arra
     apart = (starts[1:] - ends[:-1] > _WORTH_READING_ACROSS) | (contigs[1:] != contigs[:-1])
     firsts = np.append(0, np.flatnonzero(apart) + 1)
     lows, highs = starts[firsts], np.maximum.reduceat(ends, firsts)
-    stretches = _blank(genome, highs - lows)
+    stretches = Sequences.blank(highs - lows, genome.alphabet)
     shifts = stretches.starts - lows
-    for contig, low, high, shift in np.column_stack(
-        [contigs[firsts], lows, highs, shifts]
-    ).tolist():
-        first, last = max(low, 0), min(high, genome.lengths[names[contig]])
-        if first >= last:
-            continue
-        span, stretch = slice(first + shift, last + shift), (names[contig], first, last)
-        if stretches.level_codes is None:
-            stretches.letters[span] = genome.fetch(*stretch)
-        else:
-            fetched = cast(GenomeWithLevels, genome).fetch_with_levels(*stretch)
-            stretches.letters[span], stretches.level_codes[span] = fetched
+    lengths = np.array([genome.lengths[name] for name in names])[contigs[firsts]]
+    lows, highs = np.maximum(lows, 0, dtype=np.int64), np.minimum(highs, lengths)
+    kept = lows < highs
+    chroms = [names[contig] for contig in contigs[firsts][kept].tolist()]
+    wanted = Stretches(chroms, lows[kept], highs[kept], (lows + shifts)[kept])
+    if isinstance(genome, GenomeWithLevels):
+        fill(genome.plain, stretches.letters, wanted)
+        stretches = replace(stretches, level_codes=genome.mark(stretches.letters, wanted))
+    else:
+        fill(genome, stretches.letters, wanted)
     if len(firsts) == len(starts):
         return stretches
     shifts = np.repeat(shifts, np.diff(firsts, append=len(starts)))
     return stretches.stretches(starts + shifts, ends + shifts)
 
 
+def fill(genome: Genome, letters: Array, stretches: Stretches) -> None:
+    if isinstance(genome, BulkGenome):
+        genome.fill(letters, stretches)
+        return
+    for chrom, (start, end, target) in zip(
+        stretches.chroms, np.column_stack(stretches[1:]).tolist(), strict=True
+    ):
+        letters[target : target + end - start] = genome.fetch(chrom, start, end)
+
+
 def fingerprint(genome: Genome) -> str:
     """Make a checksum of contig lengths and sampled sequence, blind to case, order and aliases."""
-    contigs = sorted(genome.lengths, key=canonical)
-    sampled = set(sorted(contigs, key=genome.lengths.__getitem__)[-50:])
-    checksum = 0
+    lengths, aliases = genome.lengths, {chrom: canonical(chrom) for chrom in genome.lengths}
+    contigs = sorted(lengths, key=aliases.__getitem__)
+    sampled = set(sorted(contigs, key=lengths.__getitem__)[-50:])
+    parts = []
     for chrom in contigs:
-        length = genome.lengths[chrom]
-        checksum = zlib.crc32(f"{canonical(chrom)}:{length}".encode(), checksum)
+        length = lengths[chrom]
+        parts.append(f"{aliases[chrom]}:{length}".encode())
         for start in range(0, length, length // 8 + 1) if chrom in sampled else ():
             letters = genome.fetch(chrom, start, min(start + 1000, length))
-            checksum = zlib.crc32(UNMETHYLATED[letters].tobytes(), checksum)
-    return f"{checksum:08x}"
+            parts.append(UNMETHYLATED[letters].tobytes())
+    return f"{zlib.crc32(b''.join(parts)):08x}"

@@ -11,7 +11,8 @@ from epibind.analysis.simulate.methylation import cpg_levels
 from epibind.commands.discover import methylation_text
 from epibind.commands.discover.methylation_report import methylation_figures
 from epibind.genome.alphabet import PLAIN, M, cpg_starts, reverse_complement
-from epibind.genome.methylome import CpGs, MethylatedGenome, Methylome
+from epibind.genome.cpgs import CpGs, CpGTable
+from epibind.genome.methylome import MethylatedGenome, Methylome
 from epibind.genome.regions import Regions
 from epibind.genome.signal import Steps
 from epibind.genome.source import MemoryGenome
@@ -46,7 +47,7 @@ class World:
     def peaks(self, depth=20, measured=slice(None)):
         levels = (self.rng.binomial(depth, self.levels) / depth).astype(np.float32)
         cpgs = self.cpgs.astype(np.int32), levels, np.full(len(levels), depth, np.int32)
-        methylome = Methylome({"c": CpGs(*(column[measured] for column in cpgs))}, 0.5)
+        methylome = Methylome(CpGTable.of({"c": CpGs(*(column[measured] for column in cpgs))}), 0.5)
         genome = MethylatedGenome(MemoryGenome({"c": self.letters}), methylome)
         starts = self.starts[self.bound] - 45
         windows = pl.DataFrame({"chrom": "c", "start": starts, "end": starts + 100})

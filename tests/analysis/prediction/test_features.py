@@ -78,7 +78,7 @@ def test_a_site_s_methylation_is_that_of_the_cpgs_within_it(cells):
         dict(motif_columns(tracks, "motif1", scorer)),
         tracks.motif(scorer),
     )
-    positions, levels = methylome.measured(cell.peaks["chrom"][0], 0, 21_000)
+    positions, levels = methylome.contigs[cell.peaks["chrom"][0]][:2]
     assert columns["methylation:motif1_methylated"].any()
     for row in block.rows:
         chosen = max((row, row - 1, row + 1), key=lambda at: best[at])

@@ -10,7 +10,8 @@ from sequence_models import random_model, window_score
 
 import epibind
 from epibind.genome.alphabet import METHYL, PLAIN
-from epibind.genome.methylome import CpGs, Methylome
+from epibind.genome.cpgs import CpGs, CpGTable
+from epibind.genome.methylome import Methylome
 from epibind.genome.source import MemoryGenome
 from epibind.motifs.cpg_bits import CpGBits
 
@@ -203,7 +204,7 @@ def test_a_new_cpg_takes_the_level_of_its_surroundings(levels, bits, write):
     genome = MemoryGenome({"chr1": PLAIN.encode(text), "chr2": PLAIN.encode("CG")})
     path = write("v.vcf", vcf(("chr1", 108, "A", "G")))
     table = epibind.variants(
-        inhibited_creb(), path, genome=genome, methylation=Methylome(contigs, 0.5)
+        inhibited_creb(), path, genome=genome, methylation=Methylome(CpGTable.of(contigs), 0.5)
     )
     plain = best(epibind.load_motifs("jaspar:MA0018")[0], "TGACGTCA")
     assert table["alt_score"][0] == pytest.approx(plain + bits, abs=0.03)

@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 lazy from scipy import sparse
 
+from epibind.genome.axis import GenomeAxis
+from epibind.genome.contigs import contig_numbers
+from epibind.genome.cpgs import CpGs, CpGTable
 from epibind.genome.intervals import by_contig
-from epibind.genome.methylome import overlapping_cpgs
 from epibind.genome.source import Genome
 from epibind.motifs.background import Background
 from epibind.motifs.motif import Motif
@@ -47,58 +49,58 @@ def link_motifs(
     territory = Territory.of_genome(genome, around, None)
     numbered = [replace(motif, id=str(index), name="") for index, motif in enumerate(motifs)]
     scanner = Scanner.of_motifs(numbered, Background(), p_value)
-    spans = {chrom: slice(rows[0], rows[-1] + 1) for chrom, rows in by_contig(probes)}
-    positions, shares = probes["position"].to_numpy(), replicate_shares(probes)
+    places = CpGTable.of(
+        {
+            chrom: CpGs(probes["position"].to_numpy()[rows], np.zeros(len(rows)), None)
+            for chrom, rows in by_contig(probes)
+        }
+    )
+    axis, shares = GenomeAxis(genome.lengths), replicate_shares(probes)
+    if promoters is not None:
+        promoters = _on_axis(promoters, axis)
     parts, in_promoters = (
         [],
         [pl.DataFrame(schema=dict.fromkeys(("gene", "motif", "first", "last"), pl.Int32))],
     )
     sites, touched = np.zeros(len(motifs), int), np.zeros(len(motifs))
     for hits in scanner.batches(territory):
-        for (chrom,), matches in hits.group_by("chrom", maintain_order=True):
-            span, starts, ends = (
-                spans[str(chrom)],
-                matches["start"].to_numpy(),
-                matches["end"].to_numpy(),
+        first, last = places.overlapping(hits, window)
+        scored = last > first
+        first, last = first[scored], last[scored]
+        motif = hits["name"].cast(pl.Int32).to_numpy()[scored]
+        sites += np.bincount(motif, minlength=len(motifs))
+        touched += np.bincount(motif, last - first, len(motifs))
+        parts.append(site_weights(first, last, motif, shares))
+        if promoters is not None:
+            starts = axis.places(hits["chrom"], hits["start"].to_numpy())[scored]
+            limits = promoters["start", "end"].to_numpy().T
+            rows, owners = expand_ranges(*np.searchsorted(starts, limits))
+            links = {
+                "gene": promoters["gene"].to_numpy()[owners],
+                "motif": motif[rows],
+                "first": first[rows],
+                "last": last[rows],
+            }
+            # A gene's promoters may overlap, and a site in both still counts once.
+            in_promoters.append(
+                pl.DataFrame(links | {"row": rows})
+                .unique(["gene", "row"], maintain_order=True)
+                .drop("row")
+                .cast(pl.Int32)
             )
-            first, last = (
-                span.start + at
-                for at in overlapping_cpgs(positions[span], starts - window, ends + window)
-            )
-            scored = last > first
-            first, last, motif = (
-                first[scored],
-                last[scored],
-                matches["name"].cast(pl.Int32).to_numpy()[scored],
-            )
-            sites += np.bincount(motif, minlength=len(motifs))
-            touched += np.bincount(motif, last - first, len(motifs))
-            parts.append(site_weights(first, last, motif, shares))
-            if promoters is not None:
-                near = promoters.filter(chrom=chrom)
-                rows, owners = expand_ranges(
-                    *np.searchsorted(starts[scored], near["start", "end"].to_numpy().T)
-                )
-                links = {
-                    "gene": near["gene"].to_numpy()[owners],
-                    "motif": motif[rows],
-                    "first": first[rows],
-                    "last": last[rows],
-                }
-                # A gene's promoters may overlap, and a site in both still counts once.
-                in_promoters.append(
-                    pl.DataFrame(links | {"row": rows})
-                    .unique(["gene", "row"], maintain_order=True)
-                    .drop("row")
-                    .cast(pl.Int32)
-                )
-    probe, motif, weight = (
-        np.concatenate(column) for column in zip(*parts or [(np.empty(0, int),) * 3], strict=True)
-    )
+    probe, motif, weight = (np.concatenate(column) for column in zip(*parts, strict=True))
     del parts
     weight = weight / np.maximum(sites, 1).astype(np.float32)[motif]
     weights = sparse.csr_array((weight, (probe, motif)), (len(probes), len(motifs)))
     return Links(weights, sites, touched / np.maximum(sites, 1), pl.concat(in_promoters), window)
+
+
+def _on_axis(promoters: pl.DataFrame, axis: GenomeAxis) -> pl.DataFrame:
+    """Give the promoters' ends as places, in the order of the genome's contigs."""
+    contigs = pl.Series("contig", contig_numbers(promoters["chrom"], axis.numbers))
+    known = promoters.with_columns(contigs).filter(contigs >= 0).sort("contig", maintain_order=True)
+    ends = {name: axis.places(known["chrom"], known[name].to_numpy()) for name in ("start", "end")}
+    return known.with_columns(**ends)
 
 
 def replicate_shares(probes: pl.DataFrame) -> Array:

@@ -64,14 +64,14 @@ def _excess_within_one_letter(codes: Array, weights: Array, length: int) -> Arra
             ends[letter] += ends[letter - 1]
         last = count - 1
         for back in range(count):
-            at = u(count - 1 - back)
-            code = codes[at]
+            row = u(count - 1 - back)
+            code = codes[row]
             last += (count - 1 - back - last) * (code >> LETTER_BITS != stem)
             stem, letter = code >> LETTER_BITS, code & 7
             ends[letter] -= 1
             to = u(ends[letter])
             next_codes[to] = letter << LETTER_BITS * (length - 1) | stem
-            next_weights[to], next_excess[to] = weights[at], excess[at] + running[u(last)]
+            next_weights[to], next_excess[to] = weights[row], excess[row] + running[u(last)]
         codes, next_codes = next_codes, codes
         weights, next_weights = next_weights, weights
         excess, next_excess = next_excess, excess

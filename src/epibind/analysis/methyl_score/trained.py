@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 lazy from scipy.special import expit
 
-from epibind.genome.intervals import by_contig
-from epibind.genome.methylome import Methylome, overlapping_cpgs
+from epibind.genome.cpgs import in_parts
+from epibind.genome.methylome import Methylome
 from epibind.runtime.jit import Array
 from epibind.stats.folds import evenly_spaced, out_of_fold
 from epibind.stats.logistic import fit_logistic, log_odds
@@ -36,27 +36,14 @@ def features_of(sites: pl.DataFrame, methylome: Methylome) -> Array:
     """
     features = np.zeros((len(sites), len(FEATURES)))
     features[:, 0], features[:, 1 : 1 + len(REACHES)] = sites["score"], _PRIOR_LEVEL
-    starts, ends = sites["start"].to_numpy(), sites["end"].to_numpy()
-    for chrom, rows in by_contig(sites):
-        if chrom not in methylome.contigs:
-            continue
-        positions, levels, depths = methylome.contigs[chrom]
-        reached = (
-            np.array([starts[rows].min() - REACHES[0]]),
-            np.array([ends[rows].max() + REACHES[0]]),
-        )
-        near = slice(*(int(at[0]) for at in overlapping_cpgs(positions, *reached)))
-        positions = positions[near]
-        weights = (
-            np.ones(len(positions)) if depths is None else np.minimum(depths[near] / _FULL_DEPTH, 1)
-        )
-        mass, methylated = (
-            np.append(0, weights.cumsum()),
-            np.append(0, (weights * levels[near]).cumsum()),
-        )
+    ranges = {reach: np.array(methylome.contigs.overlapping(sites, reach)) for reach in REACHES}
+    for rows, span in in_parts(*ranges[REACHES[0]]):
+        _, levels, depths = methylome.contigs.cpgs.take(span)
+        weights = np.ones(len(levels)) if depths is None else np.minimum(depths / _FULL_DEPTH, 1)
+        mass, methylated = np.append(0, weights.cumsum()), np.append(0, (weights * levels).cumsum())
         level = np.full(len(rows), _PRIOR_LEVEL)
         for reach in REACHES:
-            first, last = overlapping_cpgs(positions, starts[rows] - reach, ends[rows] + reach)
+            first, last = ranges[reach][:, rows] - span.start
             level = (methylated[last] - methylated[first] + _PRIOR_CPGS * level) / (
                 mass[last] - mass[first] + _PRIOR_CPGS
             )

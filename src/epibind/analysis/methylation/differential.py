@@ -103,7 +103,7 @@ def explain_binding(
         tests=tests,
         models=models,
         cutoff=cutoff,
-        shared_cpgs=sum(len(shared[0].measured(chrom)[0]) for chrom in shared[0].contigs),
+        shared_cpgs=int(shared[0].is_measured().sum()),
         skipped=skipped,
     )
 

@@ -7,12 +7,10 @@ import numpy as np
 
 from epibind.analysis.methylation.matches import Matches
 from epibind.genome.alphabet import cpg_starts
-from epibind.genome.intervals import by_contig
 from epibind.genome.methylome import MethylatedGenome, Methylome
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import fetch_windows
 from epibind.runtime.jit import Array
-from epibind.stats.ranges import expand_ranges
 
 RINGS = (25, 60, 150, 500)
 """The outer limits of rings around a site, in bp: from a protein's reach to a CpG island's."""
@@ -112,20 +110,13 @@ def _nearby_cpgs(matches: Matches) -> NearbyCpGs:
 def _from_methylome(matches: Matches, methylome: Methylome) -> NearbyCpGs:
     windows, reach = matches.windows(), RINGS[-1]
     starts = windows["start"].to_numpy()
-    parts = [NearbyCpGs(*np.zeros((2, 0), np.int64), *np.zeros((2, 0)))]
-    for chrom, rows in by_contig(windows):
-        if chrom not in methylome.contigs:
-            continue
-        positions, levels, depths = methylome.contigs[chrom]
-        limits = starts[rows] + [[-reach], [matches.width + reach]]
-        cpgs, owners = expand_ranges(*positions.searchsorted(limits.astype(positions.dtype)))
-        if depths is not None:
-            deep = depths[cpgs] >= methylome.min_depth
-            cpgs, owners = cpgs[deep], owners[deep]
-        depth = np.full(len(cpgs), _DEPTH_IF_UNKNOWN) if depths is None else depths[cpgs]
-        match = rows[owners].astype(np.int64)
-        parts.append(NearbyCpGs(match, positions[cpgs] - starts[match], levels[cpgs], depth))
-    return NearbyCpGs(*map(np.concatenate, zip(*parts, strict=True)))
+    cpgs, match = methylome.measured(
+        windows["chrom"], starts - reach, starts + matches.width + reach
+    )
+    depth = np.full(len(match), _DEPTH_IF_UNKNOWN) if cpgs.depth is None else cpgs.depth
+    return NearbyCpGs(
+        match, cpgs.position - starts[match], cpgs.level.astype(float), depth.astype(float)
+    )
 
 
 def _from_letters(sequences: Sequences, starts: Array) -> NearbyCpGs:

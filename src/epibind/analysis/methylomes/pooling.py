@@ -6,7 +6,7 @@ Reads are added up in one slot per CpG of the genome, so memory does not grow wi
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +14,15 @@ import polars as pl
 
 from epibind.analysis.methylomes.placement import CpGFit, implied_cpgs
 from epibind.genome.alphabet import cpg_starts
+from epibind.genome.axis import STRETCH_BITS, GenomeAxis
 from epibind.genome.calls import CallSource
-from epibind.genome.contigs import canonical
+from epibind.genome.contigs import canonical, contig_numbers
+from epibind.genome.cpgs import CpGs, CpGTable
 from epibind.genome.intervals import by_contig
-from epibind.genome.methylome import CpGs, Methylome, level_counts
+from epibind.genome.methylome import Methylome, level_counts
 from epibind.genome.placement import ContigTally
-from epibind.genome.source import CHUNK, Genome, fingerprint
+from epibind.genome.source import CHUNK, Genome, fetch_windows, fingerprint
+from epibind.genome.tiles import runs_of, tiles
 from epibind.runtime.errors import InputError, require_range
 from epibind.runtime.jit import Array, kernel
 from epibind.runtime.parallel import ordered_map
@@ -37,6 +40,13 @@ class _Calls(NamedTuple):
     strand: Array
     methylated: Array
     depth: Array
+
+    @classmethod
+    def of(cls, batch: pl.DataFrame) -> _Calls:
+        return cls(*(batch[name].to_numpy() for name in cls._fields))
+
+    def take(self, rows: Array) -> _Calls:
+        return _Calls(*(column[rows] for column in self))
 
 
 class _Slots(NamedTuple):
@@ -90,12 +100,14 @@ def pool_calls(
             "as Bismark's .cov files.",
             odd[0].name,
         )
-    slots: dict[str, _Slots] = {}
     tallies = {source: _LevelTally() for source in sources}
     if genome is None:
+        slots: dict[str, _Slots] = {}
         notes = _add_unchecked(tallies, slots)
     else:
-        notes = [_add_source(source, tally, genome, slots) for source, tally in tallies.items()]
+        pool = _GenomeSlots(genome)
+        notes = [_add_source(source, tally, pool) for source, tally in tallies.items()]
+        slots = pool.by_contig()
     for source in [source for source, tally in tallies.items() if tally.lacks_unmethylated]:
         if not methylated_only:
             raise InputError(
@@ -105,20 +117,16 @@ def pool_calls(
                 source.name,
             )
         notes.append(f"{source.name} lists only methylated CpGs, so mean levels are too high.")
-    contigs, cpg_count = {}, sum(len(contig.position) for contig in slots.values())
-    for chrom in [name for name in (genome.lengths if genome else slots) if name in slots]:
-        position, methylated, depth, _ = slots.pop(chrom)
-        if (covered := depth > 0).any():
-            depths = np.rint(depth[covered]).clip(1).astype(np.int32) if has_depth else None
-            contigs[chrom] = CpGs(position[covered], methylated[covered] / depth[covered], depths)
-    if genome and (missing := cpg_count - sum(len(cpgs.position) for cpgs in contigs.values())):
+    cpg_count = sum(len(contig.position) for contig in slots.values())
+    contigs = _covered(slots, has_depth)
+    if genome and (missing := cpg_count - len(contigs.cpgs.position)):
         notes.append(
             f"{missing:,} CpGs of these contigs ({missing / cpg_count:.0%}) have no call, and "
             "count as unmeasured."
         )
     mixture = None
     if cutoff is None:
-        mixture = fit_betamix(level_counts(contigs.values()))
+        mixture = fit_betamix(level_counts(contigs.cpgs))
         cutoff = mixture.cutoff if mixture else None
     if cutoff is None:
         mixture, cutoff = None, FALLBACK_CUTOFF
@@ -135,14 +143,69 @@ def pool_calls(
     )
 
 
-def _add_source(
-    source: CallSource, levels: _LevelTally, genome: Genome, slots: dict[str, _Slots]
-) -> str:
+def _covered(slots: dict[str, _Slots], has_depth: bool) -> CpGTable:
+    """Keep the CpGs that have reads, and the contigs that have such. `slots` is emptied."""
+    names, bounds = list(slots), np.cumsum([0, *(len(each.position) for each in slots.values())])
+    position, level, depth = map(np.concatenate, islice(zip(*slots.values(), strict=True), 3))
+    slots.clear()
+    covered = depth > 0
+    np.divide(level, depth, out=level, where=covered)
+    depths = np.rint(depth, out=depth).clip(1, out=depth).astype(np.int32) if has_depth else None
+    del depth
+    numbers = {name: number for number, name in enumerate(names)}
+    return CpGTable(numbers, bounds, CpGs(position, level, depths)).only(covered).without_empty()
+
+
+class _GenomeSlots:
+    """Slots for each stretch of the genome's axis, which are made when its first call comes."""
+
+    def __init__(self, genome: Genome) -> None:
+        self.genome, self._axis = genome, GenomeAxis(genome.lengths)
+        self._stretches, self._offsets = np.divmod(self._axis.starts, 1 << STRETCH_BITS)
+        self._lengths = self._axis.ends - self._axis.starts
+        self._has_calls = np.zeros(len(genome.lengths), bool)
+        self.slots: dict[int, _Slots] = {}
+
+    def placed(self, batch: pl.DataFrame) -> Iterator[tuple[_Slots, _Calls]]:
+        """Yield each stretch's calls, with positions along that stretch."""
+        contigs = contig_numbers(batch["chrom"], self._axis.numbers)
+        self._has_calls[contigs] = True
+        calls, stretches = _Calls.of(batch), self._stretches[contigs]
+        # A call past its contig's end stays in the gap, however it is shifted.
+        positions = np.minimum(calls.position, self._lengths[contigs] + 1) + self._offsets[contigs]
+        calls = calls._replace(position=positions.astype(np.int32))
+        for stretch in np.flatnonzero(np.bincount(stretches)).tolist():
+            if stretch not in self.slots:
+                self.slots[stretch] = _empty_slots(self._cpgs_of(stretch))
+            yield self.slots[stretch], calls.take(np.flatnonzero(stretches == stretch))
+
+    def by_contig(self) -> dict[str, _Slots]:
+        """Hand over the slots of the contigs that have calls, with positions along those."""
+        found, names = {}, list(self.genome.lengths)
+        for stretch in sorted(self.slots):
+            slots, contigs = self.slots.pop(stretch), np.flatnonzero(self._stretches == stretch)
+            offsets = self._offsets[contigs].astype(np.int32)
+            bounds = np.append(slots.position.searchsorted(offsets), len(slots.position))
+            slots.position[:] -= offsets.repeat(np.diff(bounds))
+            for contig, (first, last) in zip(contigs, pairwise(bounds.tolist()), strict=True):
+                if self._has_calls[contig]:
+                    found[names[contig]] = _Slots(*(column[first:last] for column in slots))
+        return found
+
+    def _cpgs_of(self, stretch: int) -> Array:
+        columns = {"chrom": self._axis.names, "end": self._lengths, "offset": self._offsets}
+        contigs = pl.DataFrame(columns).filter(self._stretches == stretch)
+        pieces = tiles(contigs.with_columns(start=pl.lit(0, pl.Int64)), CHUNK)
+        chunks = ordered_map(partial(_find_cpgs, self.genome), runs_of(pieces, CHUNK, 1))
+        return np.concatenate([np.empty(0, np.int32), *chunks])
+
+
+def _add_source(source: CallSource, levels: _LevelTally, pool: _GenomeSlots) -> str:
     """Add one source's calls, and return a note on what was read."""
-    contigs = ContigTally(genome.lengths, source.name, "calls")
-    placement, used = CpGFit(genome, source.name), 0
-    for contig in slots.values():
-        contig.strands_seen[:] = 0
+    contigs = ContigTally(pool.genome.lengths, source.name, "calls")
+    placement, used = CpGFit(pool.genome, source.name), 0
+    for slots in pool.slots.values():
+        slots.strands_seen[:] = 0
     for batch in source.batches():
         announce("Reading methylation calls")
         if not len(batch := contigs.kept(batch)):
@@ -150,10 +213,8 @@ def _add_source(
         levels.observe(batch)
         placement.observe(batch)
         placement.confirm(least_seen=100)
-        for chrom, calls in _contig_calls(batch):
-            if chrom not in slots:
-                slots[chrom] = _empty_slots(_genome_cpgs(genome, chrom))
-            used += _add(slots[chrom], placement.shift, calls, source)
+        for slots, calls in pool.placed(batch):
+            used += _add(slots, placement.shift, calls, source)
     contigs.require_some()
     placement.confirm()
     if not used:
@@ -185,9 +246,10 @@ def _add_unchecked(tallies: dict[CallSource, _LevelTally], slots: dict[str, _Slo
         for batch in source.batches():
             announce("Reading methylation calls")
             tallies[source].observe(batch)
-            for chrom, calls in _contig_calls(batch):
+            calls = _Calls.of(batch)
+            for chrom, rows in by_contig(batch):
                 name = spellings.setdefault(canonical(chrom), chrom)
-                held.setdefault(name, []).append((source, calls))
+                held.setdefault(name, []).append((source, calls.take(rows)))
     if not held:
         raise InputError("no CpG is covered by a read.", sources[0].name)
     paired = set()
@@ -221,12 +283,6 @@ def _add_unchecked(tallies: dict[CallSource, _LevelTally], slots: dict[str, _Slo
     return [_note(source, ["not checked against a genome"], source.set_aside) for source in sources]
 
 
-def _contig_calls(batch: pl.DataFrame) -> Iterator[tuple[str, _Calls]]:
-    columns = [batch[name].to_numpy() for name in _Calls._fields]
-    for chrom, rows in by_contig(batch):
-        yield chrom, _Calls(*(column[rows] for column in columns))
-
-
 def _add(slots: _Slots, shift: int, calls: _Calls, source: CallSource) -> int:
     added, repeated = _add_calls(*slots, shift, source.may_repeat, *calls[1:])
     if repeated >= 0:
@@ -242,14 +298,11 @@ def _empty_slots(position: Array) -> _Slots:
     return _Slots(position, *(np.zeros(len(position), kind) for kind in ("f4", "f4", "u1")))
 
 
-def _genome_cpgs(genome: Genome, chrom: str) -> Array:
-    chunks = ordered_map(partial(_find_cpgs, genome, chrom), range(0, genome.lengths[chrom], CHUNK))
-    return np.concatenate([np.empty(0, np.int32), *chunks])
-
-
-def _find_cpgs(genome: Genome, chrom: str, start: int) -> Array:
-    letters = genome.fetch(chrom, start, min(start + CHUNK + 1, genome.lengths[chrom]))
-    return (start + np.flatnonzero(cpg_starts(letters))).astype(np.int32)
+def _find_cpgs(genome: Genome, pieces: pl.DataFrame) -> Array:
+    sequences = fetch_windows(genome, pieces.with_columns(pl.col("end") + 1))
+    places = np.flatnonzero(cpg_starts(sequences.letters))
+    shifts = (pieces["offset"] + pieces["start"]).to_numpy() - sequences.starts
+    return (places + shifts.repeat(np.diff(places.searchsorted(sequences.bounds)))).astype(np.int32)
 
 
 @kernel

@@ -6,8 +6,9 @@ import polars as pl
 from epibind.analysis.methylomes.placement import CpGFit, cpg_starts_near
 from epibind.analysis.methylomes.pooling import FALLBACK_CUTOFF
 from epibind.genome.arrays import Manifest, MatrixSource, ValueRange
+from epibind.genome.cpgs import CpGs, CpGTable
 from epibind.genome.intervals import by_contig
-from epibind.genome.methylome import LEAST_SHARE_ON_CPG, CpGs, Methylome
+from epibind.genome.methylome import LEAST_SHARE_ON_CPG, Methylome
 from epibind.genome.placement import ContigTally
 from epibind.genome.source import Genome
 from epibind.runtime.errors import GenomeMismatch, InputError
@@ -119,4 +120,4 @@ def array_methylome(
         f"{matrix.name} (sample {sample}, {extent.scale} values): {rows.count():,} of "
         f"{len(rows):,} probes are in the manifest."
     )
-    return Methylome(contigs, FALLBACK_CUTOFF, notes=(note, used), platform="array")
+    return Methylome(CpGTable.of(contigs), FALLBACK_CUTOFF, notes=(note, used), platform="array")

@@ -83,14 +83,9 @@ class Tracks:
         """Give the places in the block of the measured CpGs, and their levels."""
         methylome, block = self.evidence.methylome, self.block
         assert methylome is not None
-        places, levels = [], []
-        for (chrom, start, end), first in zip(
-            block.windows.iter_rows(), block.bounds, strict=False
-        ):
-            positions, measured = methylome.measured(chrom, start, end)
-            places.append(positions - start + first * BIN)
-            levels.append(measured)
-        return np.concatenate(places), np.concatenate(levels)
+        starts, ends = (block.windows[name].to_numpy() for name in ("start", "end"))
+        cpgs, owners = methylome.measured(block.windows["chrom"], starts, ends)
+        return cpgs.position + (BIN * block.bounds[:-1] - starts)[owners], cpgs.level
 
     def motif(self, scorer: Scorer) -> SiteBins:
         if is_plain_matrix(scorer):

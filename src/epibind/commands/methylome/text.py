@@ -5,12 +5,11 @@ from epibind.plotting.conclusion import Conclusion
 
 
 def conclusion(methylome: Methylome) -> Conclusion:
-    levels = [methylome.measured(chrom)[1] for chrom in methylome.contigs]
-    measured = sum(map(len, levels))
-    if not measured:
+    is_measured = methylome.is_measured()
+    if not (measured := int(is_measured.sum())):
         headline = f"No CpG has {methylome.min_depth} reads, so none counts as measured"
         return Conclusion(headline, methylome.notes)
-    methylated = sum(int(methylome.is_methylated(part).sum()) for part in levels)
+    methylated = int((methylome.is_methylated(methylome.contigs.cpgs.level) & is_measured).sum())
     reason = ", where the low and the high levels part" if methylome.mixture else ""
     rule = f"A CpG counts as methylated from a level of {methylome.cutoff:g}{reason}."
     return Conclusion(

@@ -85,8 +85,10 @@ def by_platform(methylomes: list[Methylome]) -> dict[str, Methylome]:
     """All under the first one's contig names."""
     names, platforms = ContigNames(methylomes[0].contigs), {}
     for methylome in methylomes:
-        contigs = {names.resolve(chrom) or chrom: cpgs for chrom, cpgs in methylome.contigs.items()}
-        platforms[methylome.platform] = replace(methylome, contigs=contigs)
+        aliases = {chrom: names.resolve(chrom) or chrom for chrom in methylome.contigs}
+        platforms[methylome.platform] = replace(
+            methylome, contigs=methylome.contigs.renamed(aliases)
+        )
     if len(platforms) < len(methylomes):
         raise InputError(
             "Give sequencing calls as the methylation, and a matrix of probes as the array."
