@@ -1,6 +1,6 @@
 """A motif's sites, summed up by bin."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +63,7 @@ def matrix_bins(scorer: Scorer, words: Array) -> SiteBins:
     return _gathered(*_matrix_bins(words, *_word_tables(scorer), _spread_table()))
 
 
+@lru_cache(64)
 def _word_tables(scorer: Scorer) -> tuple[Array, Array, int]:
     """Give tables whose entries hold both strands' scores, their offsets, and half the width."""
     bits = np.log2(np.maximum(scorer.odds[:, 0, 0], 2.0 ** (_LOWEST_BITS / _WORD)))
