@@ -174,20 +174,42 @@ def _fill_scores(
         if len(rows):
             sums = _row_sums(words, rows, 1)[width - word :]
         else:
-            sums = np.zeros(count, np.int64)
-            for block in range(len(offsets)):
-                table, codes = entries[block], words[offsets[block] :]
-                for at in range(count):
-                    sums[at] += table[codes[at]]
-        tile = scores[2 * first :]
-        for at in range(count):
-            tile[2 * at], tile[2 * at + 1] = _bits(sums[at], 0), _bits(sums[at], 1)
-    cleared = 0
-    for at in range(len(letters) + 1):
-        if at == len(letters) or letters[at] == N:
-            for start in range(max(at - width + 1, cleared), min(at + 1, len(letters))):
-                scores[2 * start] = scores[2 * start + 1] = -np.inf
-            cleared = at + 1
+            sums = _block_sums(words, entries, offsets, count)
+        for at in range(count):  # give back what a negative forward score borrowed
+            sums[at] += (sums[at] & 1 << 31) << 1
+        units, tile = sums.view(np.int32), scores[2 * first :]
+        for at in range(2 * count):
+            tile[at] = np.float32(units[at]) / np.float32(UNITS_PER_BIT)
+    scores[2 * windows :], cleared = -np.inf, int(np.int64(0))  # not a literal, to compile once
+    at = _next_n(letters, cleared)
+    while at < len(letters):
+        scores[2 * max(at - width + 1, cleared) : 2 * at + 2], cleared = -np.inf, at + 1
+        at = _next_n(letters, cleared)
+
+
+@kernel
+def _next_n(letters: Array, start: int) -> int:
+    """Give the length if there is none."""
+    for at in range(start, len(letters)):
+        if letters[np.uint64(at)] == N:
+            return at
+    return len(letters)
+
+
+@kernel
+def _block_sums(words: Array, entries: Array, offsets: Array, count: int) -> Array:
+    """Add up the blocks two at a time, which halves the stores."""
+    sums = np.zeros(count, np.int64)
+    for block in range(0, len(offsets), 2):
+        table, codes = entries[block], words[offsets[block] :]
+        if block + 1 == len(offsets):
+            for at in range(count):
+                sums[at] += table[codes[at]]
+        else:
+            next_table, next_codes = entries[block + 1], words[offsets[block + 1] :]
+            for at in range(count):
+                sums[at] += table[codes[at]] + next_table[next_codes[at]]
+    return sums
 
 
 @kernel
@@ -224,15 +246,7 @@ def _reaching(
                 for block in range(len(offsets)):
                     packed += entries[block, words[start + offsets[block]]]
                 score = _bits(packed, at % 2)
-                if score >= least and not _holds_n(tile[start : start + width]):
+                if score >= least and _next_n(tile[: start + width], start) == start + width:
                     indices[found], scores[found] = 2 * first + at, score
                     found += 1
     return indices[:found].copy(), scores[:found].copy()
-
-
-@kernel
-def _holds_n(letters: Array) -> bool:
-    for at in range(len(letters)):  # noqa: SIM110
-        if letters[at] == N:
-            return True
-    return False

@@ -1,8 +1,8 @@
 """Prentice's (1979) rank test for groups within blocks of any size."""
 
 import numpy as np
+import polars as pl
 lazy from scipy.special import chdtrc, ndtr
-lazy from scipy.stats import rankdata
 
 from epibind.runtime.jit import Array
 
@@ -17,7 +17,7 @@ def prentice_test(values: Array, groups: Array, blocks: Array, *, one_sided: boo
     for block in np.unique(blocks):
         inside = blocks == block
         if (size := inside.sum()) > 1:
-            scores = rankdata(values[inside]) / (size + 1) - 0.5
+            scores = pl.Series(values[inside]).rank().to_numpy() / (size + 1) - 0.5
             counts = np.bincount(groups[inside], minlength=len(names))
             sums += np.bincount(groups[inside], scores, len(names))
             covariance += (

@@ -6,12 +6,14 @@ is the inter-experiment prior, and must earn its place, which is the sparse prio
 
 The kernels keep every pile's intensity up to date as one event at a time changes, so the work grows
 with neither the depth nor the number of distant events. They use plain loops and the caller's
-arrays, since array expressions would treble the time to compile them.
+arrays, since array expressions would treble the time to compile them. Indices in inner loops are
+unsigned, or Numba would check each for wrap-around.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64 as unsigned
 
 from epibind.runtime.jit import Array, kernel
 
@@ -79,12 +81,14 @@ def _add(
     """Add an event's part to the intensity of a region's piles, or take it away."""
     place = fit.places[event]
     origin = place - model.shapes.shape[1] // 2
-    for pile in range(_first_from(piles.place, first, last, place - model.reach), last):
+    for pile in range(
+        unsigned(_first_from(piles.place, first, last, place - model.reach)), unsigned(last)
+    ):
         if piles.place[pile] > place + model.reach:
             break
-        channel = piles.channel[pile]
-        weight = sign * fit.weights[event, model.groups[channel]]
-        fit.intensity[pile] += weight * model.shapes[channel, piles.place[pile] - origin]
+        channel = unsigned(piles.channel[pile])
+        weight = sign * fit.weights[event, unsigned(model.groups[channel])]
+        fit.intensity[pile] += weight * model.shapes[channel, unsigned(piles.place[pile] - origin)]
 
 
 @kernel
@@ -111,21 +115,21 @@ def _update(
     for group in range(len(reads)):
         reads[group] = 0.0
     best = 0.0
-    for pile in range(low, high):
-        channel, cell = piles.channel[pile], piles.place[pile] - origin
-        part = fit.weights[event, model.groups[channel]] * model.shapes[channel, cell]
+    for pile in range(unsigned(low), unsigned(high)):
+        channel, cell = unsigned(piles.channel[pile]), unsigned(piles.place[pile] - origin)
+        part = fit.weights[event, unsigned(model.groups[channel])] * model.shapes[channel, cell]
         shares[pile] = piles.height[pile] * part / fit.intensity[pile]
         fit.intensity[pile] -= part
-        reads[model.groups[channel]] += shares[pile]
+        reads[unsigned(model.groups[channel])] += shares[pile]
         best += shares[pile] * model.log_shapes[channel, cell]
     moved = 0
     while step != 0:
         tried, value = moved + step, -np.inf
         if abs(tried) <= PROFILE:
             value = 0.0
-            for pile in range(low, high):
-                cell = piles.place[pile] - origin - tried
-                value += shares[pile] * model.log_shapes[piles.channel[pile], cell]
+            for pile in range(unsigned(low), unsigned(high)):
+                cell = unsigned(piles.place[pile] - origin - tried)
+                value += shares[pile] * model.log_shapes[unsigned(piles.channel[pile]), cell]
         if value > best:
             best, moved = value, tried
         else:
@@ -163,13 +167,14 @@ def _proposal(
         origin = place - model.shapes.shape[1] // 2
         while first < last and piles.place[first] < place - model.reach:
             first += 1
-        for pile in range(first, last):
+        for pile in range(unsigned(first), unsigned(last)):
             if piles.place[pile] > place + model.reach:
                 break
-            channel = piles.channel[pile]
-            ratio = model.shapes[channel, piles.place[pile] - origin] / intensity[pile]
-            sums[model.groups[channel]] += piles.height[pile] * ratio
-            squares[model.groups[channel]] += piles.height[pile] * ratio * ratio
+            channel = unsigned(piles.channel[pile])
+            ratio = model.shapes[channel, unsigned(piles.place[pile] - origin)] / intensity[pile]
+            own, share = unsigned(model.groups[channel]), piles.height[pile] * ratio
+            sums[own] += share
+            squares[own] += share * ratio
         gain = 0.0
         for group in range(len(sums)):
             if sums[group] > 0:
@@ -389,9 +394,9 @@ def describe_events(
             piles.place, bounds[region], bounds[region + 1], place - model.reach - PROFILE
         )
         high = _first_from(piles.place, low, bounds[region + 1], place + model.reach + PROFILE + 1)
-        for pile in range(low, high):
-            channel, cell = piles.channel[pile], piles.place[pile] - origin
-            group, count = model.groups[channel], piles.height[pile]
+        for pile in range(unsigned(low), unsigned(high)):
+            channel, cell = unsigned(piles.channel[pile]), unsigned(piles.place[pile] - origin)
+            group, count = unsigned(model.groups[channel]), piles.height[pile]
             scale = fit.weights[event, group] / fit.intensity[pile]
             share = scale * model.shapes[channel, cell]
             tallies[(place >> 11) & 1, channel, cell] += influence[event] * count * share
@@ -400,7 +405,7 @@ def describe_events(
                 continue
             rest = max(1 - share, 1e-9)
             for at in range(2 * PROFILE + 1):
-                ratio = rest + scale * model.shapes[channel, cell + PROFILE - at]
+                ratio = rest + scale * model.shapes[channel, cell + unsigned(PROFILE - at)]
                 if count == 1:  # most piles, for which logarithms would take most of the time
                     products[group, at] *= ratio
                 else:
