@@ -19,6 +19,8 @@ from epibind.stats.betamix import BetaMixture
 
 FORMAT_VERSION = 1
 _KEY = "epibind.methylome"
+_ROW_GROUP = 1 << 20
+"""Each group repeats the names of all contigs, so there should be few."""
 _NOT_WHOLE = "this is not a whole epibind methylome. Build it again with `epibind methylome`."
 
 
@@ -46,7 +48,9 @@ def write_methylome(methylome: Methylome, path: Path) -> None:
         "notes": methylome.notes,
     }
     # Not straight to the file, or Polars would blur a full disk.
-    methylome.table.write_parquet(data := io.BytesIO(), metadata={_KEY: json.dumps(description)})
+    methylome.table.write_parquet(
+        data := io.BytesIO(), metadata={_KEY: json.dumps(description)}, row_group_size=_ROW_GROUP
+    )
     path.write_bytes(data.getbuffer())
 
 

@@ -83,9 +83,8 @@ def fetch_windows(genome: Genome, windows: pl.DataFrame, step: str | None = None
     starts, ends = windows["start"].to_numpy(), windows["end"].to_numpy()
     if len(windows) == 1 and windows["chrom"][0] in genome.lengths:
         return _fetch_sorted(genome, (windows["chrom"].to_list(), np.zeros(1, int), starts, ends))
-    fetched = _blank(genome, ends - starts)
     if not len(rows := np.flatnonzero(_known(windows["chrom"], genome))):
-        return fetched
+        return _blank(genome, ends - starts)
     chroms = windows["chrom"].gather(rows).cast(pl.String)
     names = chroms.unique(maintain_order=True)
     contigs = chroms.cast(pl.Enum(names)).to_physical().to_numpy()
@@ -93,8 +92,11 @@ def fetch_windows(genome: Genome, windows: pl.DataFrame, step: str | None = None
     origins = np.cumsum([0, *(genome.lengths[name] for name in names)])
     order = np.lexsort((starts[rows], contigs))
     rows, contigs = rows[order], contigs[order]
-    breaks = np.flatnonzero(np.diff((origins[contigs] + starts[rows]) // CHUNK)) + 1
-    groups, listed = np.split(rows, breaks), names.to_list()
+    places, listed = origins[contigs] + starts[rows], names.to_list()
+    if places[-1] - places[0] < 2 * CHUNK and np.array_equal(rows, np.arange(len(windows))):
+        return _fetch_sorted(genome, (listed, contigs, starts, ends))
+    breaks = np.flatnonzero(np.diff(places // CHUNK)) + 1
+    groups, fetched = np.split(rows, breaks), _blank(genome, ends - starts)
     partitions = (
         (listed[numbers[0] : numbers[-1] + 1], numbers - numbers[0], starts[group], ends[group])
         for group, numbers in zip(groups, np.split(contigs, breaks), strict=True)

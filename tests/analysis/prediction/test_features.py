@@ -10,7 +10,13 @@ from simulated_cuts import intervals
 import epibind
 from epibind.analysis.prediction.bins import BinBlock
 from epibind.analysis.prediction.evidence import CellEvidence, bin_means
-from epibind.analysis.prediction.features import WORD_WINDOW, Tracks, motif_columns, word_columns
+from epibind.analysis.prediction.features import (
+    WORD_WINDOW,
+    Tracks,
+    context_columns,
+    motif_columns,
+    word_columns,
+)
 from epibind.analysis.prediction.folds import UNTRAINED, with_folds
 from epibind.analysis.prediction.labels import ProfiledCells
 from epibind.commands.options import CutOptions
@@ -151,3 +157,32 @@ def test_a_footprint_is_read_at_strong_sites_only(cells):
         expected = counts[wide].sum() * rates[narrow].sum() / rates[wide].sum()
         ratio = np.log2((expected + 3) / (counts[narrow].sum() + 3))
         assert footprints[row] == pytest.approx(ratio if best[row] >= 8 else 0, abs=1e-6)
+
+
+def test_short_contigs_that_share_a_margin_have_the_features_that_each_has_alone():
+    rng = np.random.default_rng(0)
+    lengths = {"a": 333, "b": 2500, "c": 50, "d": 4100, "e": 700}
+    genome = MemoryGenome(
+        {name: rng.integers(4, size=n).astype(np.uint8) for name, n in lengths.items()}
+    )
+    steps = Steps(
+        {
+            name: (np.arange(n, dtype=np.int32), np.arange(1, n + 1, dtype=np.int32), rng.random(n))
+            for name, n in lengths.items()
+        }
+    )
+    pieces = pl.DataFrame({"chrom": list(lengths), "start": 0, "end": [333, 2500, 50, 1000, 700]})
+    evidence, scorer = (
+        CellEvidence(genome, accessibility=steps),
+        epibind.load_motifs(MOTIF)[0].scorer(),
+    )
+
+    def features(block):
+        tracks = Tracks(evidence, block)
+        columns = [*motif_columns(tracks, "motif1", scorer), *context_columns(tracks)]
+        return np.column_stack([values[block.rows] for _, values in columns])
+
+    shared = BinBlock(pieces, 2000, lengths)
+    alone = np.vstack([features(BinBlock(piece, 2000)) for piece in pieces.iter_slices(1)])
+    assert BinBlock(pieces, 2000).bounds[-1] - shared.bounds[-1] == 3 * 40
+    np.testing.assert_allclose(features(shared), alone, atol=1e-9)

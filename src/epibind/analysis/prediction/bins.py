@@ -1,6 +1,7 @@
 """The genome in 50 bp bins, a partition at a time."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -29,6 +30,8 @@ class BinBlock:
 
     pieces: pl.DataFrame
     pad: int
+    lengths: Mapping[str, int] = field(default_factory=dict)
+    """Where one contig ends and the next begins, one empty margin serves both."""
 
     @classmethod
     def around(cls, bins: pl.DataFrame, pad: int) -> tuple[Self, Array]:
@@ -39,9 +42,15 @@ class BinBlock:
         return block, block.rows[np.searchsorted(held, wanted)]
 
     @cached_property
+    def _left_pads(self) -> Array:
+        lengths = [self.lengths.get(chrom, np.inf) for chrom in self.pieces["chrom"].to_list()]
+        follows_an_end = np.append(False, (self.pieces["end"].to_numpy() >= lengths)[:-1])
+        return np.where(follows_an_end & (self.pieces["start"].to_numpy() == 0), 0, self.pad)
+
+    @cached_property
     def _edges(self) -> tuple[Array, Array]:
         starts, ends = (self.pieces[name].to_numpy() for name in ("start", "end"))
-        return starts - self.pad, ends + -ends % BIN + self.pad
+        return starts - self._left_pads, ends + -ends % BIN + self.pad
 
     @cached_property
     def windows(self) -> pl.DataFrame:
@@ -64,7 +73,9 @@ class BinBlock:
 
     @cached_property
     def _inner(self) -> tuple[Array, Array]:
-        return expand_ranges(self.bounds[:-1] + self.pad // BIN, self.bounds[1:] - self.pad // BIN)
+        return expand_ranges(
+            self.bounds[:-1] + self._left_pads // BIN, self.bounds[1:] - self.pad // BIN
+        )
 
     @property
     def rows(self) -> Array:

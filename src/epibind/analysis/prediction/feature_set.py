@@ -69,7 +69,7 @@ class FeatureSet:
     def of_pieces(self, evidence: CellEvidence, pieces: pl.DataFrame) -> Iterator[BinFeatures]:
         """Compute the features of pieces, a `fold` at a time."""
         for part in pieces.partition_by("fold"):
-            fold, block = part["fold"][0], BinBlock(part, self.setup.pad)
+            fold, block = part["fold"][0], BinBlock(part, self.setup.pad, evidence.genome.lengths)
             tracks, fit = Tracks(evidence, block, self._reads_levels), self.fits.by_fold[fold]
             given = {name: self.scorers[name] for name in self.scorers if name not in fit.motifs}
             columns = _at(block.rows, self._motif_columns(tracks, given))
