@@ -266,7 +266,7 @@ def test_an_unreachable_scheduler_and_a_missing_extra(here, run, monkeypatch):
 
 def test_a_worker_that_cannot_see_the_decoded_genome_decodes_its_own(write):
     genome = epibind.load_genome(write("genome.fa", ">a\nAC\n>b\nGGT\n"))
-    packed, temporary = pickle.dumps(genome), Path(genome.letters)
+    packed, temporary = pickle.dumps(genome), genome.path
     assert pickle.loads(packed).letters == genome.letters
     del genome
     assert not temporary.exists()

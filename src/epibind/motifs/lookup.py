@@ -171,10 +171,11 @@ def _fill_scores(
     for first in range(0, windows, _TILE):
         count = min(_TILE, windows - first)
         words = _words(letters[first : first + count + width - 1], word, size)
-        if len(rows):
-            sums = _row_sums(words, rows, 1)[width - word :]
-        else:
-            sums = _block_sums(words, entries, offsets, count)
+        sums = (
+            _row_sums(words, rows, 1)[width - word :]
+            if len(rows)
+            else _block_sums(words, entries, offsets, count)
+        )
         for at in range(count):  # give back what a negative forward score borrowed
             sums[at] += (sums[at] & 1 << 31) << 1
         units, tile = sums.view(np.int32), scores[2 * first :]

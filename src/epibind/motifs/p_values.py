@@ -73,7 +73,9 @@ def _exact_tail(bits: Array, frequencies: Array, reach: float) -> Tail:
     mass = mass_within(np.rint(deficits / step).astype(np.int64), frequencies, _FINE_BINS + 1)
     # Every bin next to the threshold is kept, so that thinning does not move it.
     near = np.searchsorted(mass, reach) + np.arange(-2, 2)
-    bins = np.union1d(np.arange(0, _FINE_BINS + 1, _FINE_BINS // _KNOTS), near.clip(0, _FINE_BINS))
+    is_kept = np.zeros(_FINE_BINS + 1, bool)
+    is_kept[:: _FINE_BINS // _KNOTS] = is_kept[near.clip(0, _FINE_BINS)] = True
+    bins = np.flatnonzero(is_kept)
     bins = bins[(bins + 0.5) * step > listed][::-1]
     beyond = np.maximum(mass[bins], tail.p_values.max(initial=0))
     return Tail(

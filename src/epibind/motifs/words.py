@@ -24,7 +24,8 @@ def words_within(deficits: Array, limit: float, frequencies: Array) -> tuple[Arr
 
     Codes are valid for up to 31 letters.
     """
-    codes, sums, chances = np.zeros(1, np.int64), np.zeros(1), np.ones(1)
+    codes, sums, chances = np.empty(1, np.int64), np.empty(1), np.empty(1)
+    codes[0], sums[0], chances[0] = 0, 0.0, 1.0
     for column in deficits:
         room = 4 * len(codes) + 1
         next_codes, next_sums, next_chances = (
@@ -46,9 +47,11 @@ def words_within(deficits: Array, limit: float, frequencies: Array) -> tuple[Arr
 @kernel
 def mass_within(steps: Array, weights: Array, bins: int) -> Array:
     """The weight of the words whose whole-number deficit is at most 0, 1, ... `bins` - 1."""
-    mass = np.ones(bins)
+    mass, before = np.empty(bins), np.empty(bins)
+    mass[:] = 1
     for column in steps:
-        before, mass = mass, np.zeros(bins)
+        before, mass = mass, before
+        mass[:] = 0
         for letter in range(4):
             shifted, weight = mass[column[letter] :], weights[letter]
             for at in range(len(shifted)):

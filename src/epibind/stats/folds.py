@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
 
 
 def assign_folds(
@@ -25,18 +26,24 @@ def assign_folds(
 
 
 def out_of_fold(
-    folds: Array, score: Callable[[Array, Array], Array], *, only: Iterable[int] | None = None
+    folds: Array,
+    score: Callable[[Array, Array], Array],
+    *,
+    only: Iterable[int] | None = None,
+    in_turn: bool = False,
 ) -> Array:
     """Score each item by a fit that never saw its fold.
 
     `score(trained, tested)` takes two masks over the items, and returns a value for each tested
     one. Items get NaN if their fold is not among `only`, or if there is no other fold to fit to.
+    Folds run side by side, unless `score` keeps state and so asks for them `in_turn`.
     """
     scores = np.full(len(folds), np.nan)
-    for fold in np.unique(folds) if only is None else only:
-        tested = folds == fold
-        if tested.any() and not tested.all():
-            scores[tested] = score(~tested, tested)
+    masks = [folds == fold for fold in (np.unique(folds) if only is None else only)]
+    masks = [tested for tested in masks if tested.any() and not tested.all()]
+    found = (map if in_turn else ordered_map)(lambda tested: score(~tested, tested), masks)
+    for tested, values in zip(masks, found, strict=True):
+        scores[tested] = values
     return scores
 
 

@@ -69,18 +69,18 @@ def _gains(letters: Array, rows: Array, weights: Array, scores: Array, changes: 
     # By a word's letter: what it gains from each giver, or, from itself, loses to any other.
     shifts = changes[:, own, own[:, None], own[:, None]]
     shifts[:, own, own] = changes[:, own, (own == 0).astype(int), own]
-    sums = _shifted_sums(letters, rows, weights, scores, np.ascontiguousarray(shifts))
+    sums = np.zeros(shifts.shape)
+    _add_shifted(letters, rows, weights, scores, np.ascontiguousarray(shifts), sums)
     gains = sums.swapaxes(1, 2) + sums[:, own, own, None]
     gains[:, own, own] = 0
     return gains
 
 
 @kernel
-def _shifted_sums(
-    letters: Array, rows: Array, weights: Array, scores: Array, shifts: Array
-) -> Array:
+def _add_shifted(
+    letters: Array, rows: Array, weights: Array, scores: Array, shifts: Array, sums: Array
+) -> None:
     width, size, _ = shifts.shape
-    sums = np.zeros(shifts.shape)
     for at, row in enumerate(rows):
         score, weight = scores[at], weights[at]
         before = max(score, 0.0)
@@ -89,7 +89,6 @@ def _shifted_sums(
             for giver in range(size):
                 after = max(score + shifts[position, letter, giver], 0.0)
                 sums[position, letter, giver] += weight * (after - before)
-    return sums
 
 
 def support(matrix: Array, words: Words, space: Space) -> float:

@@ -5,6 +5,7 @@ DNA thus drop out, and chromatin serves nearly as well as naked DNA.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from epibind.genome.cuts import FORWARD, REVERSE, Cuts
 from epibind.genome.intervals import covered
 from epibind.genome.source import Genome, fetch_windows
 from epibind.runtime.jit import Array, kernel
+from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
 from epibind.stats.folds import evenly_spaced
 from epibind.stats.ranges import expand_ranges
@@ -34,6 +36,10 @@ _WINDOW = 100
 
 _DRAWS_PER_WINDOW = 8
 """Cuts cluster, so several must be drawn for each distinct window that is wanted."""
+
+_TILE = 2048
+_PARTITION = 5000
+"""In windows."""
 
 _SPAN = _WINDOW + 2 * MARGIN + 1
 _SHAPE = (4,) * WORD
@@ -119,7 +125,8 @@ class CutSample:
         """Count the observed and the expected cuts, by table and word."""
         firsts = np.searchsorted(self.places, np.arange(0, len(self.codes) + 1, _SPAN))
         cuts = firsts, self.places, self.weights, self.strands
-        tallies = _tally(self.codes, self.allowed, *cuts, *bias._strands(self.inset))
+        tally = partial(_tally, self.codes, self.allowed, *cuts, *bias._strands(self.inset))
+        tallies = reduce(np.add, ordered_map(tally, range(0, max(len(firsts) - 1, 1), _PARTITION)))
         return (tallies[:, FORWARD] + tallies[:, REVERSE][..., _COMPLEMENTS])[..., :WORDS]
 
     def fit(self, start: Bias, keep_first: bool = False, longest: int = WORD) -> Bias:
@@ -148,8 +155,11 @@ def _windows_with_cuts(cuts: Cuts, most: int) -> pl.DataFrame:
         turns, contigs = expand_ranges(np.zeros_like(draws), draws)
         drawn.append(layer.located(bounds[contigs] + every * turns))
     start = pl.col("position").clip(0) // _WINDOW * _WINDOW - MARGIN
-    windows = pl.concat(drawn).select("chrom", start=start).unique().sort("chrom", "start")
-    return windows[evenly_spaced(len(windows), most)].with_columns(end=pl.col("start") + _SPAN - 1)
+    numbered = pl.col("chrom").cast(pl.Enum(sorted(cuts.contigs)))  # text is slow to sort
+    windows = pl.concat(drawn).select(numbered, start=start).unique().sort("chrom", "start")
+    return windows[evenly_spaced(len(windows), most)].with_columns(
+        pl.col("chrom").cast(pl.String), end=pl.col("start") + _SPAN - 1
+    )
 
 
 def _smoothed(observed: Array, exposure: Array, longest: int) -> Array:
@@ -173,12 +183,13 @@ def _smoothed(observed: Array, exposure: Array, longest: int) -> Array:
 @kernel
 def _codes(letters: Array) -> Array:
     """Number the word that starts at each letter; it is `WORDS` if it holds N."""
-    codes, code, known = np.full(len(letters), WORDS, np.uint16), 0, 0
+    codes, code, known = np.empty(len(letters), np.uint16), 0, 0
+    codes[:] = WORDS
     for at in range(len(letters)):
-        code = (4 * code + (letters[at] & 3)) % WORDS
+        code = (4 * code + (letters[at] & 3)) & WORDS - 1
         known = known + 1 if letters[at] < 4 else 0
         if known >= WORD:
-            codes[at - WORD + 1] = code
+            codes[np.uint64(at - WORD + 1)] = code
     return codes
 
 
@@ -192,11 +203,16 @@ def _multiply(rates: Array, codes: Array, first: int, tables: Array, starts: Arr
 
 @kernel
 def _propensities(codes: Array, tables: Array, starts: Array) -> Array:
-    rates = np.full((2, len(codes)), 0.5)
-    for strand in range(2):
-        inner = rates[strand, MARGIN : max(len(codes) - MARGIN, MARGIN)]
-        _multiply(inner, codes, MARGIN, tables[strand], starts[strand])
-    return rates[0] + rates[1]
+    sums, rates = np.empty(len(codes)), np.empty((2, _TILE))
+    sums[:] = 1
+    for first in range(MARGIN, len(codes) - MARGIN, _TILE):
+        out = sums[first : min(first + _TILE, len(codes) - MARGIN)]
+        for strand in range(2):
+            rates[strand] = 0.5
+            _multiply(rates[strand, : len(out)], codes, first, tables[strand], starts[strand])
+        for at in range(len(out)):
+            out[at] = rates[0, at] + rates[1, at]
+    return sums
 
 
 @kernel
@@ -209,11 +225,12 @@ def _tally(
     strands: Array,
     tables: Array,
     starts: Array,
+    first_window: int,
 ) -> Array:
     """Sum by kind, strand, table and word. A cut of unknown strand is shared between the two."""
     tallies = np.zeros((2, 2, tables.shape[1], WORDS + 1))
     rates = np.empty((2, _WINDOW))
-    for window in range(len(firsts) - 1):
+    for window in range(first_window, min(first_window + _PARTITION, len(firsts) - 1)):
         origin, total = window * _SPAN + MARGIN, 0.0
         for strand in range(2):
             for at in range(_WINDOW):

@@ -5,10 +5,10 @@ import polars as pl
 lazy from scipy.special import pdtrik
 
 from epibind.analysis.footprints.open_regions import LEAST_FOLD, P_VALUE, PARTITION
-from epibind.genome.alphabet import N
 from epibind.genome.cuts import Cuts
 from epibind.genome.source import Genome, fetch_windows
 from epibind.genome.tiles import runs_of, tiles
+from epibind.motifs.sequence_model.words import reverse_complement_codes, word_codes
 from epibind.runtime.jit import Array
 
 _BIN = 200
@@ -78,16 +78,16 @@ def _peaks(cuts: Cuts, least: float, pieces: pl.DataFrame) -> pl.DataFrame:
 
 def _is_repeated(bins: pl.DataFrame, genome: Genome) -> Array:
     """Say whether most of each bin's words recur, there or in another, on either strand."""
-    letters = fetch_windows(genome, bins).letters.reshape(len(bins), -1).astype(np.int64)
-    size = letters.shape[1] - _WORD
-    forward, reverse = np.zeros((2, len(bins), size), np.int64)
-    known = np.ones(forward.shape, bool)
-    for offset in range(_WORD):
-        column = letters[:, offset : offset + size]
-        forward = 4 * forward + column % 4
-        reverse += (3 - column % 4) << 2 * offset
-        known &= column != N
-    words = np.minimum(forward, reverse)[known]
+    half = _WORD // 2
+    halves = word_codes(fetch_windows(genome, bins).letters, half).reshape(len(bins), -1)
+    left, right = halves[:, :-_WORD], halves[:, half:-half]
+    known = np.maximum(left, right) < 4**half
+    left, right, turned = (
+        left[known],
+        right[known],
+        reverse_complement_codes(half).astype(np.uint32),
+    )
+    words = np.minimum(left << _WORD | right, turned[right] << _WORD | turned[left])
     _, numbers, copies = np.unique(words, return_inverse=True, return_counts=True)
     recurs = np.zeros(known.shape, bool)
     recurs[known] = copies[numbers] > 1

@@ -204,4 +204,4 @@ def _held_out(
         areas.append(Curve.labelled(scores, labels[tested]).auroc)
         return scores
 
-    return out_of_fold(assign_folds(groups, _FOLDS, rng), score), areas
+    return out_of_fold(assign_folds(groups, _FOLDS, rng), score, in_turn=True), areas

@@ -41,5 +41,5 @@ def _records(group: str) -> list[list[str]]:
 
 @cache
 def _motif(id: str, name: str, rows: str) -> Motif:
-    counts = np.fromstring(rows.translate(_ALL_BUT_COUNTS), sep=" ")
+    counts = np.array(rows.translate(_ALL_BUT_COUNTS).split(), float)
     return Motif.from_counts(id, name, counts.reshape(4, -1).T)
