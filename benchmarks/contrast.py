@@ -2,7 +2,8 @@
 
 Usage: python benchmarks/contrast.py DATA_FOLDER [time] [tables] [null] [promoters]
 
-By default all four parts run. DME2 is timed too if `dme2` is on PATH.
+By default all four parts run. `dme2`, and release 0.2.0 as `epibind-0.2.0`, are timed too if
+they are on PATH.
 """
 
 import shutil
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from tables import publish
-from timing import EPIBIND, apart, measure
+from timing import EPIBIND, apart, side_by_side
 
 import epibind
 from epibind.analysis.contrast.description import divergence
@@ -100,12 +101,18 @@ def time(data, folder):
     ours, theirs = folder / "fg.fa", folder / "bg.fa"
 
     def compare(name, width):
-        options = ["--width", width, "-o", folder / "out", "--threads", 1, "--quiet"]
-        cost = measure(*EPIBIND, "contrast", ours, "--background", theirs, *options, repeats=3)
-        if not shutil.which("dme2"):
-            return [name, cost, "not run", ""]
-        other = measure("dme2", "-w", width, "-n", 3, "-b", theirs, ours)
-        return [name, cost, other, f"{other.cpu / cost.cpu:.1f}"]
+        words = ["contrast", ours, "--background", theirs, "--width", width, "--threads", 1, "-q"]
+        commands = [
+            [*EPIBIND, *words, "-o", folder / "out"],
+            ["dme2", "-w", width, "-n", 3, "-b", theirs, ours],
+            ["epibind-0.2.0", *words, "-o", folder / "old"],
+        ]
+        present = [command for command in commands if shutil.which(command[0])]
+        costs = dict(zip([each[0] for each in present], side_by_side(*present), strict=True))
+        return [
+            name,
+            *(f"{costs[each[0]].cpu:.1f}" if each in present else "not run" for each in commands),
+        ]
 
     rows = []
     for width in (8, 12):
@@ -114,7 +121,7 @@ def time(data, folder):
     for name, count in PEAK_SETS:
         apart(peaks_and_shuffles, data / "peak_sequences" / f"{name}.fa.gz", folder, count)
         rows.append(compare(f"{name.partition('_')[0]}, {count:,} peaks", 10))
-    publish("contrast-time", ["Job", "`epibind`", "DME2", "DME2's CPU time over ours"], rows)
+    publish("contrast-time", ["CPU seconds", "`epibind`", "DME2", "0.2.0"], rows)
 
 
 def real_sets(data):

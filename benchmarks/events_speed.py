@@ -1,10 +1,9 @@
-"""The time of `call-peaks`: beside MACS3, on very deep reads, and on a first run.
+"""The time of `call-peaks`: beside MACS3, and on very deep reads.
 
 Usage: python benchmarks/events_speed.py SIMULATION MACS3 OLD. SIMULATION is a folder as events.py
 takes them, and the others are the paths of MACS3's command and of release 0.2.0's.
 """
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from events import write_sheet
 from tables import publish
-from timing import EPIBIND, apart, measure
+from timing import EPIBIND, apart, measure, side_by_side
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from simulated_reads import scattered, single_reads, write_bed
@@ -34,18 +33,22 @@ def write_deep_reads(folder):
 
 
 def main(simulation, macs3, old, scratch):
-    def call(reads, sizes, *options, program=EPIBIND, repeats=3):
-        """Each program has a cache of its own, which is empty at its first run."""
-        name = Path(program[0]).name
-        words = ["call-peaks", reads, "--genome", sizes, "-o", scratch / name, "--threads", 1, "-q"]
-        fresh = {"NUMBA_CACHE_DIR": str(scratch / f"{name}.kernels")}
-        if program == EPIBIND:
-            fresh["PYTHONPATH"] = str(scratch / "src")
-        return measure(*program, *words, *options, repeats=repeats, **fresh).wall
+    def words(reads, sizes, *options, program=EPIBIND):
+        output = scratch / Path(program[0]).name
+        return [
+            *program,
+            "call-peaks",
+            reads,
+            "--genome",
+            sizes,
+            "-o",
+            output,
+            "--threads",
+            1,
+            "-q",
+            *options,
+        ]
 
-    # A copy of the package, since an empty cache takes over the kernels that lie beside it.
-    source = Path(__file__).parents[1] / "src"
-    shutil.copytree(source, scratch / "src", ignore=shutil.ignore_patterns("*.nbc"))
     apart(write_deep_reads, scratch)
     given, sizes = (
         (write_sheet(simulation, scratch), simulation / "genome.sizes"),
@@ -56,14 +59,20 @@ def main(simulation, macs3, old, scratch):
         f"--call-summits --outdir {scratch} -n {name} 2>/dev/null"
         for name in "AB"
     )
-    peer = measure("sh", "-c", " && ".join(runs)).wall
-    first, old_first = (call(*given, program=each, repeats=1) for each in (EPIBIND, [old]))
-    warm, bare = call(*given), call(*given, "--no-report", "--no-tracks")
-    old_warm = call(*given, program=[old])
+    commands = (
+        words(*given),
+        words(*given, "--no-report", "--no-tracks"),
+        words(*given, program=[old]),
+    )
+    costs = side_by_side(*commands, ["sh", "-c", " && ".join(runs)])
+    warm, bare, old_warm, peer = (cost.wall for cost in costs)
+
+    def call(reads, sizes):
+        return measure(*words(reads, sizes), repeats=3).wall
+
     rows = [
         ("The simulation", warm, f"MACS3 {peer:.1f} s ({peer / warm:.1f} times); 0.2.0 {old_warm:.1f} s"),
         ("The same without report and tracks, as MACS3 runs", bare, f"{peer / bare:.1f} times MACS3's speed"),
-        ("Compiling, on a first run", first - warm, f"0.2.0 {old_first - old_warm:.1f} s"),
         ("A million reads on 50 sites within 20 kb", call(scratch / "sites.bed", sizes), ""),
         ("A million reads spread over 20 kb", call(scratch / "plateau.bed", sizes), ""),
     ]  # fmt: skip

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from tables import publish
-from timing import EPIBIND, measure, scratch_folder
+from timing import EPIBIND, measure, scratch_folder, side_by_side
 
 import epibind
 
@@ -51,11 +51,8 @@ def main(old):
         "`--help`": "--help",
         "`scan`, one short sequence": "scan jaspar:MA0139 short.fa -q",
     }.items():
-        now, then = (
-            f"{measure(*program, *line.split(), repeats=9).wall:.2f}"
-            for program in (EPIBIND, [old])
-        )
-        rows.append([label, "", now, "", then])
+        now, then = side_by_side([*EPIBIND, *line.split()], [old, *line.split()], repeats=15)
+        rows.append([label, "", f"{now.wall:.2f}", "", f"{then.wall:.2f}"])
     for label, line in FIRST_RUNS.items():
         rows.append([label, *first_and_later(EPIBIND, line), *first_and_later([old], line)])
     publish(

@@ -1,23 +1,21 @@
-"""`discover` with methylation, `evaluate` and an LSlim scan, each beside version 0.2.0.
+"""`discover` with methylation and an LSlim scan, each beside version 0.2.0.
 
 Usage: python benchmarks/methylation_speed.py DATA GENOME.fa OLD, where GENOME.fa holds hg19's chr20
 and chr22, and OLD is the `epibind` command of version 0.2.0.
 """
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from simulated_genome import simulate
 from tables import publish
-from timing import EPIBIND, apart, measure
+from timing import EPIBIND, measure, side_by_side
 
 HEADER = ["Job", "Version 0.2.0", "Now", "Ratio"]
 
 
-def compared(name, old, *words, repeats=3):
-    before, now = (measure(*program, *words, "-q", repeats=repeats) for program in ([old], EPIBIND))
+def compared(name, old, *words):
+    before, now = side_by_side([old, *words, "-q"], [*EPIBIND, *words, "-q"])
     return name, f"{before.wall:.1f} s", f"{now.wall:.1f} s", f"{now.wall / before.wall:.2f}"
 
 
@@ -39,27 +37,6 @@ def main(data, genome, old, scratch):
         measure(old, "discover", peaks, *inputs, "--max-motifs", 1, "-q", "-o", scratch / name)
         scan = ["scan", scratch / name / "motifs.json", *inputs, "-o", scratch / "hits.bed"]
         rows.append(compared(f"`scan`, a {name} LSlim model of CTCF", old, *scan, "--threads", 1))
-
-    cell_types = scratch / "tiny"
-    apart(simulate, cell_types, 0.001)
-    (sheet := cell_types / "two.csv").write_text(
-        "condition,peaks,methylation\na,a.narrowPeak,a.cov\nb,b.narrowPeak,b.cov\n"
-    )
-    evaluate = [
-        "evaluate",
-        sheet,
-        "--genome",
-        cell_types / "genome.fa",
-        "-q",
-        "-o",
-        scratch / "out",
-    ]
-    times = []
-    for program, folds in ((EPIBIND, 2), ([old], 10), (EPIBIND, 10)):  # the first run compiles
-        times.append(measure(*program, *evaluate, "--folds", folds).wall)
-        shutil.rmtree(scratch / "out")  # or its folds would be reused
-    _, before, now = times
-    rows.append(("`evaluate`, 3 Mb", f"{before:.0f} s", f"{now:.0f} s", f"{now / before:.2f}"))
     publish("models-time", HEADER, rows)
 
 

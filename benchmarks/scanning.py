@@ -1,9 +1,10 @@
 """`scan` beside lightmotif, on one genome.
 
-Usage: python benchmarks/scanning.py GENOME.fa.gz [PYTHON]
+Usage: python benchmarks/scanning.py GENOME.fa.gz PYTHON OLD
 
-PYTHON is an interpreter that has lightmotif; by default, this one. For the library only lightmotif's
-scanning loop counts, on every fifth motif and scaled to all. For one PWM, whole processes do.
+PYTHON is an interpreter that has lightmotif, and OLD is release 0.2.0's command. For the library
+only lightmotif's scanning loop counts, on every fifth motif and scaled to all. For one PWM, whole
+processes do.
 """
 
 import gzip
@@ -11,11 +12,12 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from tables import publish
-from timing import EPIBIND, apart, measure
+from timing import EPIBIND, apart, side_by_side
 
 import epibind
 
@@ -57,36 +59,35 @@ def write_inputs(genome, scratch):
         (scratch / f"{name}.json").write_text(json.dumps(strands))
 
 
-def main(genome, python, scratch):
+def main(genome, python, old, scratch):
     apart(write_inputs, genome, scratch)
     plain = scratch / "genome.fa"
 
-    def scan(motifs, output, threads):
+    def scan(motifs, output, threads, program=EPIBIND):
         options = ["--genome", plain, "-o", scratch / output, "--threads", threads, "--quiet"]
-        return measure(*EPIBIND, "scan", motifs, *options, repeats=3)
+        return [*program, "scan", motifs, *options]
 
-    library, one = (
-        scan("jaspar:vertebrates", "hits.parquet", 1),
+    library = partial(scan, "jaspar:vertebrates", "hits.parquet")
+    peer, turns = [python, "-c", LIGHTMOTIF_LIBRARY, scratch / "library.json", plain], []
+    for _ in range(3):
+        loop = SAMPLED * float(subprocess.check_output(peer))
+        turns.append((loop, *side_by_side(library(1), library(2), library(1, [old]), repeats=1)))
+    loop, one_thread, two_threads, before = (sorted(each)[1] for each in zip(*turns, strict=True))
+    one, whole, one_before = side_by_side(
         scan("jaspar:MA0139.2", "a.bed", 1),
+        [python, "-c", LIGHTMOTIF_ONE, scratch / "one.json", plain, scratch / "b.bed"],
+        scan("jaspar:MA0139.2", "a.bed", 1, [old]),
+        repeats=7,
     )
+    alone = f"{loop:.0f} CPU s, its loop alone"
     rows = [
-        ["879 motifs to Parquet", library],
-        ["The same on two threads", scan("jaspar:vertebrates", "hits.parquet", 2)],
-        ["One PWM to BED", one],
-    ]
-    if subprocess.run([python, "-c", "import lightmotif"], capture_output=True).returncode:
-        publish("scanning", ["Job", "`epibind`"], rows)
-        return
-    command = [python, "-c", LIGHTMOTIF_LIBRARY, scratch / "library.json", plain]
-    loop = SAMPLED * float(subprocess.check_output(command))
-    files = scratch / "one.json", plain, scratch / "b.bed"
-    whole = measure(python, "-c", LIGHTMOTIF_ONE, *files, repeats=3)
-    rows[0] += [f"{loop:.0f} CPU s, its loop alone", f"{loop / library.cpu:.1f}"]
-    rows[1] += ["", ""]
-    rows[2] += [whole, f"{whole.cpu / one.cpu:.1f}"]
-    publish("scanning", ["Job", "`epibind`", "lightmotif", "Its CPU time over ours"], rows)
+        ["879 motifs to Parquet", one_thread, before, alone, f"{loop / one_thread.cpu:.1f}"],
+        ["The same on two threads", two_threads, "", "", ""],
+        ["One PWM to BED", one, one_before, whole, f"{whole.cpu / one.cpu:.1f}"],
+    ]  # fmt: skip
+    publish("scanning", ["Job", "`epibind`", "0.2.0", "lightmotif", "Its CPU time over ours"], rows)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(sys.argv[1], next(iter(sys.argv[2:]), sys.executable), Path(name))
+        main(*sys.argv[1:], Path(name))

@@ -38,6 +38,12 @@ def measure(*command, repeats=1, **environment):
     return sorted(costs)[len(costs) // 2]
 
 
+def side_by_side(*commands, repeats=3):
+    """Each command's median run. They take turns, since a shared machine's speed drifts."""
+    turns = [[measure(*command) for command in commands] for _ in range(repeats)]
+    return [sorted(costs)[repeats // 2] for costs in zip(*turns, strict=True)]
+
+
 def apart(function, *arguments):
     """In a process of its own, whose memory would otherwise count against the commands timed."""
     with ProcessPoolExecutor(1) as pool:

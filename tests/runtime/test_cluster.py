@@ -267,7 +267,7 @@ def test_an_unreachable_scheduler_and_a_missing_extra(here, run, monkeypatch):
 def test_a_worker_that_cannot_see_the_decoded_genome_decodes_its_own(write):
     genome = epibind.load_genome(write("genome.fa", ">a\nAC\n>b\nGGT\n"))
     packed, temporary = pickle.dumps(genome), genome.path
-    assert pickle.loads(packed).letters == genome.letters
+    assert pickle.loads(packed).path == genome.path
     del genome
     assert not temporary.exists()
     assert pickle.loads(packed).fetch("b", 1, 3).tolist() == [2, 3]
