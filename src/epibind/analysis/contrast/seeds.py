@@ -44,35 +44,28 @@ def seed_matrices(words: Words, space: Space) -> list[Array]:
 
 @kernel
 def _excess_within_one_letter(codes: Array, weights: Array, length: int) -> Array:
-    """Add to each word's weight those of the words that differ from it in one letter.
-
-    Sorted words that differ only in their last letter are adjacent. Moving that letter to the
-    front, and sorting by it alone, does the same for the letter before, and at last restores all.
-    """
-    u, count = np.uint64, len(codes)
-    codes, weights, excess = codes.copy(), weights.copy(), weights * (1 - length)
-    next_codes, next_weights, next_excess = codes.copy(), weights.copy(), weights.copy()
-    running, ends = weights.copy(), np.empty(1 << LETTER_BITS, np.int64)
-    for _ in range(length):
-        ends[:] = 0
-        total, stem = 0.0, -1
-        for at in range(count):
-            total = total * (codes[at] >> LETTER_BITS == stem) + weights[at]
-            running[at], stem = total, codes[at] >> LETTER_BITS
-            ends[codes[at] & 7] += 1
-        for letter in range(1, len(ends)):
-            ends[letter] += ends[letter - 1]
-        last = count - 1
-        for back in range(count):
-            row = u(count - 1 - back)
-            code = codes[row]
-            last += (count - 1 - back - last) * (code >> LETTER_BITS != stem)
-            stem, letter = code >> LETTER_BITS, code & 7
-            ends[letter] -= 1
-            to = u(ends[letter])
-            next_codes[to] = letter << LETTER_BITS * (length - 1) | stem
-            next_weights[to], next_excess[to] = weights[row], excess[row] + running[u(last)]
-        codes, next_codes = next_codes, codes
-        weights, next_weights = next_weights, weights
-        excess, next_excess = next_excess, excess
+    """At each position, the words that agree before it form a run, which is hashed on the rest."""
+    excess, slots = weights * (1 - length), np.empty(len(codes), np.int64)
+    keys, sums = np.empty(4 * len(codes), np.int64), np.empty(4 * len(codes))
+    for position in range(length):
+        shift, start = LETTER_BITS * (length - 1 - position), 0
+        while start < len(codes):
+            end = start + 1
+            while end < len(codes) and (codes[end] ^ codes[start]) >> shift + LETTER_BITS == 0:
+                end += 1
+            size = 2
+            while size < 2 * (end - start):
+                size *= 2
+            for slot in range(size):
+                keys[slot], sums[slot] = -1, 0.0
+            for at in range(start, end):
+                key = codes[at] & (1 << shift) - 1
+                slot = key * 0x1E3779B97F4A7C15 >> 36 & size - 1
+                while keys[slot] != key and keys[slot] != -1:
+                    slot = slot + 1 & size - 1
+                keys[slot], slots[at] = key, slot
+                sums[slot] += weights[at]
+            for at in range(start, end):
+                excess[at] += sums[slots[at]]
+            start = end
     return excess
