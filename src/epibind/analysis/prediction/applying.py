@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import batched
 from typing import Any, Self
 
 import numpy as np
@@ -70,7 +71,7 @@ class Prediction(Result, package="predict_apply"):
     def batches(self) -> Iterator[pl.DataFrame]:
         """Yield chrom, start, end and probability, in order and in bounded memory."""
         pieces = with_folds(self.territory.pieces(PIECE), self.model.fits.layout)
-        parts, called = partitions(pieces), []
+        parts, called = _partitions_of_whole_blocks(pieces), []
         with workers(self.threads, scheduler=self.scheduler):
             work = partial(
                 _predict, self.predictor, broadcast(self.model.feature_set), self.evidence
@@ -147,6 +148,13 @@ def require_inputs(model: BindingModel, given: Iterable[str]) -> None:
         )
 
 
+def _partitions_of_whole_blocks(pieces: pl.DataFrame) -> list[pl.DataFrame]:
+    """Each fold in a partition is a block. Where short contigs mix folds, take more at a time."""
+    parts = partitions(pieces)
+    folds = int(np.mean([part["fold"].n_unique() for part in parts]))
+    return [pl.concat(group) for group in batched(parts, folds, strict=False)]
+
+
 def _predict(
     predictor: Predictor, features: FeatureSet, evidence: CellEvidence, pieces: pl.DataFrame
 ) -> pl.DataFrame:
@@ -154,7 +162,7 @@ def _predict(
     for found in features.of_pieces(evidence, pieces.with_row_index()):
         block = found.block
         # Mitochondria look wide open, but nuclear factors do not reach them.
-        nuclear = np.array([canonical(chrom) != "m" for chrom in block.pieces["chrom"]])
+        nuclear = np.array([canonical(chrom) != "m" for chrom in block.pieces["chrom"].to_list()])
         probabilities = predictor.classifier.probabilities(found.matrix(predictor.features))
         parts.append(
             block.bins.with_columns(

@@ -8,16 +8,15 @@ from epibind.commands.predict_apply import text
 from epibind.commands.shared.outputs import Presentation
 from epibind.formats.bigwig import Steps, write_bigwig
 from epibind.formats.intervals import write_narrowpeak
-from epibind.genome.intervals import by_contig
 
 
 def _steps(prediction: Prediction) -> Iterator[Steps]:
     for batch in prediction.batches():
-        for chrom, rows in by_contig(batch):
-            starts, ends, values = (
-                batch[name].to_numpy()[rows] for name in ("start", "end", "probability")
-            )
-            yield chrom, starts, ends, values
+        starts, ends, values = (batch[name].to_numpy() for name in ("start", "end", "probability"))
+        last = 0
+        for count, chrom in batch["chrom"].rle().struct.unnest().rows():
+            rows = slice(last, last := last + count)
+            yield chrom, starts[rows], ends[rows], values[rows]
 
 
 OUTPUT = Presentation(
