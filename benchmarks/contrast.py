@@ -100,7 +100,7 @@ def peaks_and_shuffles(source, folder, count):
 def time(data, folder):
     ours, theirs = folder / "fg.fa", folder / "bg.fa"
 
-    def compare(name, width):
+    def compare(name, width, repeats):
         words = ["contrast", ours, "--background", theirs, "--width", width, "--threads", 1, "-q"]
         commands = [
             [*EPIBIND, *words, "-o", folder / "out"],
@@ -108,7 +108,8 @@ def time(data, folder):
             ["epibind-0.2.0", *words, "-o", folder / "old"],
         ]
         present = [command for command in commands if shutil.which(command[0])]
-        costs = dict(zip([each[0] for each in present], side_by_side(*present), strict=True))
+        measured = side_by_side(*present, repeats=repeats)
+        costs = dict(zip([each[0] for each in present], measured, strict=True))
         return [
             name,
             *(f"{costs[each[0]].cpu:.1f}" if each in present else "not run" for each in commands),
@@ -117,10 +118,10 @@ def time(data, folder):
     rows = []
     for width in (8, 12):
         plant(folder, width, 1.35, 0)
-        rows.append(compare(f"Planted, width {width}", width))
+        rows.append(compare(f"Planted, width {width}", width, repeats=3))
     for name, count in PEAK_SETS:
         apart(peaks_and_shuffles, data / "peak_sequences" / f"{name}.fa.gz", folder, count)
-        rows.append(compare(f"{name.partition('_')[0]}, {count:,} peaks", 10))
+        rows.append(compare(f"{name.partition('_')[0]}, {count:,} peaks", 10, repeats=1))
     publish("contrast-time", ["CPU seconds", "`epibind`", "DME2", "0.2.0"], rows)
 
 

@@ -98,7 +98,7 @@ def write_table(times):
     rows = [
         [f"`{command}`" + NOTES.get(job, ""), *(cell(size, job) for size in SIZES), gigabytes(job), ratio(job, "whole", "old"), ratio(job, "tenth", "one-thread")]
         for job, (command, *_) in JOBS.items()
-        if job != "methylome-b"
+        if job != "methylome-b" and any(cell(size, job) for size in SIZES)
     ]  # fmt: skip
     header = ["Command", "3 Mb", "300 Mb", "3 Gb", "300 Mb in 100,000 contigs", "GB at 3 Gb", "Times faster than 0.2.0, 3 Gb", "Gain from a second thread, 300 Mb"]  # fmt: skip
     timed = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
