@@ -5,11 +5,14 @@ from contextlib import suppress
 from typing import Any, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 from epibind.runtime.kernel_cache import cache_for
 
 Array = NDArray[Any]
+
+_CACHE_LINE = 64
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -21,3 +24,11 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     with suppress(RuntimeError, OSError):  # nowhere to write: compile in every process
         compiled._cache = cache_for(function)
     return cast(Function, compiled)
+
+
+def cache_aligned(table: Array) -> Array:
+    """Copy a kernel's table to the start of a cache line, so that no vector straddles two."""
+    room = np.empty(table.size + _CACHE_LINE, table.dtype)
+    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
+    room[start : start + table.size] = table.ravel()
+    return room[start : start + table.size].reshape(table.shape)

@@ -15,7 +15,7 @@ from epibind.genome.alphabet import UNMETHYLATED
 from epibind.genome.sequences import Sequences
 from epibind.motifs.motif import Motif, plain_frequencies
 from epibind.motifs.words import mass_within
-from epibind.runtime.jit import Array, kernel
+from epibind.runtime.jit import Array, cache_aligned, kernel
 from epibind.runtime.parallel import ordered_map
 from epibind.runtime.progress import tracked
 
@@ -33,7 +33,6 @@ _MOTIFS_PER_GROUP = 128
 _LANES_PER_STEP = 32
 """A vectorised loop takes this many lanes at once, and any remainder slowly."""
 
-_CACHE_LINE = 64
 _PSEUDO_SHARE = 0.01
 """A letter that a matrix never saw then costs under 7 bits, and does not rule a site out."""
 
@@ -116,15 +115,7 @@ def _tables(deficits: Array, widths: Array) -> Array:
     with_n = np.concatenate([by_word, np.where(worst > 0, most[:, None], 0)], axis=2)
     letters = np.array(list(product(range(5), repeat=_WORD)))
     sums = sum(with_n[:, place, letters[:, place]] for place in range(_WORD))
-    return _aligned(np.minimum(sums, most) << _PLACE_BITS)
-
-
-def _aligned(table: Array) -> Array:
-    """Copy to the start of a cache line, so that no vector straddles two."""
-    room = np.empty(table.size + _CACHE_LINE, np.uint16)
-    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    room[start : start + table.size] = table.ravel()
-    return room[start : start + table.size].reshape(table.shape)
+    return cache_aligned(np.minimum(sums, most) << _PLACE_BITS)
 
 
 def _limits(deficits: Array, widths: Array, background: Array) -> Array:

@@ -21,7 +21,7 @@ from epibind.genome.sequences import Sequences
 from epibind.motifs.p_values import Tail
 from epibind.motifs.scanning.finders import Hits, ModelFinder
 from epibind.motifs.words import deficits_of, pwm_bits
-from epibind.runtime.jit import Array, kernel
+from epibind.runtime.jit import Array, cache_aligned, kernel
 
 _GROUP = 64
 _QUAD = 4
@@ -61,7 +61,7 @@ class PwmLanes:
             is_open = (left[:, None] < _SLACK - right).any(axis=2).ravel()
             self._gates[group // 8, is_open] |= 1 << group % 8
         self._first_tables = np.cumsum([0, *map(len, tables)])
-        self._tables = _aligned(np.concatenate(tables, axis=None))
+        self._tables = cache_aligned(np.concatenate(tables, axis=None))
         self._targets = np.array([model.target for model in models])
         self._tails = _index_tails([model.tail for model in models])
 
@@ -97,14 +97,6 @@ def _quad_tables(units: Array) -> Array:
     tables = np.full((quads.shape[1], 4**_QUAD, _GROUP), _SLACK, np.uint8)
     tables[:, :, :count] = np.minimum(sums, _SLACK).transpose(1, 2, 0)
     return tables
-
-
-def _aligned(tables: Array) -> Array:
-    """A row that lay across two cache lines would take twice as long to load."""
-    room = np.empty(len(tables) + _GROUP, np.uint8)
-    aligned = room[-room.ctypes.data % _GROUP :][: len(tables)]
-    aligned[:] = tables
-    return aligned
 
 
 @intrinsic  # type: ignore[untyped-decorator]
