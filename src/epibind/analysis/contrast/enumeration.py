@@ -73,7 +73,7 @@ def _descend(
 
     Each depth's words lie on one stack, and `edges` parts them by first letter.
     """
-    width, size = len(allowed), members.shape[1]
+    width, size, u = len(allowed), members.shape[1], np.uint64
     room = len(all_codes) * (width + 1)  # only the pages that are reached take memory
     codes, owners, weights = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room)
     for at in range(len(all_codes)):
@@ -90,8 +90,8 @@ def _descend(
             at = edges[depth, 0]
             for letter in range(size):
                 hope = 0.0
-                while at < top and codes[at] >> shift == letter:
-                    hope += max(weights[at], 0.0)
+                while at < top and codes[u(at)] >> shift == letter:
+                    hope += max(weights[u(at)], 0.0)
                     at += 1
                 edges[depth, letter + 1], hopes[depth, letter] = at, hope
         path[depth] += 1
@@ -113,6 +113,22 @@ def _descend(
             continue
 
         end, mask = top, (1 << shift) - 1  # merge the sorted lists of the type's letters
+        if additive and lists == 2:  # the usual case, without a branch that cannot be predicted
+            one, two = heads[0], heads[1]
+            while one < ends[0] and two < ends[1]:
+                code, rival = codes[u(one)] & mask, codes[u(two)] & mask
+                codes[u(end)], owners[u(end)] = min(code, rival), 0
+                weights[u(end)] = (code <= rival) * weights[u(one)] + (rival <= code) * weights[
+                    u(two)
+                ]
+                one, two, end = one + (code <= rival), two + (rival <= code), end + 1
+            heads[0], ends[0], lists = (one, ends[0], 1) if one < ends[0] else (two, ends[1], 1)
+        if additive and lists == 1:
+            for at in range(heads[0], ends[0]):
+                codes[u(end)], owners[u(end)] = codes[u(at)] & mask, 0
+                weights[u(end)] = weights[u(at)]
+                end += 1
+            lists = 0
         while lists:
             least = 0
             for other in range(1, lists):

@@ -70,7 +70,7 @@ def _gains(letters: Array, rows: Array, weights: Array, scores: Array, changes: 
     shifts = changes[:, own, own[:, None], own[:, None]]
     shifts[:, own, own] = changes[:, own, (own == 0).astype(int), own]
     sums = np.zeros(shifts.shape)
-    _add_shifted(letters, rows, weights, scores, np.ascontiguousarray(shifts), sums)
+    _add_shifted(letters, rows, weights, scores, shifts.copy(), shifts.max(axis=2), sums)
     gains = sums.swapaxes(1, 2) + sums[:, own, own, None]
     gains[:, own, own] = 0
     return gains
@@ -78,7 +78,13 @@ def _gains(letters: Array, rows: Array, weights: Array, scores: Array, changes: 
 
 @kernel
 def _add_shifted(
-    letters: Array, rows: Array, weights: Array, scores: Array, shifts: Array, sums: Array
+    letters: Array,
+    rows: Array,
+    weights: Array,
+    scores: Array,
+    shifts: Array,
+    most: Array,
+    sums: Array,
 ) -> None:
     width, size, _ = shifts.shape
     for at, row in enumerate(rows):
@@ -86,6 +92,8 @@ def _add_shifted(
         before = max(score, 0.0)
         for position in range(width):
             letter = letters[np.uint64(row), position]
+            if score <= 0 and score + most[position, letter] <= 0:
+                continue
             for giver in range(size):
                 after = max(score + shifts[position, letter, giver], 0.0)
                 sums[position, letter, giver] += weight * (after - before)

@@ -42,30 +42,43 @@ def seed_matrices(words: Words, space: Space) -> list[Array]:
     return sorted(seeds, key=lambda seed: -support(seed, words, space))
 
 
-@kernel
 def _excess_within_one_letter(codes: Array, weights: Array, length: int) -> Array:
-    """At each position, the words that agree before it form a run, which is hashed on the rest."""
-    excess, slots = weights * (1 - length), np.empty(len(codes), np.int64)
-    keys, sums = np.empty(4 * len(codes), np.int64), np.empty(4 * len(codes))
-    for position in range(length):
-        shift, start = LETTER_BITS * (length - 1 - position), 0
-        while start < len(codes):
-            end = start + 1
-            while end < len(codes) and (codes[end] ^ codes[start]) >> shift + LETTER_BITS == 0:
-                end += 1
-            size = 2
-            while size < 2 * (end - start):
-                size *= 2
-            for slot in range(size):
-                keys[slot], sums[slot] = -1, 0.0
-            for at in range(start, end):
-                key = codes[at] & (1 << shift) - 1
-                slot = key * 0x1E3779B97F4A7C15 >> 36 & size - 1
-                while keys[slot] != key and keys[slot] != -1:
-                    slot = slot + 1 & size - 1
-                keys[slot], slots[at] = key, slot
-                sums[slot] += weights[at]
-            for at in range(start, end):
-                excess[at] += sums[slots[at]]
-            start = end
+    """Blank each letter in turn, and add up the sorted words that then agree.
+
+    Those have the same head, and so lie in a few runs. Their tails index a small table.
+    """
+    tail_bits = LETTER_BITS * (length // 2)
+    bounds = np.flatnonzero(np.diff(codes >> tail_bits, prepend=-1, append=-1))
+    excess, sums = weights * (1 - length), np.zeros(1 << tail_bits)
+    firsts, tails = codes[bounds[:-1]], (codes & len(sums) - 1).astype(np.uint32)
+    for position in reversed(range(length)):
+        blank = ~(7 << LETTER_BITS * position)
+        heads = (firsts & blank) >> tail_bits
+        runs = np.argsort(heads, kind="stable")
+        groups = np.flatnonzero(np.diff(heads[runs], prepend=-1, append=-1))
+        _add_sums(groups, bounds[runs], bounds[runs + 1], tails, blank, weights, sums, excess)
     return excess
+
+
+@kernel
+def _add_sums(
+    groups: Array,
+    starts: Array,
+    ends: Array,
+    tails: Array,
+    blank: int,
+    weights: Array,
+    sums: Array,
+    excess: Array,
+) -> None:
+    u = np.uint64  # Numba checks signed indices for wrap-around
+    for group in range(len(groups) - 1):
+        for run in range(groups[group], groups[group + 1]):
+            for at in range(u(starts[run]), u(ends[run])):
+                sums[u(tails[at] & blank)] += weights[at]
+        for run in range(groups[group], groups[group + 1]):
+            for at in range(u(starts[run]), u(ends[run])):
+                excess[at] += sums[u(tails[at] & blank)]
+        for run in range(groups[group], groups[group + 1]):
+            for at in range(u(starts[run]), u(ends[run])):
+                sums[u(tails[at] & blank)] = 0.0

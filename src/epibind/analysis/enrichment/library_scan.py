@@ -6,10 +6,13 @@ the window's position, so that one minimum finds both the best site and its plac
 """
 
 from collections.abc import Sequence
-from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from epibind.genome.alphabet import UNMETHYLATED
 from epibind.genome.sequences import Sequences
@@ -27,11 +30,9 @@ _LEAST_WORDS = 3
 _PLACE_BITS = 6
 _MOST_DEFICIT = (1 << 16 - _PLACE_BITS) - 1
 _START_BITS = 21
-_MOTIFS_PER_GROUP = 128
-"""The tables of this many motifs stay in the processor's second-level cache."""
-
-_LANES_PER_STEP = 32
-"""A vectorised loop takes this many lanes at once, and any remainder slowly."""
+_WORD_KINDS = 5**_WORD
+_LANES = 32
+"""So many fill a cache line, and most of their tables stay in the processor's first cache."""
 
 _PSEUDO_SHARE = 0.01
 """A letter that a matrix never saw then costs under 7 bits, and does not rule a site out."""
@@ -62,7 +63,7 @@ class LibraryScan:
         self._groups = []
         for count in np.unique(words):
             alike = np.flatnonzero(words == count)
-            for numbers in np.split(alike, range(_MOTIFS_PER_GROUP, len(alike), _MOTIFS_PER_GROUP)):
+            for numbers in np.split(alike, range(_LANES // 2, len(alike), _LANES // 2)):
                 tables = _tables(deficits[numbers, : _WORD * count], self._widths[numbers])
                 self._groups.append(_Group(numbers, tables))
 
@@ -82,13 +83,23 @@ class LibraryScan:
     def _scan(self, block: Sequences) -> GradedSites:
         shape = len(self._widths), len(block)
         sites = GradedSites(np.empty(shape, np.uint8), np.empty(shape, np.int32))
-        letters = np.minimum(UNMETHYLATED, 4)[block.letters]
+        lengths = block.lengths.astype(np.int64)
+        words, starts = _words(block, margin=self._groups[-1].tables.shape[0] * _WORD)
+        best = np.empty((len(block), _LANES), np.int32)
         for motifs, tables in self._groups:
-            grades, centres = _best_sites(
-                letters, block.bounds, tables, self._widths[motifs], self._limits[motifs]
-            )
-            sites.grades[motifs], sites.centres[motifs] = grades.T, centres.T
+            _find_best(words, starts, lengths, tables, best)
+            _grade(best, lengths, motifs, self._widths, self._limits, *sites)
         return sites
+
+
+def _words(block: Sequences, margin: int) -> tuple[Array, Array]:
+    """Give the word at each place, with a margin of N after each sequence; and where those start."""
+    plain = np.minimum(UNMETHYLATED, 4)[block.letters]
+    letters = np.insert(plain, block.bounds[1:].repeat(margin), 4)
+    words = np.zeros(len(letters) - _WORD + 1, np.uint16)
+    for place in range(_WORD):
+        words = 5 * words + letters[place : place + len(words)]
+    return words, block.starts + margin * np.arange(len(block))
 
 
 def _deficits(motifs: Sequence[Motif], background: Array, width: int) -> Array:
@@ -107,14 +118,14 @@ def _tables(deficits: Array, widths: Array) -> Array:
     reverse = np.zeros_like(deficits)
     for turned, columns, width in zip(reverse, deficits, widths, strict=True):
         turned[:width] = columns[:width][::-1, ::-1]
-    idle = np.zeros((-2 * len(widths) % _LANES_PER_STEP, *deficits.shape[1:]), np.uint16)
+    idle = np.zeros((-2 * len(widths) % _LANES, *deficits.shape[1:]), np.uint16)
     by_word = np.concatenate([deficits, reverse, idle]).transpose(1, 2, 0)
     by_word = by_word.reshape(-1, _WORD, *by_word.shape[1:])
     worst = by_word.max(axis=2, keepdims=True)
     most = worst.sum(axis=1, dtype=np.uint16)
     with_n = np.concatenate([by_word, np.where(worst > 0, most[:, None], 0)], axis=2)
-    letters = np.array(list(product(range(5), repeat=_WORD)))
-    sums = sum(with_n[:, place, letters[:, place]] for place in range(_WORD))
+    letters = np.indices((5,) * _WORD).reshape(_WORD, -1)
+    sums = sum(with_n[:, place, letters[place]] for place in range(_WORD))
     return cache_aligned(np.minimum(sums, most) << _PLACE_BITS)
 
 
@@ -129,55 +140,72 @@ def _limits(deficits: Array, widths: Array, background: Array) -> Array:
     return limits
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _least_keys(_: Any, tables: Any, words: Any, start: Any, places: Any, keys: Any) -> Any:
+    """Store each lane's least deficit, with its place. Numba would not keep them in registers."""
+    vector = ir.VectorType(ir.IntType(16), _LANES)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        tables, words, keys = (
+            context.make_array(signature.args[at])(context, builder, values[at]) for at in (0, 1, 4)
+        )
+        rows, index = builder.bitcast(tables.data, vector.as_pointer()), values[2].type
+        least = cgutils.alloca_once_value(builder, vector([-1] * _LANES))
+        low_bits = cgutils.alloca_once_value(builder, vector([0] * _LANES))
+        key, count = cgutils.alloca_once(builder, vector), builder.extract_value(tables.shape, 0)
+        with cgutils.for_range(builder, values[3]) as window:
+
+            def add_deficits(table: Any) -> None:
+                place = builder.add(window.index, builder.mul(table, index(_WORD)))
+                word = builder.load(builder.gep(words.data, [builder.add(values[2], place)]))
+                row = builder.add(builder.zext(word, index), builder.mul(table, index(_WORD_KINDS)))
+                deficits = builder.load(builder.gep(rows, [row]), align=2)
+                builder.store(builder.add(builder.load(key), deficits), key)
+
+            builder.store(builder.load(low_bits), key)
+            for table in range(_LEAST_WORDS):
+                add_deficits(index(table))
+            with cgutils.for_range(builder, count, start=index(_LEAST_WORDS)) as further:
+                add_deficits(further.index)
+            new, old = builder.load(key), builder.load(least)
+            builder.store(builder.select(builder.icmp_unsigned("<", new, old), new, old), least)
+            builder.store(builder.add(builder.load(low_bits), vector([1] * _LANES)), low_bits)
+        builder.store(builder.load(least), builder.bitcast(keys.data, vector.as_pointer()), align=2)
+
+    return types.void(tables, words, types.intp, types.intp, keys), generate
+
+
 @kernel
-def _best_sites(
-    letters: Array, bounds: Array, tables: Array, widths: Array, limits: Array
-) -> tuple[Array, Array]:
-    word_count, word_kinds = tables.shape[:2]
-    flat, lanes = tables.ravel(), np.uint64(tables.shape[2])  # unsigned indices never wrap
-    span = 1 << _PLACE_BITS
-    words = np.empty(span + _WORD * word_count, np.uint16)
-    sums, keys = np.zeros(lanes, np.uint16), np.empty(lanes, np.uint16)
-    best, shape = np.empty(lanes, np.int32), (len(bounds) - 1, len(widths))
-    grades, centres = np.empty(shape, np.uint8), np.empty(shape, np.int32)
-    for row in range(len(bounds) - 1):
-        sequence = letters[bounds[row] : bounds[row + 1] - 1]
-        best[:] = 0x7FFFFFFF
-        for first in range(0, len(sequence), span):
-            word = 0
-            for at in range(len(words) + _WORD - 1):
-                word = word % 125 * 5 + (sequence[first + at] if first + at < len(sequence) else 4)
-                words[max(at - _WORD + 1, 0)] = word
-            keys[:] = 0xFFFF
-            for place in range(min(span, len(sequence) - first)):
-                one = np.uint64(words[place]) * lanes
-                two = np.uint64(words[place + _WORD] + word_kinds) * lanes
-                low_bits = np.uint16(place)
-                for step in range(2, word_count):
-                    more = np.uint64(words[place + _WORD * step] + word_kinds * step) * lanes
-                    if word_count == _LEAST_WORDS:  # most motifs, which need no running sum
-                        for lane in range(lanes):
-                            key = flat[one + lane] + flat[two + lane] + flat[more + lane]
-                            keys[lane] = min(np.uint16(key + low_bits), keys[lane])
-                    elif step == 2:
-                        for lane in range(lanes):
-                            sums[lane] = flat[one + lane] + flat[two + lane] + flat[more + lane]
-                    elif step < word_count - 1:
-                        for lane in range(lanes):
-                            sums[lane] += flat[more + lane]
-                    else:
-                        for lane in range(lanes):
-                            key = sums[lane] + flat[more + lane]
-                            keys[lane] = min(np.uint16(key + low_bits), keys[lane])
-            for lane in range(lanes):
+def _find_best(words: Array, starts: Array, lengths: Array, tables: Array, best: Array) -> None:
+    """Fill in, by sequence and lane, the least deficit and its start as one number."""
+    span, keys = 1 << _PLACE_BITS, np.empty(_LANES, np.uint16)
+    for row in range(len(starts)):
+        for lane in range(best.shape[1]):
+            best[row, lane] = 0x7FFFFFFF
+        for first in range(0, lengths[row], span):
+            _least_keys(tables, words, starts[row] + first, min(span, lengths[row] - first), keys)
+            for lane in range(best.shape[1]):
                 deficit, place = keys[lane] >> _PLACE_BITS, keys[lane] & span - 1
-                best[lane] = min(np.int32(deficit << _START_BITS | first + place), best[lane])
-        for lane in range(len(widths)):
-            site = min(best[lane], best[lane + len(widths)])
+                site = np.int32(deficit << _START_BITS | first + place)
+                best[row, lane] = min(site, best[row, lane])
+
+
+@kernel
+def _grade(
+    best: Array,
+    lengths: Array,
+    motifs: Array,
+    widths: Array,
+    limits: Array,
+    grades: Array,
+    centres: Array,
+) -> None:
+    for lane, motif in enumerate(motifs):
+        for row in range(len(best)):
+            site = min(best[row, lane], best[row, lane + len(motifs)])
             deficit, start = site >> _START_BITS, site & (1 << _START_BITS) - 1
             grade = 0
             for level in range(len(SITE_P_VALUES)):
-                grade += deficit <= limits[lane, level]
-            grades[row, lane] = grade * (start + widths[lane] <= len(sequence))
-            centres[row, lane] = start + widths[lane] // 2
-    return grades, centres
+                grade += deficit <= limits[motif, level]
+            grades[motif, row] = grade * (start + widths[motif] <= lengths[row])
+            centres[motif, row] = start + widths[motif] // 2
