@@ -4,7 +4,6 @@ Usage: python benchmarks/first_runs.py FOLDER OLD, where OLD is the path of that
 A first run is of a copy of the package that holds no compiled kernels.
 """
 
-import compileall
 import os
 import shutil
 import sys
@@ -12,9 +11,7 @@ import tempfile
 from pathlib import Path
 
 from tables import publish
-from timing import EPIBIND, measure, scratch_folder, side_by_side
-
-import epibind
+from timing import EPIBIND, measure, scratch_folder, side_by_side, uncompiled
 
 GENOME = "--genome genome.fa"
 FIRST_RUNS = {
@@ -29,16 +26,11 @@ FIRST_RUNS = {
 
 
 def first_and_later(program, line):
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, uncompiled() as fresh:
         output = f"{folder}/out{'.parquet' if line.startswith('scan') else ''}"
         words = [*program, *line.split(), "-q", "-o", output]
-        unkept = shutil.ignore_patterns("*.nbc")
-        compileall.compile_dir(
-            shutil.copytree(epibind.__path__[0], f"{folder}/epibind", ignore=unkept), quiet=1
-        )
-        fresh = {"NUMBA_CACHE_DIR": f"{folder}/kernels"} | (
-            {"PYTHONPATH": folder} if program is EPIBIND else {}
-        )
+        if program is not EPIBIND:
+            del fresh["PYTHONPATH"]
         return [f"{measure(*words, **fresh).wall:.1f}" for _ in range(2)]
 
 

@@ -1,12 +1,15 @@
 """Time whole processes."""
 
+import compileall
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +51,15 @@ def apart(function, *arguments):
     """In a process of its own, whose memory would otherwise count against the commands timed."""
     with ProcessPoolExecutor(1) as pool:
         pool.submit(function, *arguments).result()
+
+
+@contextmanager
+def uncompiled():
+    """The environment in which a copy of the package runs that holds no compiled kernels."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, unkept = Path(find_spec("epibind").origin).parent, shutil.ignore_patterns("*.nbc")
+        compileall.compile_dir(shutil.copytree(source, f"{folder}/epibind", ignore=unkept), quiet=1)
+        yield {"NUMBA_CACHE_DIR": f"{folder}/kernels", "PYTHONPATH": folder}
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """Every command on a simulated 3 Gb genome, a tenth of it, a tiny one, and one of 100,000 contigs.
 
-Usage: python benchmarks/whole_genome.py FOLDER [SIZE...] [JOB...] [python] [one-thread] [OLD].
-The folder keeps the inputs, 17 GB of them, and the times so far, from which the table is written.
-`python` calls the functions in place of the commands. OLD is the path of release 0.2.0's command,
-which is then timed in place of this one.
+Usage: python benchmarks/whole_genome.py FOLDER [SIZE...] [JOB...] [WAY...] [OLD].
+The folder keeps the inputs, 17 GB of them, and the times so far, from which the tables are written.
+A job is run in each size and each of the `WAYS` in turn, since a shared machine's speed drifts. OLD,
+the path of release 0.2.0's command, counts as one more way.
 """
 
 # ruff: noqa: E501
@@ -12,13 +12,16 @@ import json
 import os
 import shutil
 import sys
+from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 
 from simulated_genome import simulate
 from tables import publish
-from timing import EPIBIND, apart, measure
+from timing import EPIBIND, apart, measure, uncompiled
 
 SIZES = {"tiny": (0.001,), "tenth": (0.1,), "whole": (1,), "contigs": (0.1, 100_000)}
+WAYS = ("command", "python", "one-thread", "first-command", "first-python")
 CELLS = {"methylation": "a.parquet"}
 ATAC = ["a1.atac.bed", "a2.atac.bed"]
 MOTIF = "jaspar:MA0018"
@@ -67,64 +70,84 @@ def listed(value):
     return value if isinstance(value, list) else [value]
 
 
-def run(command, arguments, options, way, old):
+def run(command, arguments, options, way):
     """The old release keeps its outputs apart, since it cannot read all of ours."""
-    if old:
+    is_old = way not in WAYS
+    if is_old:
         arguments, options = json.loads(json.dumps([arguments, options]).replace("out/", "old/"))
     options = options | {"genome": "genome.fa"} | ({"threads": 1} if way == "one-thread" else {})
     shutil.rmtree(options["output"], ignore_errors=True)
-    if way == "python":
+    if way.endswith("python"):
         function = command.replace("-", "_").replace(" ", "_")
-        return measure(
-            sys.executable, "-c", f"import epibind; epibind.{function}(*{arguments}, **{options})"
+        line = [
+            sys.executable,
+            "-c",
+            f"import epibind; epibind.{function}(*{arguments}, **{options})",
+        ]
+    else:
+        words = [word for argument in arguments for word in listed(argument)]
+        flags = [f"--{name}={each}" for name, value in options.items() for each in listed(value)]
+        line = [*([way] if is_old else EPIBIND), *command.split(), *words, *flags, "-q"]
+    with uncompiled() if way.startswith("first") else nullcontext({}) as environment:
+        return measure(*line, **environment)
+
+
+def write_tables(times):
+    def seconds(size, way="command"):
+        return lambda job: f"{times[size, job, way][0]:.1f}"
+
+    def ratio(size, way, other_size=None):
+        return lambda job: (
+            f"{times[other_size or size, job, way][0] / times[size, job, 'command'][0]:.1f}"
         )
-    words = [word for argument in arguments for word in listed(argument)]
-    flags = [f"--{name}={each}" for name, value in options.items() for each in listed(value)]
-    return measure(*([old] if old else EPIBIND), *command.split(), *words, *flags, "-q")
 
+    def cell(figure, job):
+        try:
+            return figure(job)
+        except KeyError:
+            return ""
 
-def write_table(times):
-    def cell(size, job):
-        now, python = (times.get(f"{size} {job} {way}") for way in ("command", "python"))
-        return "" if not now else f"{now[0]:.1f}" + (f" ({python[0]:.1f})" if python else "")
+    def table(name, columns):
+        rows = [
+            [f"`{command}`" + NOTES.get(job, ""), *cells]
+            for job, (command, *_) in JOBS.items()
+            if job != "methylome-b" and any(cells := [cell(each, job) for each in columns.values()])
+        ]
+        publish(name, ["Command", *columns], rows)
 
-    def ratio(job, size, other):
-        now, then = times.get(f"{size} {job} command"), times.get(f"{size} {job} {other}")
-        return f"{then[0] / now[0]:.1f}" if now and then else ""
-
-    def gigabytes(job):
-        return f"{cost[2] / 1000:.1f}" if (cost := times.get(f"whole {job} command")) else ""
-
-    rows = [
-        [f"`{command}`" + NOTES.get(job, ""), *(cell(size, job) for size in SIZES), gigabytes(job), ratio(job, "whole", "old"), ratio(job, "tenth", "one-thread")]
-        for job, (command, *_) in JOBS.items()
-        if job != "methylome-b" and any(cell(size, job) for size in SIZES)
-    ]  # fmt: skip
-    header = ["Command", "3 Mb", "300 Mb", "3 Gb", "300 Mb in 100,000 contigs", "GB at 3 Gb", "Times faster than 0.2.0, 3 Gb", "Gain from a second thread, 300 Mb"]  # fmt: skip
-    timed = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
-    header, *rows = zip(*timed, strict=True)
-    publish("whole-genomes", header, rows)
+    table("whole-genomes", {
+        "300 Mb": seconds("tenth"),
+        "3 Gb": seconds("whole"),
+        "GB at 3 Gb": lambda job: f"{times['whole', job, 'command'][2] / 1000:.1f}",
+        "Times faster than 0.2.0, 3 Gb": ratio("whole", "old"),
+        "Times slower in 100,000 contigs, 300 Mb": ratio("tenth", "command", "contigs"),
+        "Gain from a second thread, 300 Mb": ratio("tenth", "one-thread"),
+    })  # fmt: skip
+    table("interfaces", {
+        "3 Mb, first run": seconds("tiny", "first-command"),
+        "In Python": seconds("tiny", "first-python"),
+        "3 Mb, later": seconds("tiny"),
+        "In Python ": seconds("tiny", "python"),
+        "0.2.0": seconds("tiny", "old"),
+        "300 Mb, Python's time over the command's": ratio("tenth", "python"),
+    })  # fmt: skip
 
 
 def main(scratch, chosen):
-    old = next((word for word in chosen if "/" in word), None)
-    way = (
-        "old"
-        if old
-        else next((way for way in ("python", "one-thread") if way in chosen), "command")
-    )
     record = scratch / "times.json"
     times = json.loads(record.read_text()) if record.exists() else {}
-    for size in [size for size in SIZES if size in chosen] or SIZES:
+    jobs, sizes = ([each for each in known if each in chosen] or known for known in (JOBS, SIZES))
+    ways = [word for word in chosen if word in WAYS or "/" in word] or ["command"]
+    for job, size, way in product(jobs, sizes, ways):
         if not (scratch / size).exists():
             apart(simulate, scratch / size, *SIZES[size])
         os.chdir(scratch / size)
-        for job in [job for job in JOBS if job in chosen] or JOBS:
-            if not (old and job in ("learn", "run")):
-                times[f"{size} {job} {way}"] = cost = run(*JOBS[job], way, old)
-                print(size, job, way, cost, sep=" | ", flush=True)
-                record.write_text(json.dumps(times))
-    write_table(times)
+        if way in WAYS or job not in ("learn", "run"):
+            key = f"{size} {job} {way if way in WAYS else 'old'}"
+            times[key] = run(*JOBS[job], way)
+            print(key, times[key], sep=" | ", flush=True)
+            record.write_text(json.dumps(times))
+    write_tables({tuple(key.split()): cost for key, cost in times.items()})
 
 
 if __name__ == "__main__":

@@ -175,6 +175,18 @@ def test_parquet_records_the_background(cell, tmp_path, write):
     assert [record["background"][letter] for letter in "ACGT"] == pytest.approx(SKEWED)
 
 
+@pytest.mark.parametrize("p_value", [0.5, 1e-30])
+def test_parquet_holds_plain_text_whatever_each_batch_holds(tmp_path, write, p_value):
+    rng, path = np.random.default_rng(0), tmp_path / "hits.parquet"
+    records = (f">={number}\n{random_dna(rng, 300)}\n" for number in range(400))
+    fasta = write("many.fa", "".join(records))
+    found = epibind.scan("jaspar:CREB1,MAX", fasta, p_value=p_value, output=path)
+    stored = pl.read_parquet(path)
+    assert stored.schema == found.table.schema
+    assert stored.equals(found.table)
+    assert stored["chrom"].n_unique() == (400 if p_value == 0.5 else 0)
+
+
 @pytest.mark.parametrize("top", [3, 400])
 def test_top_sites_are_the_best_however_weak(top):
     rng = np.random.default_rng(4)

@@ -1,6 +1,7 @@
 import multiprocessing
 import subprocess
 import sys
+import threading
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import epibind
 from epibind.genome.sequences import Sequences
 from epibind.runtime.atomic import atomic_file, atomic_folder
-from epibind.runtime.parallel import ordered_map, workers
+from epibind.runtime.parallel import ordered_map, started, workers
 
 
 def nested_sum(count):
@@ -18,6 +19,13 @@ def nested_sum(count):
 def test_results_keep_their_order_and_nested_maps_do_not_deadlock():
     with workers(2):
         assert list(ordered_map(nested_sum, range(50))) == [sum(range(n)) for n in range(50)]
+
+
+def test_a_started_task_runs_beside_its_caller():
+    meeting = threading.Barrier(2, timeout=30)
+    with workers(2):
+        result = started(meeting.wait)
+        assert {meeting.wait(), result()} == {0, 1}
 
 
 def test_work_in_flight_is_bounded():

@@ -11,7 +11,7 @@ from typing import IO, Any, cast
 
 import polars as pl
 from isal import igzip
-lazy from pyarrow import ArrowException
+lazy import pyarrow as pa
 lazy from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from epibind.formats.text import FilePath
@@ -61,7 +61,7 @@ def parquet_batches(path: FilePath) -> Iterator[pl.DataFrame]:
                 index = [name for name in stated if name in batch.columns]
                 names = [name for name in index if not batch[name].dtype.is_integer()]
                 yield batch[names + batch.drop(index).columns] if index else batch
-    except ArrowException, OSError:
+    except pa.ArrowException, OSError:
         raise InputError(
             "the Parquet file is truncated or damaged. Write it again.", path
         ) from None
@@ -161,7 +161,7 @@ def _write_parquet(
 ) -> None:
     """Through Arrow, which takes batches as they come and lets each column have its encoding."""
 
-    tables = (batch.to_arrow(compat_level=pl.CompatLevel.newest()) for batch in batches)
+    tables = (pa.table([*map(_as_arrow, batch)], batch.columns) for batch in batches)
     first = next(tables)
     with ParquetWriter(
         file,
@@ -177,3 +177,11 @@ def _write_parquet(
         writer.add_key_value_metadata({"epibind": json.dumps(record or {})})
         for table in filter(len, chain([first], tables)):
             writer.write_table(table)
+
+
+def _as_arrow(column: pl.Series) -> pa.Array:
+    """An enum is stored as text, in a third of the time, whatever each batch's categories."""
+    if not isinstance(column.dtype, pl.Enum):
+        return column.to_arrow(compat_level=pl.CompatLevel.newest())
+    numbers = column.to_physical().cast(pl.Int32)
+    return pa.DictionaryArray.from_arrays(numbers.to_arrow(), column.dtype.categories.to_arrow())

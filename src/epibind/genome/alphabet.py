@@ -14,6 +14,7 @@ A, C, G, T, M, H, N = range(7)
 
 COMPLEMENT = np.array([T, G, C, A, H, M, N], np.uint8)
 UNMETHYLATED = np.array([A, C, G, T, C, G, N], np.uint8)
+STRAND_SIGNS = ("+", "-")
 _TEXT = LETTERS.encode().ljust(256)
 _STRAND_TEXT = np.frombuffer(_TEXT, np.uint8)[np.array([range(N + 1), COMPLEMENT])]
 
@@ -85,7 +86,7 @@ def _lines(letters: Array, starts: Array, widths: Array, reverse: Array, text: A
 
 
 def strand_signs(reverse: Array) -> pl.Series:
-    return pl.Series(["+", "-"]).gather(reverse.astype(np.uint32))
+    return pl.Series(STRAND_SIGNS).gather(reverse.astype(np.uint32))
 
 
 def reverse_complement(letters: Array) -> Array:

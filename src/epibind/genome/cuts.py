@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from epibind.genome.intervals import merged
 from epibind.genome.reads import Placement, ReadSource
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array, kernel
+from epibind.runtime.parallel import ordered_map
 from epibind.stats.ranges import expand_ranges
 
 FORWARD, REVERSE, EITHER = range(3)
@@ -230,8 +231,12 @@ def collect_cuts(source: ReadSource, lengths: Mapping[str, int] | None) -> Cuts:
                 )
                 strands[strand].append(cuts)
     placement.finish()
-    numbers = placement.numbers
-    return Cuts([Layer.tally(strand, numbers, parts) for strand, parts in strands.items() if parts])
+    found = [(strand, parts) for strand, parts in strands.items() if parts]
+    return Cuts([*ordered_map(partial(_layer, placement.numbers), found)])
+
+
+def _layer(numbers: Mapping[str, int], found: tuple[int, list[CutBatch]]) -> Layer:
+    return Layer.tally(found[0], numbers, found[1])
 
 
 def _ends(batch: pl.DataFrame, name: str) -> Iterable[tuple[int, pl.DataFrame]]:

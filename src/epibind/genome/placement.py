@@ -66,7 +66,8 @@ class ContigTally:
         return self.elsewhere
 
     def _resolve_all(self, table: pl.DataFrame) -> dict[str, str | None]:
-        counts = table.group_by("chrom", maintain_order=True).len()
+        runs = table["chrom"].rle().struct.unnest()  # far fewer than the rows, which come sorted
+        counts = runs.group_by("value", maintain_order=True).sum()
         return {name: self.resolve(name, count) for name, count in counts.iter_rows()}
 
 

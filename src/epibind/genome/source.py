@@ -95,7 +95,8 @@ def fetch_windows(genome: Genome, windows: pl.DataFrame, step: str | None = None
     places, listed = origins[contigs] + starts[rows], names.to_list()
     if places[-1] - places[0] < 2 * CHUNK and np.array_equal(rows, np.arange(len(windows))):
         return _fetch_sorted(genome, (listed, contigs, starts, ends))
-    breaks = np.flatnonzero(np.diff(places // CHUNK)) + 1
+    read = np.diff(places, prepend=places[0]).clip(0, (ends - starts)[rows] + _WORTH_READING_ACROSS)
+    breaks = np.flatnonzero(np.diff(read.cumsum() // CHUNK)) + 1
     groups, fetched = np.split(rows, breaks), _blank(genome, ends - starts)
     partitions = (
         (listed[numbers[0] : numbers[-1] + 1], numbers - numbers[0], starts[group], ends[group])

@@ -106,6 +106,14 @@ def ordered_map[Partition, Result](
             future.cancel()
 
 
+def started[Result](task: Callable[[], Result]) -> Callable[[], Result]:
+    """Give `task` to a worker if there is one, or else do it now. Return the way to its result."""
+    if executor := _active.get()[0]:
+        return executor.submit(task).result
+    result = task()
+    return lambda: result
+
+
 def stop_if_abandoned() -> None:
     """After an error or Ctrl-C, end the partition that this thread is in the middle of."""
     if (over := _abandoned.get()) and over.is_set():

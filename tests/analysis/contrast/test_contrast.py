@@ -17,6 +17,7 @@ from epibind.analysis.contrast.matrices import Space
 from epibind.analysis.contrast.pair import Pair
 from epibind.analysis.contrast.refinement import refined
 from epibind.analysis.contrast.search import find_matrices
+from epibind.analysis.contrast.seeds import _excess_within_one_letter
 from epibind.analysis.contrast.sets import duplicate_groups
 from epibind.analysis.contrast.settings import ContrastSettings
 from epibind.analysis.contrast.testing import excess_log_p_value, searched_outcome
@@ -90,6 +91,19 @@ def test_branch_and_bound_finds_the_optimum_of_plain_enumeration(seed, alphabet,
         assert score == pytest.approx(expected)
         assert equation_4(pair, space.log_odds(matrix)[None], one_site) == pytest.approx(expected)
     assert not best_typed_matrix(words, space, steps=100).exhaustive
+
+
+@given(st.integers(0, 999), st.integers(6, 12), st.sampled_from([PLAIN, METHYL]))
+def test_a_words_excess_includes_its_one_letter_variants(seed, width, alphabet):
+    rng = np.random.default_rng(seed)
+    changed = rng.random((200, width)) < 0.2
+    common = rng.integers(0, alphabet.size, width)
+    words = np.unique(
+        np.where(changed, rng.integers(0, alphabet.size, changed.shape), common), axis=0
+    )
+    weights, is_near = rng.normal(size=len(words)), (words[:, None] != words).sum(axis=2) <= 1
+    codes = words @ 8 ** np.arange(width)[::-1]
+    assert _excess_within_one_letter(codes, weights, width) == pytest.approx(is_near @ weights)
 
 
 def test_refinement_climbs_and_keeps_to_the_floor():

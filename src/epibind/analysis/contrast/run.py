@@ -1,6 +1,7 @@
 """A contrast from end to end: prepare the sets, search, test, and describe each motif."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from epibind.genome.source import Genome
 from epibind.motifs.comparison import Library
 from epibind.runtime.errors import InputError
 from epibind.runtime.jit import Array
+from epibind.runtime.parallel import started
 from epibind.runtime.progress import announce
 
 _OUTER_SHARE = 0.2
@@ -78,14 +80,12 @@ def _one_direction(sets: PreparedSets, settings: ContrastSettings, library: Libr
     training = pair.take(
         *(used & ~out for used, out in zip(sets.searched, sets.held_out, strict=True))
     )
-    test = HeldOutTest(
-        find_matrices(training, settings, training=True),
-        pair.take(*sets.held_out).equally_long(),
-        settings.sites,
-    )
+    trained = started(partial(find_matrices, training, settings, training=True))
+    matrices = find_matrices(pair.take(*sets.searched), settings)
+    test = HeldOutTest(trained(), pair.take(*sets.held_out).equally_long(), settings.sites)
     describer = ContrastDescriber(sets.foreground, sets.background, pair, settings, library)
     unexplained = pair.equally_long()
-    for found in find_matrices(pair.take(*sets.searched), settings):
+    for found in matrices:
         outcome = test.claim(found.matrix) or searched_outcome(found, unexplained, settings.sites)
         describer.add(found, outcome)
         unexplained = found.erased_from(unexplained)

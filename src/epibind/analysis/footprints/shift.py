@@ -5,6 +5,7 @@ the middle. ATAC cuts are moved there, however far they were moved before. DNase
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from epibind.genome.alphabet import N
 from epibind.genome.cuts import EITHER, FORWARD, REVERSE, Cuts, Layer
 from epibind.genome.source import Genome, fetch_windows
 from epibind.runtime.jit import Array
+from epibind.runtime.parallel import ordered_map
 from epibind.stats.folds import evenly_spaced
 
 TN5_INSET = 4
@@ -27,7 +29,10 @@ _ALIKE = 0.7
 
 def letter_profiles(cuts: Cuts, genome: Genome | None) -> dict[int, Array | None]:
     """Show by strand which letters the enzyme favours around its cuts."""
-    return {layer.strand: _profile(layer, genome) for layer in cuts.layers if genome}
+    if genome is None:
+        return {}
+    profiles = ordered_map(partial(_profile, genome=genome), cuts.layers)
+    return dict(zip((layer.strand for layer in cuts.layers), profiles, strict=True))
 
 
 def aligned(

@@ -55,12 +55,16 @@ def is_plain_matrix(scorer: Scorer) -> bool:
 
 def scored_bins(scores: Array, width: int) -> SiteBins:
     """Sum up the scores of all windows, by start and strand."""
-    return _gathered(*_scored_bins(scores.reshape(-1), width // 2, _spread_table()))
+    bins = _empty_bins(len(scores) // BIN)
+    _scored_bins(scores.reshape(-1), width // 2, _spread_table(), *bins)
+    return _gathered(*bins)
 
 
 def matrix_bins(scorer: Scorer, words: Array) -> SiteBins:
     """Scan the `short_words` of some letters with a plain matrix, keeping no score by base."""
-    return _gathered(*_matrix_bins(words, *_word_tables(scorer), _spread_table()))
+    bins = _empty_bins(len(words) // BIN)
+    _matrix_bins(words, *_word_tables(scorer), _spread_table(), *bins)
+    return _gathered(*bins)
 
 
 @lru_cache(64)
@@ -76,6 +80,11 @@ def _word_tables(scorer: Scorer) -> tuple[Array, Array, int]:
         table[:-1] = sum(by_strand[at, letters[at - offset]] for at in range(first, offset + _WORD))
     units = np.rint(tables * UNITS_PER_BIT).astype(np.int64)
     return units[..., 0] + (units[..., 1] << 32), offsets, width // 2
+
+
+def _empty_bins(count: int) -> tuple[Array, Array, Array]:
+    centres = np.arange(count) * BIN + BIN // 2
+    return np.full(count, WORST_SCORE), centres, np.zeros((count, _LANES), np.float32)
 
 
 def _gathered(best: Array, centres: Array, shares: Array) -> SiteBins:
@@ -105,14 +114,9 @@ def short_words(letters: Array) -> Array:
 
 
 @kernel
-def _empty_bins(count: int) -> tuple[Array, Array, Array]:
-    centres = np.arange(count) * BIN + BIN // 2
-    return np.full(count, WORST_SCORE), centres, np.zeros((count, _LANES), np.float32)
-
-
-@kernel
-def _scored_bins(scores: Array, half: int, spread: Array) -> tuple[Array, Array, Array]:
-    best, centres, shares = _empty_bins(len(scores) // (2 * BIN))
+def _scored_bins(
+    scores: Array, half: int, spread: Array, best: Array, centres: Array, shares: Array
+) -> None:
     units, lowest = np.empty(2 * BIN * _TILE, np.int32), np.float32(WORST_SCORE)
     for first in range(NEIGHBOURS, len(best) - NEIGHBOURS, _TILE):
         rows = slice(first, min(first + _TILE, len(best) - NEIGHBOURS))
@@ -120,14 +124,19 @@ def _scored_bins(scores: Array, half: int, spread: Array) -> tuple[Array, Array,
         for at in range(len(sites)):
             units[at] = np.int32(max(sites[at], lowest) * np.float32(UNITS_PER_BIT))
         _sum_up(units, spread, best[rows], centres[rows], shares[rows])
-    return best, centres, shares
 
 
 @kernel
 def _matrix_bins(
-    words: Array, tables: Array, offsets: Array, half: int, spread: Array
-) -> tuple[Array, Array, Array]:
-    best, centres, shares = _empty_bins(len(words) // BIN)
+    words: Array,
+    tables: Array,
+    offsets: Array,
+    half: int,
+    spread: Array,
+    best: Array,
+    centres: Array,
+    shares: Array,
+) -> None:
     sums = np.empty(BIN * _TILE, np.int64)
     units = sums.view(np.int32)  # the strands in turn; a borrow between them is one unit
     for first in range(NEIGHBOURS, len(best) - NEIGHBOURS, _TILE):
@@ -138,7 +147,6 @@ def _matrix_bins(
             for at in range((rows.stop - first) * BIN):
                 sums[at] += table[codes[at]]
         _sum_up(units, spread, best[rows], centres[rows], shares[rows])
-    return best, centres, shares
 
 
 @kernel
@@ -149,6 +157,8 @@ def _sum_up(units: Array, spread: Array, best: Array, centres: Array, shares: Ar
         sites, top = units[2 * BIN * row : 2 * BIN * (row + 1)], worst
         for at in range(len(sites)):
             top = max(top, sites[at])
+        if top == worst:  # as in the margins of short contigs
+            continue
         least, found = max(np.int32(top - _NEGLIGIBLE_BITS * UNITS_PER_BIT), worst), np.uint64(0)
         for at in range(2 * BIN):  # without a branch, which could not be predicted
             strong[found] = at

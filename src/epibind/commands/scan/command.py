@@ -110,6 +110,6 @@ def scan(
         q_values=q_values,
     )
     if output is not None:
-        destination.write(found.batches(), found.summary())
+        destination.write(found.batches_for(destination.kind), found.summary())
         return found
     return replace(found, threads=threads, scheduler=scheduler)

@@ -114,18 +114,18 @@ class TableOutput:
         self, output: FilePath | None, piped_as: str = "tsv", otherwise: str | None = None
     ) -> None:
         """`otherwise` is the format for a name that states none."""
-        self._output, self._kind = output, piped_as
+        self._output, self.kind = output, piped_as
         if output is not None and output != STANDARD_OUTPUT:
-            self._kind = table_format(Path(output), otherwise)
+            self.kind = table_format(Path(output), otherwise)
 
     def write(
         self, table: pl.DataFrame | Iterable[pl.DataFrame], record: dict[str, Any] | None = None
     ) -> None:
         if self._output == STANDARD_OUTPUT:
-            write_table(table, None, self._kind)
+            write_table(table, None, self.kind)
         elif self._output is not None:
             with atomic_file(Path(self._output)) as scratch:
-                write_table(table, scratch, self._kind, record)
+                write_table(table, scratch, self.kind, record)
 
 
 def file_stems(names: Iterable[str]) -> list[str]:

@@ -53,6 +53,12 @@ class Scan(Result, package="scan"):
                 hits = map(HitQValues(self._hits(), self._windows()).added_to, hits)
             yield from hits
 
+    def batches_for(self, kind: str) -> Iterator[pl.DataFrame]:
+        """Yield the hits in the form that is quickest to write as this kind of table."""
+        if kind != "parquet" or self.top or self.q_values:
+            return self.batches()
+        return self._batches_of(self._scanner, enums=True)
+
     @cached_property
     def table(self) -> pl.DataFrame:
         """All hits at once."""
@@ -95,9 +101,9 @@ class Scan(Result, package="scan"):
         else:
             yield from self._batches_of(self._scanner)
 
-    def _batches_of(self, scanner: Scanner) -> Iterator[pl.DataFrame]:
+    def _batches_of(self, scanner: Scanner, enums: bool = False) -> Iterator[pl.DataFrame]:
         levels = self.territory.alphabet == METHYL
-        return scanner.batches(self.territory, self.local_background, levels=levels)
+        return scanner.batches(self.territory, self.local_background, levels=levels, enums=enums)
 
     def _windows(self) -> dict[str, int]:
         """Count each motif's windows on both strands."""

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from epibind.genome.alphabet import PLAIN, decode_stretches, strand_signs
+from epibind.genome.alphabet import PLAIN, STRAND_SIGNS, decode_stretches
 from epibind.genome.sequences import Sequences
 from epibind.genome.source import CHUNK, Genome, fetch_windows
 from epibind.motifs.background import Background
@@ -35,6 +35,7 @@ HIT_SCHEMA = {
     "site": pl.String,
 }
 LEVEL_SCHEMA = {"level": pl.Float64, "cpgs": pl.Int64}
+_REPETITIVE = ("chrom", "name", "strand")
 _HITS_PER_PARTITION = 100_000
 """A table of so many takes about 10 MB."""
 
@@ -81,17 +82,28 @@ class Scanner:
         return cls([table], [finder], background, float(np.mean(table.scores >= least)), {})
 
     def batches(
-        self, territory: Territory, local_background: bool = False, *, levels: bool = False
+        self,
+        territory: Territory,
+        local_background: bool = False,
+        *,
+        levels: bool = False,
+        enums: bool = False,
     ) -> Iterator[pl.DataFrame]:
-        """Yield at least one table. With `levels`, each hit has the methylation of its CpGs."""
-        yield pl.DataFrame(schema=HIT_SCHEMA | (LEVEL_SCHEMA if levels else {}))
+        """Yield at least one table. With `levels`, each hit has the methylation of its CpGs.
+
+        With `enums`, repetitive text stays as numbers, and each table has its own categories.
+        """
+        schema = HIT_SCHEMA | (LEVEL_SCHEMA if levels else {})
+        yield pl.DataFrame(
+            schema=schema | (dict.fromkeys(_REPETITIVE, pl.Enum([])) if enums else {})
+        )
         if self.finders:
             # Partitions shrink as hits get commoner, which bounds memory.
             length = int(np.clip(_HITS_PER_PARTITION / max(self.hit_rate, 1e-9), 256, CHUNK))
             margin = local.REACH if local_background else 0
             partitions = list(territory.partitions(length, self.targets[-1].width + 2 * margin))
-            tables = cluster_map(partial(self._scan, territory.genome, margin, levels), partitions)
-            yield from tracked(tables, "Scanning", len(partitions))
+            scan = partial(self._scan, territory.genome, margin, levels, enums)
+            yield from tracked(cluster_map(scan, partitions), "Scanning", len(partitions))
 
     def find(self, sequences: Sequences) -> Hits:
         """Find the hits, in no order."""
@@ -105,7 +117,7 @@ class Scanner:
         return pl.DataFrame(rows, ["label", "width"], orient="row")
 
     def _scan(
-        self, genome: Genome, margin: int, levels: bool, pieces: pl.DataFrame
+        self, genome: Genome, margin: int, levels: bool, enums: bool, pieces: pl.DataFrame
     ) -> pl.DataFrame:
         limit = pl.min_horizontal(pl.col("end") + self.targets[-1].width - 1, "limit")
         floor = pl.col("origin") if margin else 0
@@ -137,13 +149,17 @@ class Scanner:
         starts = found.start + np.repeat(shifts - pieces["origin"].to_numpy(), counts)
         all_plain = all(target.alphabet == PLAIN for target in self.targets)
         shown = sequences.unmethylated() if all_plain else sequences
+        chroms, names, signs = (
+            text.cast(pl.Enum(text.unique(maintain_order=True))) if enums else text
+            for text in (pieces["label"], self._columns["label"], pl.Series(STRAND_SIGNS))
+        )
         columns = (
-            pieces["label"].gather(rows),
+            chroms.gather(rows),
             starts,
             starts + widths,
-            self._columns["label"].gather(found.target),
+            names.gather(found.target.astype(np.uint32)),
             found.score.round(4),
-            strand_signs(found.reverse),
+            signs.gather(found.reverse.astype(np.uint32)),
             found.p_value,
             decode_stretches(shown.letters, found.start, widths, found.reverse),
         )
