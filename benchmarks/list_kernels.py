@@ -58,13 +58,16 @@ EXERCISES = (
     f"explain {MOTIFS} cells.csv {GENOME} -o explanation",
 )  # fmt: skip
 
+RARE = ("--local-background", "pbm.txt", "short.jaspar", "catchitt")
+"""A first run should not spend its spare core on what only these call."""
+
 CELLS = """cell_type,factor,peaks,methylation
 liver,CREB1,peaks.narrowPeak,methylation.cov.gz
 lung,CREB1,other_peaks.narrowPeak,other_methylation.cov.gz
 """
 
 callers = defaultdict(set)
-outermost = ["demo"]
+exercise = ["demo"]
 
 
 def write_further_inputs():
@@ -81,9 +84,9 @@ def noting_call(kernel, *given, **keywords):
     arguments = kernel._compiler.pysig.bind(*given, **keywords).args
     name = f"{kernel.py_func.__module__}:{kernel.py_func.__name__}"
     kinds = tuple(map(kernel.typeof_pyval, arguments))
-    callers[name, kinds].add(outermost[0])
-    if record := current_record.get():
-        callers[name, kinds].add(record.command)
+    record, commands = current_record.get(), callers[name, kinds]
+    if not any(word in exercise[0] for word in RARE):
+        commands |= {"demo", "run"} & {exercise[0].split()[0]} | {record and record.command}
     return plain_call(kernel, *arguments)
 
 
@@ -95,7 +98,7 @@ if __name__ == "__main__":
         os.chdir("demo/simulated")
         write_further_inputs()
         for line in EXERCISES:
-            outermost[0] = "run" if line.startswith("run") else None
+            exercise[0] = line
             main([*shlex.split(line), "-q"])
             print(line, flush=True)
     rows = [
