@@ -9,12 +9,18 @@ from pkgutil import resolve_name
 import numpy as np
 
 import epibind
+from epibind.commands import command_names, declaration_of, function_named
 from epibind.runtime import precompile
 from epibind.runtime.precompile import compiler_of, compiling_ahead, listed_kernels
 from epibind.runtime.signatures import described, type_of
 
 REMEDY = "run benchmarks/list_kernels.py"
 ROWS = [json.loads(row) for row in listed_kernels()]
+
+
+def test_every_command_can_be_compiled_ahead():
+    commands = {declaration_of(function_named(name)).name for name in command_names()}
+    assert {command for command in commands if not listed_kernels(command)} == {"compile"}, REMEDY
 
 
 def test_listed_kernels_exist_and_take_such_arguments():
